@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace accelsched::detail {
+
+/// Finds rows of a caller's table by hash. It stores no keys, so a look-up builds none, and it
+/// allocates only when the table grows.
+class HashIndex {
+ public:
+  /// The row with this hash that `matches` accepts.
+  template <class Matches>
+  [[nodiscard]] std::optional<std::uint32_t> find(std::uint64_t hash, Matches matches) const {
+    if (buckets_.empty()) return std::nullopt;
+    for (auto row = buckets_[bucket_of(hash)]; row != none; row = links_[row].next) {
+      if (links_[row].hash == hash && matches(row)) return row;
+    }
+    return std::nullopt;
+  }
+
+  /// `row` must not be listed already.
+  void insert(std::uint32_t row, std::uint64_t hash) {
+    if (row >= links_.size()) grow(row);
+    link(row, hash);
+  }
+
+  /// `row` must be listed.
+  void erase(std::uint32_t row) {
+    auto* from = &buckets_[bucket_of(links_[row].hash)];
+    while (*from != row) from = &links_[*from].next;
+    *from = links_[row].next;
+  }
+
+ private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+  struct Link {
+    std::uint64_t hash = 0;
+    std::uint32_t next = none;
+  };
+
+  [[nodiscard]] std::size_t bucket_of(std::uint64_t hash) const {
+    return hash & (buckets_.size() - 1);
+  }
+
+  void link(std::uint32_t row, std::uint64_t hash) {
+    auto& first = buckets_[bucket_of(hash)];
+    links_[row] = {hash, first};
+    first = row;
+  }
+
+  void grow(std::uint32_t row) {
+    std::size_t rows = std::max<std::size_t>(links_.size(), 16);
+    while (rows <= row) rows *= 2;
+    std::vector<std::uint32_t> old(2 * rows, none);
+    links_.resize(rows);
+    old.swap(buckets_);
+    for (auto moved : old) {
+      while (moved != none) {
+        const Link was = links_[moved];
+        link(moved, was.hash);
+        moved = was.next;
+      }
+    }
+  }
+
+  std::vector<std::uint32_t> buckets_;
+  std::vector<Link> links_;
+};
+
+}  // namespace accelsched::detail
