@@ -1,0 +1,262 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <accelsched/cluster/detail/accounts.hpp>
+#include <accelsched/cluster/detail/renumber.hpp>
+#include <accelsched/cluster/detail/slot_table.hpp>
+#include <accelsched/cluster/outcome.hpp>
+#include <accelsched/cluster/overlay.hpp>
+
+namespace accelsched {
+
+/// The ledger: which nodes exist, and who holds what on them. It never over-commits.
+///
+/// Calls that report an event take the handle of something already gone as a late message, and
+/// change nothing. Calls that ask about such a thing throw. The cost of a call depends on the
+/// node that it concerns, and not on the size of the cluster.
+class Cluster {
+ public:
+  // Nodes
+
+  NodeId add_node(NodeSpec spec) {
+    Node node{std::move(spec)};
+    if (find_node(node.name())) throw InvalidInput("node '" + node.name() + "' exists already");
+    changes_.reserve(nodes_.slot_count() + 1);
+    const NodeId id = nodes_.insert({.node = node, .state = NodeState::idle(node.hardware())});
+    by_name_.emplace(node.name(), id);
+    detail::book(capacity_, detail::Entry::add, node.hardware());
+    revise(id);
+    return id;
+  }
+
+  /// Replaces the node's resources, devices and labels; its name must stay. Running work follows
+  /// its devices by address. Refused if that work would not fit: release it first.
+  [[nodiscard]] std::optional<Refusal> resize_node(NodeId id, NodeSpec spec) {
+    Row* row = nodes_.find(id);
+    if (row == nullptr) return detail::refusal_by(Rule::node_gone);
+    Node resized{std::move(spec)};
+    if (resized.name() != row->node.name()) {
+      throw InvalidInput("resizing cannot rename '" + row->node.name() + "' to '" + resized.name() +
+                         "'");
+    }
+    NodeState state = NodeState::idle(resized.hardware());
+    state.cordoned = row->state.cordoned;
+    std::vector<Allocation> running = allocations_on(id);
+    for (Allocation& allocation : running) {
+      const auto moved = detail::renumber(allocation.placement, row->node, resized);
+      if (!moved) return moved.refusal();
+      if (auto conflict = detail::conflict_on(resized, state, *moved)) return conflict;
+      detail::take(state, *moved);
+      allocation.placement = *moved;
+    }
+    detail::book(capacity_, detail::Entry::add, resized.hardware());
+    detail::book(capacity_, detail::Entry::subtract, row->node.hardware());
+    for (Allocation& moved : running) allocations_[moved.id.slot].allocation = std::move(moved);
+    row->node = std::move(resized);
+    row->state = std::move(state);
+    revise(id);
+    return std::nullopt;
+  }
+
+  /// Stops new work from landing on the node.
+  void cordon(NodeId id) { set_cordoned(id, true); }
+  void uncordon(NodeId id) { set_cordoned(id, false); }
+
+  /// Removes the node, and releases and returns everything that ran on it.
+  std::vector<Allocation> lose_node(NodeId id) {
+    if (!contains(id)) return {};
+    std::vector<Allocation> lost = allocations_on(id);
+    for (const Allocation& allocation : lost) release(allocation.id);
+    detail::book(capacity_, detail::Entry::subtract, node(id).hardware());
+    by_name_.erase(node(id).name());
+    nodes_.erase(id);
+    changes_.touch(id.slot);
+    return lost;
+  }
+
+  /// Keeps new work off the device. Returns the allocations on it, which stay until released.
+  std::vector<Allocation> fail_device(NodeId id, std::size_t device) {
+    if (!contains(id)) return {};
+    std::vector<Allocation> affected = allocations_on(id);
+    std::erase_if(affected,
+                  [&](const Allocation& on) { return !on.placement.devices().contains(device); });
+    set_health(id, device, Health::failed);
+    return affected;
+  }
+
+  void restore_device(NodeId id, std::size_t device) {
+    if (contains(id)) set_health(id, device, Health::healthy);
+  }
+
+  // Allocations
+
+  /// Holds the placement's resources. It is refused as stale if anything but a release has
+  /// happened to its node since it was made. To make several decisions at once, use an `Overlay`.
+  Outcome<AllocationId> commit(const Placement& placement, Terms terms = {}) {
+    if (auto conflict = detail::conflict_in(*this, placement)) return std::move(*conflict);
+    return hold(placement, terms);
+  }
+
+  /// Carries out the whole plan or none of it. Returns an id for each placement, in order.
+  Outcome<std::vector<AllocationId>> commit(Plan plan, Terms terms = {}) {
+    for (Allocation& released : plan.releases) {
+      if (holds(released)) released = allocation(released.id);  // the ledger's word counts
+    }
+    if (auto conflict = find_conflict(*this, plan)) return std::move(*conflict);
+    std::vector<AllocationId> ids;
+    ids.reserve(plan.placements.size());
+    for (const Allocation& released : plan.releases) release(released.id);
+    for (const Placement& placement : plan.placements) ids.push_back(hold(placement, terms));
+    return ids;
+  }
+
+  /// Records work that runs already, as after a restart of the host. Revisions, cordons and failed
+  /// devices do not stand in its way; it is refused only if it would over-commit the node.
+  Outcome<AllocationId> adopt(const Placement& placement, Terms terms = {}) {
+    const Row* row = nodes_.find(placement.node);
+    if (row == nullptr) return detail::refusal_by(Rule::node_gone);
+    if (auto conflict = detail::conflict_on(row->node, row->state, placement)) {
+      return std::move(*conflict);
+    }
+    return hold(placement, terms);
+  }
+
+  /// Gives the resources back. Returns false, and changes nothing, if they are not held.
+  bool release(AllocationId id) {
+    const Held* held = allocations_.find(id);
+    if (held == nullptr) return false;
+    const Placement& placement = held->allocation.placement;
+    Row& row = nodes_[placement.node.slot];
+    detail::give_back(row.state, placement);
+    accounts_.refund(held->allocation, row.node.hardware());
+    (held->newer == none ? row.newest : allocations_[held->newer].older) = held->older;
+    if (held->older != none) allocations_[held->older].newer = held->newer;
+    changes_.touch(placement.node.slot);
+    allocations_.erase(id);
+    return true;
+  }
+  bool release(const Outcome<AllocationId>& committed) { return committed && release(*committed); }
+
+  // Questions
+
+  [[nodiscard]] std::size_t node_count() const { return nodes_.size(); }
+  [[nodiscard]] std::size_t allocation_count() const { return allocations_.size(); }
+  [[nodiscard]] bool contains(NodeId id) const { return nodes_.find(id) != nullptr; }
+  [[nodiscard]] bool contains(AllocationId id) const { return allocations_.find(id) != nullptr; }
+
+  [[nodiscard]] std::optional<NodeId> find_node(const std::string& name) const {
+    const auto found = by_name_.find(name);
+    return found != by_name_.end() ? std::optional{found->second} : std::nullopt;
+  }
+
+  [[nodiscard]] const Node& node(NodeId id) const { return row_of(id).node; }
+  [[nodiscard]] const NodeState& state(NodeId id) const { return row_of(id).state; }
+
+  [[nodiscard]] const Allocation& allocation(AllocationId id) const {
+    const Held* held = allocations_.find(id);
+    if (held == nullptr) throw InvalidInput("the allocation is not held by this cluster");
+    return held->allocation;
+  }
+
+  /// Oldest first.
+  [[nodiscard]] std::vector<Allocation> allocations_on(NodeId id) const {
+    std::vector<Allocation> found;
+    for (auto slot = row_of(id).newest; slot != none; slot = allocations_[slot].older) {
+      found.push_back(allocations_[slot].allocation);
+    }
+    std::reverse(found.begin(), found.end());
+    return found;
+  }
+
+  /// Everything installed, with cordoned nodes and failed devices.
+  [[nodiscard]] const Totals& capacity() const { return capacity_; }
+  [[nodiscard]] const Totals& allocated() const { return accounts_.allocated(); }
+  [[nodiscard]] Totals allocated_to(OwnerId owner) const { return accounts_.held_by(owner); }
+
+  // ClusterView
+
+  using Cursor = detail::ChangeLog::Cursor;
+
+  [[nodiscard]] std::size_t slot_count() const { return nodes_.slot_count(); }
+  [[nodiscard]] const Node* node_at(std::size_t slot) const {
+    const Row* row = nodes_.at(slot);
+    return row != nullptr ? &row->node : nullptr;
+  }
+  [[nodiscard]] const NodeState& state_at(std::size_t slot) const { return nodes_[slot].state; }
+  [[nodiscard]] NodeId id_at(std::size_t slot) const { return nodes_.id_at(slot); }
+  [[nodiscard]] std::uint64_t revision_at(std::size_t slot) const { return nodes_[slot].revision; }
+  [[nodiscard]] bool holds(const Allocation& allocation) const { return contains(allocation.id); }
+  template <class Visit>
+  Cursor visit_changes(Cursor since, Visit&& visit) const {
+    return changes_.visit_since(since, visit);
+  }
+
+ private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  struct Row {
+    Node node;
+    NodeState state;
+    std::uint64_t revision = 0;
+    std::uint32_t newest = none;  // heads the list of this node's allocations
+  };
+
+  struct Held {
+    Allocation allocation;
+    std::uint32_t older = none;
+    std::uint32_t newer = none;
+  };
+
+  [[nodiscard]] const Row& row_of(NodeId id) const {
+    const Row* row = nodes_.find(id);
+    if (row == nullptr) throw InvalidInput("the node is not in this cluster");
+    return *row;
+  }
+
+  /// Announces a change that makes earlier decisions for the node stale.
+  void revise(NodeId id) {
+    changes_.touch(id.slot);
+    nodes_[id.slot].revision = changes_.now();
+  }
+
+  void set_cordoned(NodeId id, bool cordoned) {
+    Row* row = nodes_.find(id);
+    if (row != nullptr && std::exchange(row->state.cordoned, cordoned) != cordoned) revise(id);
+  }
+
+  void set_health(NodeId id, std::size_t device, Health health) {
+    Node& node = nodes_[id.slot].node;
+    if (node.device(device).health == health) return;
+    NodeSpec spec = node.spec();
+    spec.devices[device].health = health;
+    node = Node{std::move(spec)};
+    revise(id);
+  }
+
+  AllocationId hold(const Placement& placement, Terms terms) {
+    Row& row = nodes_[placement.node.slot];
+    const AllocationId id =
+        allocations_.insert({{allocations_.next_id(), placement, terms}, row.newest});
+    accounts_.charge(allocations_[id.slot].allocation, row.node.hardware());
+    detail::take(row.state, placement);
+    if (row.newest != none) allocations_[row.newest].newer = id.slot;
+    row.newest = id.slot;
+    revise(placement.node);
+    return id;
+  }
+
+  detail::SlotTable<NodeId, Row> nodes_;
+  detail::SlotTable<AllocationId, Held> allocations_;
+  std::unordered_map<std::string, NodeId> by_name_;
+  detail::ChangeLog changes_;
+  Totals capacity_;
+  detail::Accounts accounts_;
+};
+
+}  // namespace accelsched

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <accelsched/cluster/node.hpp>
+#include <accelsched/cluster/outcome.hpp>
+#include <accelsched/cluster/placement.hpp>
+
+namespace accelsched::detail {
+
+/// The same placement on a new description of its node. Devices are followed by address.
+inline Outcome<Placement> renumber(Placement placement, const Node& from, const Node& to) {
+  for (DeviceGrant& grant : placement.grants) {
+    DeviceSet moved;
+    for (const std::size_t position : grant.devices) {
+      const Device device = from.device(position);
+      const auto found = to.find_device(device.kind, device.address);
+      if (!found) {
+        return Refusal{{{.rule = Rule::free_share,
+                         .resource = device.kind + " at address " + device.address,
+                         .needed = grant.share}}};
+      }
+      moved.insert(*found);
+    }
+    grant.devices = moved;
+  }
+  return placement;
+}
+
+}  // namespace accelsched::detail

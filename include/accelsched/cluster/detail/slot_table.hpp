@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <accelsched/cluster/handles.hpp>
+
+namespace accelsched::detail {
+
+/// Values behind versioned handles. Slots are reused, and values never move.
+template <class Id, class Value>
+class SlotTable {
+ public:
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
+
+  /// The handle that the next `insert` will return.
+  [[nodiscard]] Id next_id() const {
+    return first_free_ == none ? Id{slot_count_, 1} : id_at(first_free_);
+  }
+
+  Id insert(Value value) {
+    const Id id = next_id();
+    if (first_free_ == none) {
+      if (slot_count_ == chunks_.size() * chunk_size) chunks_.emplace_back(chunk_size);
+      ++slot_count_;
+    }
+    Slot& slot = slot_at(id.slot);
+    slot.value.emplace(std::move(value));
+    first_free_ = slot.next_free;
+    ++size_;
+    return id;
+  }
+
+  /// `id` must be live.
+  void erase(Id id) {
+    Slot& slot = slot_at(id.slot);
+    slot.value.reset();
+    --size_;
+    if (++slot.generation == 0) return;  // retired, or old handles would come back to life
+    slot.next_free = std::exchange(first_free_, id.slot);
+  }
+
+  [[nodiscard]] Id id_at(std::size_t slot) const {
+    return {static_cast<std::uint32_t>(slot), slot_at(slot).generation};
+  }
+
+  /// Null if the slot is empty.
+  [[nodiscard]] const Value* at(std::size_t slot) const {
+    const auto& value = slot_at(slot).value;
+    return value ? &*value : nullptr;
+  }
+
+  /// Null if the handle is not live.
+  [[nodiscard]] const Value* find(Id id) const {
+    return id.slot < slot_count_ && id_at(id.slot) == id ? at(id.slot) : nullptr;
+  }
+  [[nodiscard]] Value* find(Id id) {
+    return std::as_const(*this).find(id) != nullptr ? &(*this)[id.slot] : nullptr;
+  }
+
+  /// The slot must be filled.
+  Value& operator[](std::size_t slot) { return *slot_at(slot).value; }
+  const Value& operator[](std::size_t slot) const { return *slot_at(slot).value; }
+
+ private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+  static constexpr std::size_t chunk_size = 128;
+
+  struct Slot {
+    std::uint32_t generation = 1;  // so that a default handle names nothing
+    std::uint32_t next_free = none;
+    std::optional<Value> value;
+  };
+
+  Slot& slot_at(std::size_t slot) { return chunks_[slot / chunk_size][slot % chunk_size]; }
+  [[nodiscard]] const Slot& slot_at(std::size_t slot) const {
+    return chunks_[slot / chunk_size][slot % chunk_size];
+  }
+
+  std::vector<std::vector<Slot>> chunks_;
+  std::uint32_t slot_count_ = 0;
+  std::uint32_t first_free_ = none;
+  std::size_t size_ = 0;
+};
+
+}  // namespace accelsched::detail

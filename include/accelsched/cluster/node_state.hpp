@@ -1,0 +1,63 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include <accelsched/cluster/hardware.hpp>
+#include <accelsched/cluster/placement.hpp>
+
+namespace accelsched {
+
+/// What is free on a node now.
+struct NodeState {
+  ResourceVector free{};
+  /// The unallocated share of each device, by position. Failed devices are listed too.
+  boost::container::small_vector<Quantity, 8> free_shares{};
+  /// A cordoned node keeps its work and takes no more.
+  bool cordoned = false;
+
+  /// The state with nothing running.
+  static NodeState idle(const Hardware& hardware) {
+    NodeState state{.free = hardware.capacity()};
+    state.free_shares.assign(hardware.device_count(), Quantity{1});
+    return state;
+  }
+
+  /// The free shares of `devices`, added up.
+  [[nodiscard]] Quantity free_share_of(DeviceSet devices) const {
+    std::int64_t units = 0;
+    for (const std::size_t device : devices) units += free_shares[device].units();
+    return Quantity::from_units(units);
+  }
+
+  /// Those of `devices` that have at least `share` free.
+  [[nodiscard]] DeviceSet with_free(DeviceSet devices, Quantity share) const {
+    std::uint64_t bits = 0;
+    for (const std::size_t device : devices) {
+      bits |= static_cast<std::uint64_t>(free_shares[device] >= share) << device;
+    }
+    return DeviceSet::from_bits(bits);
+  }
+
+  friend bool operator==(const NodeState&, const NodeState&) = default;
+};
+
+namespace detail {
+
+/// The placement must fit: see `conflict_on`.
+inline void take(NodeState& state, const Placement& placement) {
+  state.free -= placement.resources;
+  for (const DeviceGrant& grant : placement.grants) {
+    for (const std::size_t device : grant.devices) state.free_shares[device] -= grant.share;
+  }
+}
+
+/// The placement must have been taken.
+inline void give_back(NodeState& state, const Placement& placement) {
+  state.free += placement.resources;
+  for (const DeviceGrant& grant : placement.grants) {
+    for (const std::size_t device : grant.devices) state.free_shares[device] += grant.share;
+  }
+}
+
+}  // namespace detail
+}  // namespace accelsched
