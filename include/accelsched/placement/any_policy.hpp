@@ -1,0 +1,72 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <utility>
+
+#include <accelsched/placement/policy.hpp>
+
+namespace accelsched {
+
+/// Any copyable policy, chosen at run time. A copy carries on from what the original has learned.
+class AnyPolicy {
+ public:
+  template <class Type>
+  requires(!std::same_as<Type, AnyPolicy> && Policy<Type> && std::copy_constructible<Type>)
+      AnyPolicy(Type policy)
+      : held_(std::make_unique<Model<Type>>(std::move(policy))) {}
+
+  AnyPolicy(const AnyPolicy& other) : held_(other.held_->clone()) {}
+  AnyPolicy(AnyPolicy&&) noexcept = default;
+  AnyPolicy& operator=(const AnyPolicy& other) { return *this = AnyPolicy{other}; }
+  AnyPolicy& operator=(AnyPolicy&&) noexcept = default;
+  ~AnyPolicy() = default;
+
+  Score score(const Candidate& candidate) { return held_->score(candidate); }
+  std::optional<Objection> check(const Candidate& candidate) { return held_->check(candidate); }
+  DeviceSet pick_devices(const DeviceChoice& choice) { return held_->pick_devices(choice); }
+  std::uint32_t tie_rank(std::size_t slot) { return held_->tie_rank(slot); }
+  bool indexable() { return held_->indexable(); }
+  void observe(const Request& request, const Census& census) { held_->observe(request, census); }
+  std::uint64_t epoch() { return held_->epoch(); }
+
+ private:
+  struct Interface {
+    virtual ~Interface() = default;
+    [[nodiscard]] virtual std::unique_ptr<Interface> clone() const = 0;
+    virtual Score score(const Candidate&) = 0;
+    virtual std::optional<Objection> check(const Candidate&) = 0;
+    virtual DeviceSet pick_devices(const DeviceChoice&) = 0;
+    virtual std::uint32_t tie_rank(std::size_t) = 0;
+    virtual bool indexable() = 0;
+    virtual void observe(const Request&, const Census&) = 0;
+    virtual std::uint64_t epoch() = 0;
+  };
+
+  template <class Type>
+  struct Model final : Interface {
+    explicit Model(Type given) : policy(std::move(given)) {}
+    [[nodiscard]] std::unique_ptr<Interface> clone() const override {
+      return std::make_unique<Model>(policy);
+    }
+    Score score(const Candidate& candidate) override { return policy.score(candidate); }
+    std::optional<Objection> check(const Candidate& candidate) override {
+      return hooks::check(policy, candidate);
+    }
+    DeviceSet pick_devices(const DeviceChoice& choice) override {
+      return hooks::pick_devices(policy, choice);
+    }
+    std::uint32_t tie_rank(std::size_t slot) override { return hooks::tie_rank(policy, slot); }
+    bool indexable() override { return hooks::indexable(policy); }
+    void observe(const Request& request, const Census& census) override {
+      hooks::observe(policy, request, census);
+    }
+    std::uint64_t epoch() override { return hooks::epoch(policy); }
+
+    Type policy;
+  };
+
+  std::unique_ptr<Interface> held_;
+};
+
+}  // namespace accelsched

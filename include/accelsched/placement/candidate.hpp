@@ -1,0 +1,105 @@
+#pragma once
+
+#include <accelsched/cluster/node.hpp>
+#include <accelsched/placement/detail/fit.hpp>
+
+namespace accelsched {
+namespace detail {
+
+/// Where a shape is being tried. `node` is null when the place stands for many equal nodes.
+struct Site {
+  const Hardware& hardware;
+  const NodeState& state;
+  const Node* node = nullptr;
+  NodeId id{};
+};
+
+}  // namespace detail
+
+/// The share that the request would take of a device in the group; nothing if it cannot use one.
+inline std::optional<Quantity> share_needed(const DeviceRequest& request,
+                                            const DeviceGroup& group) {
+  if (!detail::suits(group, request)) return std::nullopt;
+  return detail::share_on(group, request);
+}
+
+/// One way to place a request that is known to fit: a node, and devices on it. This is all that a
+/// policy sees, and it is valid only during the call.
+class Candidate {
+ public:
+  Candidate(const detail::Shape& shape, const detail::Site& site, DeviceSet devices)
+      : shape_(shape), site_(site), devices_(devices) {}
+
+  // The request
+  [[nodiscard]] const ResourceVector& resources() const { return shape_.resources; }
+  [[nodiscard]] const DeviceRequests& device_requests() const { return shape_.devices; }
+
+  // The node, before the placement
+  [[nodiscard]] const Hardware& hardware() const { return site_.hardware; }
+  [[nodiscard]] const NodeState& state() const { return site_.state; }
+
+  // The placement
+  [[nodiscard]] DeviceSet devices() const { return devices_; }
+
+  /// The share taken of each chosen device in the group; zero if none is chosen.
+  [[nodiscard]] Quantity share_taken(const DeviceGroup& group) const {
+    if ((devices_ & group.members).empty()) return {};
+    const DeviceRequests& requests = device_requests();
+    return detail::share_on(group, requests.size() == 1 ? requests[0] : *requests.find(group.kind));
+  }
+
+  // The node, after the placement
+  [[nodiscard]] Quantity cpus_left() const { return state().free.cpus() - resources().cpus(); }
+  [[nodiscard]] Bytes memory_left() const { return state().free.memory() - resources().memory(); }
+
+  /// The free shares of the group's healthy devices, added up.
+  [[nodiscard]] Quantity devices_left(const DeviceGroup& group) const {
+    return state().free_share_of(group.healthy) -
+           share_taken(group) * (devices_ & group.members).size();
+  }
+
+  /// The same over all devices, of every kind.
+  [[nodiscard]] Quantity devices_left() const {
+    Quantity left;
+    for (const DeviceGroup& group : hardware().groups()) left += devices_left(group);
+    return left;
+  }
+
+  /// The whole state. It is a copy, so the functions above are faster where they will do.
+  [[nodiscard]] NodeState state_after() const {
+    NodeState after = state();
+    detail::take(after, placement());
+    return after;
+  }
+
+  // Which node it is. Only a policy whose `indexable()` is false may ask; others get an `Error`.
+  [[nodiscard]] const Node& node() const { return *identified().node; }
+  [[nodiscard]] NodeId node_id() const { return identified().id; }
+
+  /// The resources and grants, without the node.
+  [[nodiscard]] Placement placement() const {
+    Placement made{.resources = resources()};
+    for (const DeviceGroup& group : hardware().groups()) {
+      const DeviceGrant grant{devices_ & group.members, share_taken(group)};
+      if (grant.devices.empty()) continue;
+      if (!made.grants.empty() && made.grants.back().share == grant.share) {
+        made.grants.back().devices |= grant.devices;
+      } else {
+        made.grants.push_back(grant);
+      }
+    }
+    return made;
+  }
+
+ private:
+  [[nodiscard]] const detail::Site& identified() const {
+    if (site_.node != nullptr) return site_;
+    throw Error("a policy that asks which node it scores must declare indexable() false");
+  }
+
+  const detail::Shape& shape_;
+  const detail::Site& site_;
+  DeviceSet devices_;
+};
+
+}  // namespace accelsched

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include <accelsched/cluster/node_state.hpp>
+#include <accelsched/cluster/refusal.hpp>
+#include <accelsched/resource/request.hpp>
+
+namespace accelsched::detail {
+
+/// Why one node does not fit. The names point into the request or the policy.
+struct Miss {
+  Rule rule = Rule::free_amount;
+  std::string_view resource{};
+  Amount needed{};
+  Amount available{};
+  std::string_view detail{};
+};
+
+/// For each of a shape's device requests, the devices that could serve it now.
+using Eligible = std::array<DeviceSet, max_device_kinds_per_request>;
+
+inline constexpr std::int64_t mebibyte = (1_MiB).units();
+
+inline std::int64_t mebibytes_up(Bytes size) {
+  return size.units() / mebibyte + (size.units() % mebibyte != 0 ? 1 : 0);
+}
+inline std::int64_t mebibytes_down(Bytes size) { return size.units() / mebibyte; }
+
+inline bool has_model(const DeviceGroup& group, const DeviceRequest& request) {
+  return request.models.empty() || std::find(request.models.begin(), request.models.end(),
+                                             group.model) != request.models.end();
+}
+
+inline bool has_memory(const DeviceGroup& group, const DeviceRequest& request) {
+  return group.memory >= request.min_memory &&
+         (request.memory.is_zero() || mebibytes_down(group.memory) >= mebibytes_up(request.memory));
+}
+
+inline bool suits(const DeviceGroup& group, const DeviceRequest& request) {
+  return group.kind == request.kind && has_memory(group, request) &&
+         group.capability >= request.min_capability && has_model(group, request);
+}
+
+/// The share that the request takes of a device that suits it. Memory counts in whole MiB and the
+/// ratio rounds down, so three requests for a third of the memory fit, and a byte more does not.
+inline Quantity share_on(const DeviceGroup& group, const DeviceRequest& request) {
+  if (request.memory.is_zero()) return request.share;
+  return std::max(request.share,
+                  Quantity::ratio(mebibytes_up(request.memory), mebibytes_down(group.memory)));
+}
+
+/// The one fit test. On success it fills in `eligible`.
+inline bool fits(const Shape& shape, const Hardware& hardware, const NodeState& state,
+                 Eligible& eligible) {
+  if (state.cordoned || !shape.resources.fits_in(state.free)) return false;
+  std::size_t part = 0;
+  for (const DeviceRequest& request : shape.devices) {
+    DeviceSet ready;
+    for (const DeviceGroup& group : hardware.groups()) {
+      if (suits(group, request)) ready |= state.with_free(group.healthy, share_on(group, request));
+    }
+    if (ready.size() < request.count) return false;
+    eligible[part++] = ready;
+  }
+  return true;
+}
+
+}  // namespace accelsched::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <vector>
+
+#include <accelsched/placement/detail/ranking.hpp>
+#include <accelsched/placement/detail/tally.hpp>
+
+namespace accelsched::detail {
+
+/// Why each cohort misses one shape, kept up to date only while the shape is being refused.
+class RunningTally {
+ public:
+  template <Policy Chooser>
+  const Tally& catch_up(const Cohorts& cohorts, Chooser& policy, const Shape& shape) {
+    receipts_.resize(cohorts.id_count());
+    cursor_ = cohorts.resized().visit_since(cursor_, [&](Cohorts::Id id) {
+      tally_.take_back(std::exchange(receipts_[id], {}));
+      const std::size_t nodes = cohorts.members(id).size();
+      if (nodes == 0) return;
+      if (const auto miss = explain(policy, shape, cohorts.site(id))) {
+        receipts_[id] = tally_.add(*miss, nodes);
+      }
+    });
+    return tally_;
+  }
+
+  void reset() {
+    tally_.clear();
+    receipts_.clear();
+    cursor_ = 0;
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return receipts_.capacity() * sizeof(Tally::Receipt); }
+
+ private:
+  Tally tally_;
+  std::vector<Tally::Receipt> receipts_;  // by cohort
+  ChangeLog::Cursor cursor_ = 0;
+};
+
+/// What is known about the shapes seen lately. Beyond its limits, the longest unused are dropped.
+class ShapeCache {
+ public:
+  struct Entry {
+    ResourceVector resources{};
+    DeviceRequests devices{};
+    std::uint64_t epoch = 0;
+    Ranking ranking{};
+    RunningTally misses{};
+    std::size_t bytes = 0;  // as last counted
+  };
+
+  ShapeCache(std::size_t max_shapes, std::size_t max_bytes)
+      : max_shapes_(max_shapes), max_bytes_(max_bytes) {}
+
+  /// The shape's entry, with nothing in it from another epoch. Valid until the next call.
+  Entry& entry_for(const Shape& shape, std::uint64_t epoch) {
+    recount_last();
+    const std::uint64_t hash = shape.hash();
+    const auto found = by_shape_.find(hash, [&](std::uint32_t row) {
+      return entries_[row].resources == shape.resources && entries_[row].devices == shape.devices;
+    });
+    last_ = found ? *found : admit(shape, hash);
+    used_.touch(last_);
+    while (bytes_ > max_bytes_ && used_.oldest() != last_) free_memory_of(evict_oldest());
+    Entry& entry = entries_[last_];
+    if (!found || entry.epoch != epoch) {
+      entry.epoch = epoch;
+      entry.ranking.reset();
+      entry.misses.reset();
+    }
+    return entry;
+  }
+
+ private:
+  void recount_last() {
+    if (entries_.empty()) return;
+    Entry& entry = entries_[last_];
+    bytes_ -= std::exchange(entry.bytes, entry.ranking.bytes() + entry.misses.bytes());
+    bytes_ += entry.bytes;
+  }
+
+  std::uint32_t evict_oldest() {
+    const std::uint32_t row = used_.oldest();
+    vacant_.push_back(row);
+    used_.forget(row);
+    by_shape_.erase(row);
+    return row;
+  }
+
+  void free_memory_of(std::uint32_t row) { bytes_ -= std::exchange(entries_[row], {}).bytes; }
+
+  std::uint32_t admit(const Shape& shape, std::uint64_t hash) {
+    if (vacant_.empty() && entries_.size() >= max_shapes_) evict_oldest();
+    if (vacant_.empty()) {
+      used_.reserve(entries_.size() + 1);
+      entries_.emplace_back();
+      vacant_.push_back(static_cast<std::uint32_t>(entries_.size() - 1));
+    }
+    const std::uint32_t row = vacant_.back();
+    entries_[row].resources = shape.resources;
+    entries_[row].devices = shape.devices;
+    by_shape_.insert(row, hash);
+    vacant_.pop_back();
+    return row;
+  }
+
+  std::size_t max_shapes_;
+  std::size_t max_bytes_;
+  std::size_t bytes_ = 0;
+  std::vector<Entry> entries_;
+  std::vector<std::uint32_t> vacant_;
+  std::uint32_t last_ = 0;
+  HashIndex by_shape_;
+  ChangeLog used_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <boost/container/flat_map.hpp>
+
+#include <accelsched/placement/detail/fit.hpp>
+
+namespace accelsched::detail {
+
+/// What a device rule asked for, in words.
+inline std::string requirement_text(Rule rule, const DeviceRequest& request) {
+  if (rule == Rule::device_memory) return to_string(std::max(request.memory, request.min_memory));
+  if (rule == Rule::device_capability) return to_string(request.min_capability);
+  std::string models;
+  for (const std::string& model : request.models) models += (models.empty() ? "" : "|") + model;
+  return models;
+}
+
+/// Counts nodes by why they miss one shape. A count can be taken back when its nodes change.
+class Tally {
+ public:
+  struct Receipt {
+    std::int64_t available = 0;
+    std::uint32_t cause = 0;
+    std::uint32_t nodes = 0;
+  };
+
+  Receipt add(const Miss& miss, std::size_t nodes) {
+    const Receipt receipt{miss.available.units(), cause_of(miss),
+                          static_cast<std::uint32_t>(nodes)};
+    Cause& cause = causes_[receipt.cause];
+    if (receipt.available != 0) cause.nodes_offering[receipt.available] += receipt.nodes;
+    cause.shortfall.nodes += nodes;
+    return receipt;
+  }
+
+  void take_back(const Receipt& receipt) {
+    if (receipt.nodes == 0) return;
+    Cause& cause = causes_[receipt.cause];
+    cause.shortfall.nodes -= receipt.nodes;
+    if (receipt.available == 0) return;
+    const auto offering = cause.nodes_offering.find(receipt.available);
+    if ((offering->second -= receipt.nodes) == 0) cause.nodes_offering.erase(offering);
+  }
+
+  void clear() { causes_.clear(); }
+
+  /// Appends the shortfalls, nearest miss first.
+  void report(Refusal& refusal, const Shape& shape, std::size_t wish) const {
+    const auto first = static_cast<std::ptrdiff_t>(refusal.shortfalls.size());
+    for (const Cause& cause : causes_) {
+      if (cause.shortfall.nodes == 0) continue;
+      Shortfall& shortfall = refusal.shortfalls.emplace_back(cause.shortfall);
+      shortfall.wish = wish;
+      if (!cause.nodes_offering.empty()) {
+        shortfall.best =
+            Amount::from_units(cause.nodes_offering.rbegin()->first, shortfall.needed.unit());
+      }
+      if (shortfall.rule >= Rule::device_model && shortfall.rule <= Rule::device_capability) {
+        shortfall.detail =
+            requirement_text(shortfall.rule, *shape.devices.find(shortfall.resource));
+      }
+    }
+    const auto key = [](const Shortfall& of) {
+      return std::tuple<int, std::string_view, std::string_view, std::int64_t>{
+          -static_cast<int>(of.rule), of.resource, of.detail, of.needed.units()};
+    };
+    std::sort(refusal.shortfalls.begin() + first, refusal.shortfalls.end(),
+              [&](const Shortfall& a, const Shortfall& b) { return key(a) < key(b); });
+  }
+
+ private:
+  struct Cause {
+    Shortfall shortfall;
+    boost::container::flat_map<std::int64_t, std::uint32_t> nodes_offering{};  // zero is left out
+  };
+
+  std::uint32_t cause_of(const Miss& miss) {
+    const auto found = std::find_if(causes_.begin(), causes_.end(), [&](const Cause& cause) {
+      const Shortfall& known = cause.shortfall;
+      return known.rule == miss.rule && known.needed == miss.needed &&
+             known.resource == miss.resource && known.detail == miss.detail;
+    });
+    const auto position = static_cast<std::uint32_t>(found - causes_.begin());
+    if (found == causes_.end()) {
+      causes_.push_back({{.rule = miss.rule,
+                          .resource = std::string(miss.resource),
+                          .detail = std::string(miss.detail),
+                          .needed = miss.needed,
+                          .best = Amount::from_units(0, miss.needed.unit()),
+                          .nodes = 0}});
+    }
+    return position;
+  }
+
+  std::vector<Cause> causes_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include <accelsched/cluster/node_state.hpp>
+#include <accelsched/resource/device_request.hpp>
+
+namespace accelsched {
+
+/// The question put to a policy's `pick_devices`: which `request.count` of `eligible`?
+struct DeviceChoice {
+  const DeviceRequest& request;
+  const Hardware& hardware;
+  const NodeState& state;
+  /// The devices that suit the request and have room; at least `request.count` of them.
+  DeviceSet eligible;
+
+  /// Calls `visit(DeviceSet)` for each answer worth comparing: runs of devices that are next to
+  /// each other in order of free share, skipping those that differ only in position. Models are
+  /// mixed only if no one model has enough devices.
+  template <class Visit>
+  void for_each_option(Visit&& visit) const {
+    bool one_model_will_do = false;
+    for (const DeviceGroup& group : hardware.groups()) {
+      const DeviceSet pool = eligible & group.members;
+      if (pool.size() < request.count) continue;
+      one_model_will_do = true;
+      for_each_run(pool, visit);
+    }
+    if (!one_model_will_do) for_each_run(eligible, visit);
+  }
+
+  [[nodiscard]] DeviceSet first() const { return eligible.first(request.count); }
+
+  /// The option with the least free, which leaves other devices whole.
+  [[nodiscard]] DeviceSet fullest() const { return least(+1); }
+
+  /// The option with the most free, which spreads the load.
+  [[nodiscard]] DeviceSet emptiest() const { return least(-1); }
+
+ private:
+  [[nodiscard]] DeviceSet least(std::int64_t sign) const {
+    DeviceSet best;
+    std::int64_t best_free = INT64_MAX;
+    const auto consider = [&](DeviceSet option, Quantity free) {
+      if (sign * free.units() >= best_free) return;
+      best = option;
+      best_free = sign * free.units();
+    };
+    if (request.count == 1) {
+      for (const std::size_t device : eligible) consider({device}, state.free_shares[device]);
+    } else {
+      for_each_option([&](DeviceSet option) { consider(option, state.free_share_of(option)); });
+    }
+    return best;
+  }
+
+  template <class Visit>
+  void for_each_run(DeviceSet pool, Visit& visit) const {
+    if (request.share == 1 || pool.size() == request.count) {
+      visit(pool.first(request.count));
+      return;
+    }
+    // The free share above the position, so that one sort orders by both.
+    constexpr unsigned position_bits = 6;
+    std::array<std::uint64_t, max_devices_per_node> keys;  // NOLINT(*-member-init): filled below
+    std::size_t size = 0;
+    for (const std::size_t device : pool) {
+      const auto free = static_cast<std::uint64_t>(state.free_shares[device].units());
+      keys[size++] = free << position_bits | device;
+    }
+    std::sort(keys.data(), keys.data() + size);
+    const auto device_at = [&](std::size_t at) {
+      return DeviceSet{keys[at] % max_devices_per_node};
+    };
+    DeviceSet run;
+    for (std::size_t at = 0; at < request.count; ++at) run |= device_at(at);
+    visit(run);
+    for (std::size_t in = request.count, out = 0; in < size; ++in, ++out) {
+      run = (run - device_at(out)) | device_at(in);
+      if (keys[in] >> position_bits != keys[out] >> position_bits) visit(run);
+    }
+  }
+};
+
+}  // namespace accelsched

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include <accelsched/cluster/outcome.hpp>
+#include <accelsched/cluster/overlay.hpp>
+#include <accelsched/placement/detail/index.hpp>
+#include <accelsched/placement/policies/best_fit.hpp>
+
+namespace accelsched {
+
+using DefaultPolicy = BestFit;
+
+/// Both give the same decisions.
+enum class Search : std::uint8_t {
+  index,
+  scan,  ///< looks at every node for every request; the reference, and needs no memory
+};
+
+struct PlacerOptions {
+  Search search = Search::index;
+  /// Limits on what the index remembers about request shapes. They affect speed alone.
+  std::size_t max_cached_shapes = 1024;
+  Bytes max_cache_size = 256_MiB;
+};
+
+struct PlaceOptions {
+  /// If set, only these nodes are used.
+  const NodeMask* within = nullptr;
+  /// Whether a learning policy counts the request. Turn it off for retries and what-if questions.
+  bool learn = true;
+};
+
+/// Decides where requests go. It changes nothing in the view, which must outlive it: committing a
+/// decision is the caller's step.
+template <ClusterView View, Policy Chooser = DefaultPolicy>
+class Placer {
+ public:
+  explicit Placer(const View& view, Chooser policy = {}, PlacerOptions options = {})
+      : view_(view),
+        policy_(std::move(policy)),
+        index_(options.max_cached_shapes, static_cast<std::size_t>(options.max_cache_size.units())),
+        indexed_(options.search == Search::index && hooks::indexable(policy_)) {
+    if (options.max_cached_shapes == 0) throw InvalidInput("max_cached_shapes must be at least 1");
+    catch_up();
+  }
+  explicit Placer(const View&&, Chooser = {}, PlacerOptions = {}) = delete;
+
+  /// The best node and devices, or the reason why none will do.
+  Outcome<Placement> place(const Request& request, PlaceOptions options = {}) {
+    if (auto placement = try_place(request, options)) return std::move(*placement);
+    return refusal_of(request, options.within);
+  }
+
+  /// As `place`, without the work of explaining a refusal.
+  [[nodiscard]] std::optional<Placement> try_place(const Request& request,
+                                                   PlaceOptions options = {}) {
+    catch_up();
+    if (options.learn) hooks::observe(policy_, request, Census{view_});
+    for (std::size_t rank = 0; rank < detail::wish_count(request); ++rank) {
+      const detail::Wish wish = detail::wish_of(request, rank);
+      const auto pick = indexed_ ? index_.best(view_, policy_, wish, options.within)
+                                 : detail::scan(view_, policy_, wish, options.within);
+      if (pick) return placement_of(wish.shape, *pick, rank);
+    }
+    return std::nullopt;
+  }
+
+  /// Tells the placer that a slot's node or state has changed. Needed only for a view that does
+  /// not report its changes, and not for slots added to or dropped from the end.
+  void node_changed(std::size_t slot) {
+    if (indexed_ && slot < view_.slot_count()) reported_.touch(slot);
+  }
+
+  [[nodiscard]] const Chooser& policy() const { return policy_; }
+
+ private:
+  void catch_up() {
+    if (!indexed_) return;
+    const auto refresh = [&](std::size_t slot) { index_.refresh(view_, policy_, slot); };
+    index_.follow_size(view_, policy_);
+    view_cursor_ = view_.visit_changes(view_cursor_, refresh);
+    reported_cursor_ = reported_.visit_since(reported_cursor_, refresh);
+  }
+
+  Placement placement_of(const detail::Shape& shape, const detail::Pick& pick, std::size_t wish) {
+    const std::size_t slot = pick.standing.tie.slot();
+    const NodeState& state = view_.state_at(slot);
+    const detail::Site site{view_.node_at(slot)->hardware(), state};
+    Placement placement = Candidate{shape, site, pick.devices}.placement();
+    placement.node = view_.id_at(slot);
+    placement.revision = view_.revision_at(slot);
+    placement.wish = wish;
+    return placement;
+  }
+
+  Refusal refusal_of(const Request& request, const NodeMask* within) {
+    Refusal refusal;
+    for (std::size_t rank = 0; rank < detail::wish_count(request); ++rank) {
+      const detail::Wish wish = detail::wish_of(request, rank);
+      if (indexed_ && within == nullptr && wish.labels.empty()) {
+        index_.misses(policy_, wish.shape).report(refusal, wish.shape, rank);
+      } else {
+        detail::scan_misses(view_, policy_, wish, within).report(refusal, wish.shape, rank);
+      }
+    }
+    return refusal;
+  }
+
+  Overlay<View> view_;  // empty between calls
+  Chooser policy_;
+  detail::Index index_;
+  bool indexed_;
+  typename Overlay<View>::Cursor view_cursor_{};
+  detail::ChangeLog reported_;
+  detail::ChangeLog::Cursor reported_cursor_ = 0;
+};
+
+}  // namespace accelsched

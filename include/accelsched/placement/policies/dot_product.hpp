@@ -1,0 +1,31 @@
+#pragma once
+
+#include <accelsched/placement/policies/reference_node.hpp>
+
+namespace accelsched {
+
+/// The node whose free resources have the smallest dot product with the request, so that what is
+/// asked for most is fitted most tightly; and its fullest devices. The score is minus that product,
+/// in billionths, with both sides measured against the reference node.
+struct DotProduct {
+  ReferenceNode reference{};
+
+  [[nodiscard]] Score score(const Candidate& candidate) const {
+    const NodeState& state = candidate.state();
+    const Quantity free_devices = state.free_share_of(candidate.hardware().healthy());
+    return -term(candidate.resources().cpus(), state.free.cpus(), reference.cpus) -
+           term(candidate.resources().memory(), state.free.memory(), reference.memory) -
+           term(free_devices - candidate.devices_left(), free_devices, reference.devices);
+  }
+  static DeviceSet pick_devices(const DeviceChoice& choice) { return choice.fullest(); }
+
+ private:
+  template <class Counted>
+  static Score term(Counted asked, Counted free, Counted whole) {
+    constexpr Score cap = 10'000 * Quantity::units_per_whole;  // keeps the product in range
+    return detail::scale(std::min(detail::part_of(asked, whole), cap),
+                         std::min(detail::part_of(free, whole), cap), Quantity::units_per_whole);
+  }
+};
+
+}  // namespace accelsched
