@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.22)
+project(accelsched VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Schedules work onto GPUs and other accelerators")
+
+option(ACCELSCHED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ACCELSCHED_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(ACCELSCHED_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ACCELSCHED_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+set(ACCELSCHED_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
+    "Public traces; the tests and benchmarks that need them are skipped without it")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(GNUInstallDirs)
+
+# For the project's own code only: users of the library inherit no flags.
+function(accelsched_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast)
+endfunction()
+
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(range-v3 CONFIG REQUIRED)
+
+add_library(accelsched_core INTERFACE)
+add_library(accelsched::core ALIAS accelsched_core)
+set_target_properties(accelsched_core PROPERTIES EXPORT_NAME core)
+target_compile_features(accelsched_core INTERFACE cxx_std_20)
+target_include_directories(accelsched_core INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(accelsched_core INTERFACE Boost::headers Eigen3::Eigen range-v3::range-v3)
+
+add_subdirectory(src)
+
+if(ACCELSCHED_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(ACCELSCHED_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(ACCELSCHED_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

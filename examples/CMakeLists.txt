@@ -1,0 +1,14 @@
+# Each example is also a test, which passes if it prints what is expected.
+function(accelsched_example name expected)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE accelsched::core ${ARGN})
+  accelsched_warnings(example_${name})
+  add_test(NAME example.${name} COMMAND ${CMAKE_COMMAND}
+    -DPROGRAM=$<TARGET_FILE:example_${name}> "-DEXPECTED=${expected}"
+    -P ${PROJECT_SOURCE_DIR}/tests/expect_output.cmake)
+endfunction()
+
+accelsched_example(first_screen "^a, GPU 0\n1 node short of gpu .at best 7 of 8.\n$")
+accelsched_example(custom_policy "^10 GiB on T4\n10 GiB on A100\n60 GiB on H100\n$")
+accelsched_example(own_node_table
+  "^first starts on rack1-a rack1-a rack1-b\nsecond waits: 2 nodes short of gpu.*\nthird starts on rack1-b\n$")

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <accelsched/error.hpp>
+
+namespace accelsched::io {
+
+/// A file that cannot be read, understood or written: "tasks.csv:12:3: cause".
+class FileError : public InvalidInput {
+ public:
+  /// Lines and columns count from 1, and a table's column is a field. Zero means none.
+  FileError(const std::string& file, std::size_t line, std::size_t column, const std::string& cause)
+      : InvalidInput(file + number(line) + number(column) + ": " + cause),
+        line_(line),
+        column_(column) {}
+  FileError(const std::string& file, const std::string& cause) : FileError(file, 0, 0, cause) {}
+
+  [[nodiscard]] std::size_t line() const { return line_; }
+  [[nodiscard]] std::size_t column() const { return column_; }
+
+ private:
+  static std::string number(std::size_t value) {
+    return value == 0 ? "" : ':' + std::to_string(value);
+  }
+
+  std::size_t line_;
+  std::size_t column_;
+};
+
+}  // namespace accelsched::io

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include <accelsched/io/file_error.hpp>
+
+namespace accelsched::io {
+
+/// Text in UTF-8, and the name that error messages give it.
+struct TextFile {
+  std::string name{};
+  std::string text{};
+};
+
+/// Reads UTF-8, or UTF-16 with a byte order mark. The mark is dropped.
+TextFile read_text(const std::filesystem::path& path);
+
+/// Replaces the file in one step, so that a failure leaves the old one, or none. A link is
+/// followed. A pipe or a device is simply written to.
+void write_text(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace accelsched::io

@@ -1,0 +1,41 @@
+#pragma once
+
+// The CSV columns of Alibaba's openb trace; see docs/command.md.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <accelsched/cluster/node.hpp>
+#include <accelsched/io/files.hpp>
+#include <accelsched/resource/request.hpp>
+
+namespace accelsched::io {
+
+struct Task {
+  std::string name{};
+  Request request{};
+
+  friend bool operator==(const Task&, const Task&) = default;
+};
+
+/// Where a task went. `node` is empty if it was refused.
+struct TaskPlacement {
+  std::string task{};
+  std::string node{};
+  DeviceSet devices{};
+
+  friend bool operator==(const TaskPlacement&, const TaskPlacement&) = default;
+};
+
+/// Columns `sn`, `cpu_milli`, `memory_mib`, `gpu` and `model`. Throws `FileError`.
+std::vector<NodeSpec> parse_nodes(const TextFile& file);
+
+/// Columns `name`, `cpu_milli`, `memory_mib`, `num_gpu`, `gpu_milli` and, optionally, `gpu_spec`.
+/// Throws `FileError`.
+std::vector<Task> parse_tasks(const TextFile& file);
+
+/// CSV with the columns `task,node,devices`.
+std::string format_placements(std::span<const TaskPlacement> placements);
+
+}  // namespace accelsched::io

@@ -1,0 +1,61 @@
+set(exported accelsched_core)
+
+# A parent project builds only the parts that it links or installs.
+function(accelsched_part name)
+  set(target accelsched_${name})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT ACCELSCHED_INSTALL)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  accelsched_warnings(${target})
+  set(exported ${exported} ${target} PARENT_SCOPE)
+endfunction()
+
+function(accelsched_library name)
+  add_library(accelsched_${name} STATIC ${ARGN})
+  add_library(accelsched::${name} ALIAS accelsched_${name})
+  accelsched_part(${name})
+  set(exported ${exported} PARENT_SCOPE)
+endfunction()
+
+find_package(Iconv REQUIRED)
+accelsched_library(io io/csv.cpp io/files.cpp io/openb.cpp io/table.cpp)
+target_link_libraries(accelsched_io PUBLIC accelsched::core)
+if(NOT Iconv_IS_BUILT_IN)
+  target_include_directories(accelsched_io PRIVATE ${Iconv_INCLUDE_DIRS})
+  target_link_libraries(accelsched_io PRIVATE ${Iconv_LIBRARIES})
+endif()
+
+accelsched_library(sim sim/idle_gpus.cpp sim/pack.cpp sim/policies.cpp sim/workload.cpp)
+target_link_libraries(accelsched_sim PUBLIC accelsched::io)
+
+find_package(CLI11 CONFIG QUIET)
+find_package(fmt CONFIG QUIET)
+find_package(nlohmann_json CONFIG QUIET)
+if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
+  add_executable(accelsched_cli cli/main.cpp cli/pack_command.cpp cli/pack_summary.cpp)
+  add_executable(accelsched::cli ALIAS accelsched_cli)
+  accelsched_part(cli)
+  set_target_properties(accelsched_cli PROPERTIES
+    OUTPUT_NAME accelsched RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  target_compile_definitions(accelsched_cli PRIVATE ACCELSCHED_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(accelsched_cli PRIVATE
+    accelsched::sim CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
+elseif(ACCELSCHED_BUILD_TESTS)
+  message(FATAL_ERROR "The tests run the command, which needs CLI11, fmt and nlohmann_json. "
+                      "Install them, or set ACCELSCHED_BUILD_TESTS=OFF.")
+else()
+  message(STATUS "accelsched: leaving out the command, which needs CLI11, fmt and nlohmann_json")
+endif()
+
+if(ACCELSCHED_INSTALL)
+  include(CMakePackageConfigHelpers)
+  set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/accelsched)
+  install(TARGETS ${exported} EXPORT accelsched-targets)
+  install(EXPORT accelsched-targets NAMESPACE accelsched:: DESTINATION ${package_dir})
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/accelsched TYPE INCLUDE)
+  install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+  write_basic_package_version_file(accelsched-config-version.cmake COMPATIBILITY AnyNewerVersion)
+  install(FILES accelsched-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/accelsched-config-version.cmake
+          DESTINATION ${package_dir})
+endif()

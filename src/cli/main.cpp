@@ -1,0 +1,85 @@
+// The command line, and nothing else: CLI11 is slow to compile.
+
+#include <cstdio>
+#include <exception>
+#include <iostream>
+#include <string>
+
+#include <CLI/CLI.hpp>
+
+#include <accelsched/error.hpp>
+
+#include "pack_command.hpp"
+
+namespace {
+
+constexpr int exit_failure = 1;
+constexpr int exit_bad_input = 2;
+
+/// CLI11 alone would read -1 as the largest unsigned number, and 010 as eight.
+std::string check_whole_number(std::string& text) {
+  if (text.empty() || text.size() > 19 ||
+      text.find_first_not_of("0123456789") != std::string::npos) {
+    return "'" + text + "' is not a whole number of up to 19 digits";
+  }
+  text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+  return {};
+}
+
+std::string check_not_empty(const std::string& text) {
+  return text.empty() ? "the file name is empty" : "";
+}
+
+void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
+  const CLI::Validator whole_number{check_whole_number, ""};
+  const auto add_file = [&](const char* name, std::string& path, const char* help) {
+    return command.add_option(name, path, help)->type_name("FILE")->check(check_not_empty);
+  };
+  auto* nodes =
+      add_file("--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
+  auto* tasks = add_file("--tasks", options.tasks,
+                         "CSV with name, cpu_milli, memory_mib, num_gpu, gpu_milli [, gpu_spec]");
+  nodes->needs(tasks);
+  tasks->needs(nodes);
+  command.add_option("--policy", options.policy, accelsched::cli::policy_help())->type_name("NAME");
+  add_file("--placements", options.placements, "Write a row of task,node,devices for each task");
+  command.add_option("--seed", options.seed, "Seeds the built-in workload, fgd and random")
+      ->transform(whole_number)
+      ->capture_default_str();
+  command.add_flag("--json", options.json, "Print the figures as JSON");
+  command.footer("Without --nodes and --tasks, a built-in synthetic workload is used.");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app{"Schedules work onto GPUs and other accelerators.", "accelsched"};
+  app.set_version_flag("--version", "accelsched " ACCELSCHED_VERSION);
+  app.require_subcommand(0, 1);
+  accelsched::cli::PackOptions pack_options;
+  CLI::App* pack =
+      app.add_subcommand("pack", "Offer tasks to a cluster in order, and see how well they pack");
+  describe_pack(*pack, pack_options);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_bad_input;
+  }
+  if (!pack->parsed()) {
+    std::cerr << app.help();
+    return exit_bad_input;
+  }
+  if (std::cout << accelsched::cli::run_pack(pack_options) << std::flush) return 0;
+  throw accelsched::Error("cannot write to standard output");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "accelsched: " << error.what() << '\n';
+    const bool bad_input = dynamic_cast<const accelsched::InvalidInput*>(&error) != nullptr;
+    return bad_input ? exit_bad_input : exit_failure;
+  }
+}

@@ -1,0 +1,110 @@
+#include <accelsched/io/files.hpp>
+
+#include <iconv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+namespace accelsched::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_file_size = std::size_t{1} << 30U;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+[[noreturn]] void fail(const fs::path& path, const std::string& action) {
+  const std::string cause = std::generic_category().message(errno);
+  throw FileError(path.string(), "cannot " + action + ": " + cause);
+}
+
+std::string read_bytes(const fs::path& path) {
+  const File file{std::fopen(path.c_str(), "rb")};
+  if (!file) fail(path, "read");
+  std::string bytes;
+  std::array<char, 1U << 16U> block{};
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    bytes.append(block.data(), size);
+    if (bytes.size() > max_file_size) throw FileError(path.string(), "is larger than 1 GiB");
+  }
+  if (std::ferror(file.get()) != 0) fail(path, "read");
+  return bytes;
+}
+
+/// Converting UTF-8 to itself checks it.
+std::string decode(const fs::path& path, std::string bytes) {
+  const bool wide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  const std::string encoding = wide ? "UTF-16" : "UTF-8";
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail(path, "decode " + encoding);
+  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> owner{converter,
+                                                                                iconv_close};
+  std::string text(bytes.size() + (wide ? bytes.size() / 2 : 0), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  text.resize(std::min(text.size() - out_left, text.find('\0')));
+  if (in_left != 0 || text.data() + text.size() != out) {
+    const auto line = static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n')) + 1;
+    throw FileError(path.string(), line, 0, "is not " + encoding + " text; save it as UTF-8");
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  return text;
+}
+
+bool write_all(std::FILE* file, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
+}
+
+/// Opens a new file beside `target`, and names it in `draft`.
+File open_draft(const fs::path& target, fs::path& draft) {
+  for (unsigned attempt = 0;; ++attempt) {
+    draft = target.parent_path() /
+            (".accelsched-" + std::to_string(getpid()) + "-" + std::to_string(attempt));
+    File file{std::fopen(draft.c_str(), "wbx")};
+    if (file || errno != EEXIST) return file;
+  }
+}
+
+}  // namespace
+
+TextFile read_text(const fs::path& path) { return {path.string(), decode(path, read_bytes(path))}; }
+
+void write_text(const fs::path& path, std::string_view text) {
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    const File stream{std::fopen(path.c_str(), "wb")};
+    if (!stream || !write_all(stream.get(), text)) fail(path, "write");
+    return;
+  }
+  if (exists && access(path.c_str(), W_OK) != 0) fail(path, "write");
+
+  std::error_code ignored;
+  const fs::path target = exists ? fs::canonical(path, ignored) : path;
+  fs::path draft;
+  const File file = open_draft(target, draft);
+  if (!file) fail(path, "write");
+  const int descriptor = fileno(file.get());
+  if ((exists && fchmod(descriptor, old.st_mode & 0777U) != 0) || !write_all(file.get(), text) ||
+      fsync(descriptor) != 0 || std::rename(draft.c_str(), target.c_str()) != 0) {
+    const int cause = errno;
+    fs::remove(draft, ignored);
+    errno = cause;
+    fail(path, "write");
+  }
+}
+
+}  // namespace accelsched::io

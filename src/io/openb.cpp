@@ -1,0 +1,106 @@
+#include <accelsched/io/openb.hpp>
+
+#include <unordered_map>
+
+#include "table.hpp"
+
+namespace accelsched::io {
+namespace {
+
+constexpr std::int64_t milli = 1000;
+constexpr std::int64_t max_cpu_milli = 1'000'000 * milli;
+constexpr std::int64_t max_memory_mib = std::int64_t{1} << 40U;
+constexpr auto max_gpus = static_cast<std::int64_t>(max_devices_per_node);
+
+/// The columns that nodes and tasks have in common.
+class ScalarColumns {
+ public:
+  explicit ScalarColumns(const Table& table)
+      : cpu_(table.column("cpu_milli")), memory_(table.column("memory_mib")) {}
+
+  [[nodiscard]] ResourceVector read(const Table& table) const {
+    return {cpus(Quantity::ratio(table.whole_number(cpu_, max_cpu_milli), milli)),
+            memory(1_MiB * table.whole_number(memory_, max_memory_mib))};
+  }
+
+ private:
+  Table::Column cpu_;
+  Table::Column memory_;
+};
+
+std::vector<std::string> read_models(const Table& table, Table::Column column) {
+  const std::string_view list = table.optional_text(column);
+  std::vector<std::string> models;
+  for (std::size_t from = 0; !list.empty() && from <= list.size();) {
+    const std::size_t bar = std::min(list.find('|', from), list.size());
+    const std::string_view model = list.substr(from, bar - from);
+    const std::size_t first = model.find_first_not_of(' ');
+    if (first == std::string_view::npos) table.fail(column, "the list has an empty model name");
+    models.emplace_back(model.substr(first, model.find_last_not_of(' ') + 1 - first));
+    from = bar + 1;
+  }
+  return models;
+}
+
+}  // namespace
+
+std::vector<NodeSpec> parse_nodes(const TextFile& file) {
+  Table table{file, {"sn", "cpu_milli", "memory_mib", "gpu", "model"}};
+  const ScalarColumns scalars{table};
+  const auto name = table.column("sn");
+  const auto count = table.column("gpu");
+  const auto model = table.column("model");
+
+  std::vector<NodeSpec> nodes;
+  std::unordered_map<std::string, std::size_t> line_of;
+  while (table.next_row()) {
+    const auto [first, is_new] = line_of.emplace(table.row_name(name), table.line());
+    if (!is_new) {
+      table.fail(name,
+                 "'" + first->first + "' is on line " + std::to_string(first->second) + " too");
+    }
+    nodes.push_back({.name = table.text(name),
+                     .resources = scalars.read(table),
+                     .devices = gpus(static_cast<int>(table.whole_number(count, max_gpus)),
+                                     table.optional_text(model))});
+  }
+  if (nodes.empty()) throw FileError(file.name, "lists no nodes");
+  return nodes;
+}
+
+std::vector<Task> parse_tasks(const TextFile& file) {
+  Table table{file, {"name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli"}};
+  const ScalarColumns scalars{table};
+  const auto name = table.column("name");
+  const auto count = table.column("num_gpu");
+  const auto share = table.column("gpu_milli");
+  const auto models = table.find_column("gpu_spec");
+
+  std::vector<Task> tasks;
+  while (table.next_row()) {
+    Task task{table.row_name(name), {.resources = scalars.read(table)}};
+    DeviceRequest asked{.count = static_cast<std::size_t>(table.whole_number(count, max_gpus)),
+                        .share = 0};
+    if (asked.count > 0 || !table.optional_text(share).empty()) {
+      asked.share = Quantity::ratio(table.whole_number(share, milli), milli);
+    }
+    if ((asked.count == 0) != asked.share.is_zero()) {
+      table.fail(share, "must be 0 when num_gpu is 0, and from 1 to 1000 when it is not");
+    }
+    if (models) asked.models = read_models(table, *models);
+    task.request.devices.add(std::move(asked));
+    tasks.push_back(std::move(task));
+  }
+  return tasks;
+}
+
+std::string format_placements(std::span<const TaskPlacement> placements) {
+  std::string text = "task,node,devices\n";
+  for (const TaskPlacement& row : placements) {
+    text += csv_field(row.task) + ',' + csv_field(row.node) + ',' + to_string(row.devices, '|');
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace accelsched::io

@@ -1,0 +1,148 @@
+#include "table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace accelsched::io {
+namespace {
+
+constexpr std::size_t max_lines_above_header = 50;
+
+std::string normalised(std::string name) {
+  for (char& letter : name) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+    if (letter == ' ' || letter == '-') letter = '_';
+  }
+  return name;
+}
+
+std::string shown(std::string_view cell) {
+  constexpr std::size_t most = 40;
+  return '\'' + std::string(cell.substr(0, most)) + (cell.size() > most ? "...'" : "'");
+}
+
+/// The record at the reader's position, as column names. A title need not be valid CSV.
+CsvRecord read_as_header(CsvReader& reader) {
+  CsvRecord record;
+  try {
+    if (!reader.next(record)) return {};
+  } catch (const FileError&) {
+    return {};
+  }
+  std::transform(record.fields.begin(), record.fields.end(), record.fields.begin(), normalised);
+  return record;
+}
+
+std::vector<std::string_view> missing_from(const CsvRecord& header,
+                                           std::vector<std::string_view> names) {
+  std::erase_if(names, [&](std::string_view name) {
+    return std::find(header.fields.begin(), header.fields.end(), name) != header.fields.end();
+  });
+  return names;
+}
+
+}  // namespace
+
+Table::Table(const TextFile& file, std::initializer_list<std::string_view> required)
+    : file_(&file), reader_(file, ',') {
+  std::vector<std::string_view> missing = required;
+  for (const char separator : {',', ';', '\t'}) {
+    CsvReader start{file, separator};
+    for (std::size_t line = 0; line <= max_lines_above_header && !missing.empty(); ++line) {
+      CsvReader reader = start;
+      CsvRecord header = read_as_header(reader);
+      if (auto lacking = missing_from(header, required); lacking.size() < missing.size()) {
+        missing = std::move(lacking);
+        header_ = std::move(header);
+        reader_ = reader;
+      }
+      if (!start.skip_line()) break;
+    }
+  }
+  if (missing.empty()) return;
+  std::string names;
+  for (const std::string_view name : missing) names.append(names.empty() ? "" : ", ").append(name);
+  throw FileError(file.name, std::max<std::size_t>(header_.line, 1), header_.fields.size() + 1,
+                  (header_.fields.empty() ? "no header line names the columns "
+                                          : "the header has no column for ") +
+                      names);
+}
+
+std::optional<Table::Column> Table::find_column(std::string_view name) const {
+  std::optional<Column> found;
+  for (std::size_t at = 0; at < header_.fields.size(); ++at) {
+    if (header_.fields[at] != name) continue;
+    if (found) {
+      throw FileError(file_->name, header_.line, at + 1, "a second column is named " + shown(name));
+    }
+    found = Column{at};
+  }
+  return found;
+}
+
+bool Table::next_row() {
+  if (!reader_.next(row_)) return false;
+  for (std::size_t at = header_.fields.size(); at < row_.fields.size(); ++at) {
+    if (row_.fields[at].empty()) continue;
+    throw FileError(
+        file_->name, row_.line, at + 1,
+        "the row has more fields than the header's " + std::to_string(header_.fields.size()));
+  }
+  return true;
+}
+
+const std::string& Table::cell(Column column) const {
+  static const std::string left_out;  // some writers drop the empty cells at the end of a row
+  const auto at = static_cast<std::size_t>(column);
+  return at < row_.fields.size() ? row_.fields[at] : left_out;
+}
+
+const std::string& Table::text(Column column) const {
+  if (cell(column).empty()) fail(column, "the value is missing");
+  return cell(column);
+}
+
+std::string_view Table::optional_text(Column column) const {
+  constexpr std::array<std::string_view, 7> blanks{"nan", "na", "n/a", "#n/a", "null", "none", "_"};
+  const std::string& text = cell(column);
+  if (std::find(blanks.begin(), blanks.end(), normalised(text)) != blanks.end()) return {};
+  return text;
+}
+
+std::int64_t Table::whole_number(Column column, std::int64_t most) const {
+  const std::string_view given = text(column);
+  const auto reject = [&](const std::string& cause) { fail(column, shown(given) + " " + cause); };
+  std::string number{given.substr(given.starts_with('+') ? 1 : 0)};
+  std::replace(number.begin(), number.end(), ',', '.');
+  double value = 0;
+  const char* const last = number.data() + number.size();
+  const auto [end, error] = std::from_chars(number.data(), last, value);
+  if (error == std::errc::invalid_argument || !std::isfinite(value)) reject("is not a number");
+  const std::size_t mark = number.find('.');
+  if (mark != std::string::npos && mark + 4 == number.size() &&
+      number.find_first_not_of("0123456789.") == std::string::npos) {
+    reject("may be a decimal or a number of thousands; write a whole number in digits alone");
+  }
+  if (error != std::errc{}) reject("is out of range");
+  if (end != last || value != std::floor(value)) reject("is not a whole number");
+  if (value < 0) reject("is negative");
+  if (value > static_cast<double>(most)) reject("is above the limit of " + std::to_string(most));
+  return static_cast<std::int64_t>(value);
+}
+
+const std::string& Table::row_name(Column column) const {
+  const std::string name = normalised(text(column));
+  if (name == "total" || name == "totals" || name == "grand_total") {
+    fail(column, shown(text(column)) + " looks like a row of sums; remove the row, or rename it");
+  }
+  return text(column);
+}
+
+void Table::fail(Column column, const std::string& cause) const {
+  const auto at = static_cast<std::size_t>(column);
+  throw FileError(file_->name, row_.line, at + 1, header_.fields[at] + ": " + cause);
+}
+
+}  // namespace accelsched::io

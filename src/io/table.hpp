@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "csv.hpp"
+
+namespace accelsched::io {
+
+/// A delimited file, read row by row, with columns found by their names.
+///
+/// The header is the first line that has all the required names, whichever of comma, semicolon and
+/// tab separates them; titles above it are skipped. Letter case does not matter in a name, nor
+/// whether its words are joined by `_`, `-` or a space.
+class Table {
+ public:
+  enum class Column : std::size_t {};
+
+  /// The file must outlive the table.
+  Table(const TextFile& file, std::initializer_list<std::string_view> required);
+
+  [[nodiscard]] std::optional<Column> find_column(std::string_view name) const;
+  /// One of the required columns.
+  [[nodiscard]] Column column(std::string_view name) const { return find_column(name).value(); }
+
+  /// Moves to the next row. Returns false at the end.
+  bool next_row();
+
+  [[nodiscard]] std::size_t line() const { return row_.line; }
+
+  /// Fails if the cell is empty.
+  [[nodiscard]] const std::string& text(Column column) const;
+  /// Empty for an empty cell, and for what tools write in one: `nan`, `NULL`, `N/A` and the like.
+  [[nodiscard]] std::string_view optional_text(Column column) const;
+  /// As `text`, but a spreadsheet's "Total" fails too: its sums would pass for one more row.
+  [[nodiscard]] const std::string& row_name(Column column) const;
+  /// From 0 to `most`, which is below 2^53. `8.0` and `8e0` will do for 8; `8.000` will not, as it
+  /// may mean 8000.
+  [[nodiscard]] std::int64_t whole_number(Column column, std::int64_t most) const;
+
+  [[noreturn]] void fail(Column column, const std::string& cause) const;
+
+ private:
+  [[nodiscard]] const std::string& cell(Column column) const;
+
+  const TextFile* file_;
+  CsvReader reader_;
+  CsvRecord header_;
+  CsvRecord row_;
+};
+
+}  // namespace accelsched::io

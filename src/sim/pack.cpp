@@ -1,0 +1,59 @@
+#include <accelsched/sim/pack.hpp>
+
+#include <algorithm>
+#include <chrono>
+
+#include <accelsched/placement/placer.hpp>
+
+namespace accelsched::sim {
+namespace {
+
+void count_refusal(std::vector<RefusalCount>& counts, const Refusal& refusal) {
+  static const Shortfall no_nodes{.rule = Rule::capacity};
+  const Shortfall& nearest = refusal.shortfalls.empty() ? no_nodes : refusal.shortfalls.front();
+  auto found = std::find_if(counts.begin(), counts.end(), [&](const RefusalCount& count) {
+    return count.rule == nearest.rule && count.resource == nearest.resource;
+  });
+  if (found == counts.end()) found = counts.insert(found, {nearest.rule, nearest.resource});
+  ++found->tasks;
+}
+
+}  // namespace
+
+Cluster make_cluster(const std::vector<NodeSpec>& nodes) {
+  Cluster cluster;
+  for (const NodeSpec& node : nodes) cluster.add_node(node);
+  return cluster;
+}
+
+PackResult pack(const Workload& workload, AnyPolicy policy) {
+  PackResult result{.cluster = make_cluster(workload.nodes)};
+  Cluster& cluster = result.cluster;
+  Placer placer{cluster, std::move(policy)};
+  std::vector<AllocationId> held(workload.tasks.size());
+
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t task = 0; task < held.size(); ++task) {
+    if (const auto placed = placer.place(workload.tasks[task].request)) {
+      held[task] = *cluster.commit(*placed);
+    } else {
+      count_refusal(result.refusals, placed.refusal());
+    }
+  }
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+
+  for (std::size_t task = 0; task < held.size(); ++task) {
+    io::TaskPlacement& row = result.placements.emplace_back();
+    row.task = workload.tasks[task].name;
+    if (!cluster.contains(held[task])) continue;
+    const Placement& placement = cluster.allocation(held[task]).placement;
+    row.node = cluster.node(placement.node).name();
+    row.devices = placement.devices();
+  }
+  std::stable_sort(result.refusals.begin(), result.refusals.end(),
+                   [](const RefusalCount& a, const RefusalCount& b) { return a.tasks > b.tasks; });
+  result.idle_gpus = measure_idle_gpus(cluster, workload.tasks);
+  return result;
+}
+
+}  // namespace accelsched::sim
