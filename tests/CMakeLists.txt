@@ -1,0 +1,52 @@
+find_package(Catch2 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+include(Catch)
+
+add_executable(accelsched_tests
+  cli/pack_test.cpp
+  cluster/cluster_test.cpp
+  cluster/overlay_test.cpp
+  io/files_test.cpp
+  io/openb_test.cpp
+  placement/fgd_test.cpp
+  placement/field_cases_test.cpp
+  placement/matching_test.cpp
+  placement/placer_test.cpp
+  placement/policies_test.cpp
+  placement/properties_test.cpp
+  resource/quantity_test.cpp
+  resource/request_test.cpp
+  sim/pack_test.cpp
+  support/arbitrary.cpp
+  support/model.cpp
+  support/rig.cpp)
+target_include_directories(accelsched_tests PRIVATE .)
+target_link_libraries(accelsched_tests PRIVATE accelsched::sim nlohmann_json::nlohmann_json)
+target_compile_definitions(accelsched_tests PRIVATE
+  ACCELSCHED_COMMAND="$<TARGET_FILE:accelsched_cli>"
+  ACCELSCHED_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+# The tests spend far longer compiling than running.
+target_compile_options(accelsched_tests PRIVATE -O0)
+accelsched_warnings(accelsched_tests)
+add_dependencies(accelsched_tests accelsched_cli)
+
+if(TARGET Catch2::Catch2WithMain)
+  target_link_libraries(accelsched_tests PRIVATE Catch2::Catch2WithMain)
+else()
+  file(CONFIGURE OUTPUT main.cpp CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
+  target_sources(accelsched_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
+  target_link_libraries(accelsched_tests PRIVATE Catch2::Catch2)
+endif()
+catch_discover_tests(accelsched_tests)
+
+set(routes subdirectory git)
+if(ACCELSCHED_INSTALL)
+  list(APPEND routes package)
+endif()
+foreach(route ${routes})
+  add_test(NAME consumer.${route} COMMAND ${CMAKE_COMMAND}
+    -DROUTE=${route} -DSOURCE=${PROJECT_SOURCE_DIR} -DBINARY=${PROJECT_BINARY_DIR}
+    -DWORK=${CMAKE_CURRENT_BINARY_DIR}/consumer-${route} -DGENERATOR=${CMAKE_GENERATOR}
+    -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS} "-DPREFIX_PATH=${CMAKE_PREFIX_PATH}"
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
+endforeach()

@@ -1,0 +1,28 @@
+# Builds and runs the consumer by one ROUTE, in the folder WORK, without the optional packages.
+function(run)
+  execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+file(REMOVE_RECURSE ${WORK})
+if(ROUTE STREQUAL "package")
+  run(${CMAKE_COMMAND} --install ${BINARY} --prefix ${WORK}/prefix)
+  run(${WORK}/prefix/bin/accelsched --version)
+elseif(ROUTE STREQUAL "git")
+  # A repository of the files as they are now, committed or not.
+  file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/include ${SOURCE}/src DESTINATION ${WORK}/origin)
+  set(SOURCE ${WORK}/origin)
+  set(git git -C ${SOURCE} -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false)
+  run(${git} init --quiet --initial-branch=main)
+  run(${git} add .)
+  run(${git} commit --quiet --message=Snapshot)
+endif()
+
+foreach(package CLI11 fmt nlohmann_json Catch2 benchmark CUDAToolkit)
+  list(APPEND without -DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON)
+endforeach()
+run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${WORK}/build -G ${GENERATOR} ${without}
+    --no-warn-unused-cli -DROUTE=${ROUTE} -DACCELSCHED_SOURCE=${SOURCE}
+    "-DCMAKE_PREFIX_PATH=${WORK}/prefix\;${PREFIX_PATH}"
+    -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=${FLAGS}")
+run(${CMAKE_COMMAND} --build ${WORK}/build)
+run(${WORK}/build/consumer)

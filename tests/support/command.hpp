@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "support/scratch_folder.hpp"
+
+namespace accelsched::testing {
+
+struct CommandResult {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+/// Runs the real `accelsched` in a folder that starts with copies of the sample files.
+class Command {
+ public:
+  Command() { std::filesystem::copy(ACCELSCHED_SAMPLES, folder / "."); }
+
+  [[nodiscard]] CommandResult run(const std::string& arguments) const {
+    const ScratchFolder streams;
+    const std::string line = "cd '" + folder / "." + "' && '" ACCELSCHED_COMMAND "' " + arguments +
+                             " >'" + streams / "out" + "' 2>'" + streams / "err" + "'";
+    const int status = std::system(line.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, streams.read("out"), streams.read("err")};
+  }
+
+  ScratchFolder folder;
+};
+
+}  // namespace accelsched::testing
