@@ -1,12 +1,12 @@
 // The index beside the full scan, with the same scoring code, over the whole openb fill.
 
-#include <chrono>
 #include <vector>
 
 #include <accelsched/accelsched.hpp>
-#include <accelsched/placement/policies/fgd.hpp>
 #include <accelsched/sim/pack.hpp>
 
+#include "policies.hpp"
+#include "stopwatch.hpp"
 #include "traces.hpp"
 
 namespace accelsched::benchmarks {
@@ -28,12 +28,12 @@ Fill fill(const sim::Workload& workload, const Chooser& policy, Search search, b
     if (placed && cluster.commit(*placed)) *decision = {placed->node, placed->devices()};
     ++decision;
   };
-  const auto start = std::chrono::steady_clock::now();
-  Placer placer{cluster, policy, {.search = search}};
-  for (const io::Task& task : workload.tasks) {
-    explain ? keep(placer.place(task.request)) : keep(placer.try_place(task.request));
-  }
-  run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  run.seconds = seconds_for([&] {
+    Placer placer{cluster, policy, {.search = search}};
+    for (const io::Task& task : workload.tasks) {
+      explain ? keep(placer.place(task.request)) : keep(placer.try_place(task.request));
+    }
+  });
   return run;
 }
 
@@ -67,18 +67,14 @@ void openb_fill(benchmark::State& state, MakePolicy make_policy) {
   state.counters["speedup"] = scan / index;
 }
 
-Fgd make_fgd(const sim::Workload& workload) {
-  std::vector<Request> requests;
-  for (const io::Task& task : workload.tasks) requests.push_back(task.request);
-  return Fgd{requests};
+template <Policy Chooser>
+Chooser plain(const sim::Workload& /*workload*/) {
+  return {};
 }
 
-BestFit make_best_fit(const sim::Workload& /*workload*/) { return {}; }
-
-BENCHMARK_CAPTURE(openb_fill, best_fit, make_best_fit)
-    ->Iterations(3)
-    ->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(openb_fill, fgd, make_fgd)->Iterations(3)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(openb_fill, lookahead, plain<Lookahead>)->Iterations(5)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(openb_fill, fgd, fgd_for)->Iterations(5)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(openb_fill, best_fit, plain<BestFit>)->Iterations(5)->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace accelsched::benchmarks

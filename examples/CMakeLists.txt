@@ -12,3 +12,12 @@ accelsched_example(first_screen "^a, GPU 0\n1 node short of gpu .at best 7 of 8.
 accelsched_example(custom_policy "^10 GiB on T4\n10 GiB on A100\n60 GiB on H100\n$")
 accelsched_example(own_node_table
   "^first starts on rack1-a rack1-a rack1-b\nsecond waits: 2 nodes short of gpu.*\nthird starts on rack1-b\n$")
+
+if(ACCELSCHED_BUILD_BENCHMARKS)
+  find_package(benchmark CONFIG REQUIRED)
+  accelsched_example(benchmark_policy "mine/fill/100/.*allocated_pct.*default/fill/100/.*p99_us"
+    accelsched::sim benchmark::benchmark)
+  if(ACCELSCHED_BUILD_TESTS)
+    set_tests_properties(example.benchmark_policy PROPERTIES ENVIRONMENT BENCHMARK_FILTER=/100/)
+  endif()
+endif()

@@ -26,14 +26,16 @@ if(NOT Iconv_IS_BUILT_IN)
   target_link_libraries(accelsched_io PRIVATE ${Iconv_LIBRARIES})
 endif()
 
-accelsched_library(sim sim/idle_gpus.cpp sim/pack.cpp sim/policies.cpp sim/workload.cpp)
+accelsched_library(sim
+  sim/compare.cpp sim/conformance.cpp sim/idle_gpus.cpp sim/pack.cpp sim/policies.cpp sim/workload.cpp)
 target_link_libraries(accelsched_sim PUBLIC accelsched::io)
 
 find_package(CLI11 CONFIG QUIET)
 find_package(fmt CONFIG QUIET)
 find_package(nlohmann_json CONFIG QUIET)
 if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
-  add_executable(accelsched_cli cli/main.cpp cli/pack_command.cpp cli/pack_summary.cpp)
+  add_executable(accelsched_cli
+    cli/html.cpp cli/main.cpp cli/pack_command.cpp cli/pack_report.cpp cli/pack_summary.cpp)
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)
   set_target_properties(accelsched_cli PROPERTIES

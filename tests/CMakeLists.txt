@@ -3,19 +3,23 @@ find_package(nlohmann_json CONFIG REQUIRED)
 include(Catch)
 
 add_executable(accelsched_tests
+  cli/compare_test.cpp
   cli/pack_test.cpp
   cluster/cluster_test.cpp
   cluster/overlay_test.cpp
   io/files_test.cpp
   io/openb_test.cpp
+  placement/batch_test.cpp
   placement/fgd_test.cpp
   placement/field_cases_test.cpp
+  placement/lookahead_test.cpp
   placement/matching_test.cpp
   placement/placer_test.cpp
   placement/policies_test.cpp
   placement/properties_test.cpp
   resource/quantity_test.cpp
   resource/request_test.cpp
+  sim/conformance_test.cpp
   sim/pack_test.cpp
   support/arbitrary.cpp
   support/model.cpp
@@ -38,6 +42,12 @@ else()
   target_link_libraries(accelsched_tests PRIVATE Catch2::Catch2)
 endif()
 catch_discover_tests(accelsched_tests)
+
+add_executable(accelsched_steady_path_test placement/steady_path_test.cpp)
+target_link_libraries(accelsched_steady_path_test PRIVATE accelsched::core)
+target_compile_options(accelsched_steady_path_test PRIVATE -O0)
+accelsched_warnings(accelsched_steady_path_test)
+add_test(NAME "The steady path allocates nothing" COMMAND accelsched_steady_path_test)
 
 set(routes subdirectory git)
 if(ACCELSCHED_INSTALL)

@@ -11,6 +11,7 @@
 #include <accelsched/placement/policies/dot_product.hpp>
 #include <accelsched/placement/policies/first_fit.hpp>
 #include <accelsched/placement/policies/idle_device_reserve.hpp>
+#include <accelsched/placement/policies/lookahead.hpp>
 #include <accelsched/placement/policies/random_fit.hpp>
 #include <accelsched/placement/policies/spread.hpp>
 #include <accelsched/resource/request.hpp>

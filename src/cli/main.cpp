@@ -41,9 +41,25 @@ void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
                          "CSV with name, cpu_milli, memory_mib, num_gpu, gpu_milli [, gpu_spec]");
   nodes->needs(tasks);
   tasks->needs(nodes);
-  command.add_option("--policy", options.policy, accelsched::cli::policy_help())->type_name("NAME");
-  add_file("--placements", options.placements, "Write a row of task,node,devices for each task");
-  command.add_option("--seed", options.seed, "Seeds the built-in workload, fgd and random")
+  command.add_option("--policy", options.policies, accelsched::cli::policy_help())
+      ->type_name("NAME")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  auto* compare = command.add_flag("--compare", options.compare,
+                                   "Run all policies side by side, or those in --policy A,B");
+  command
+      .add_option("--inflate", options.inflate,
+                  "Shuffle and redraw the tasks up to this multiple of the GPUs")
+      ->type_name("LOAD");
+  command.add_option("--seeds", options.seeds, "Average over this many seeds")
+      ->transform(whole_number)
+      ->check(CLI::Range(1, 10'000).description(""))
+      ->needs(compare);
+  add_file("--placements", options.placements, "Write a row of task,node,devices for each task")
+      ->excludes(compare);
+  add_file("--report", options.report, "Write a self-contained HTML page");
+  command
+      .add_option("--seed", options.seed, "Seeds the built-in workload, --inflate, fgd and random")
       ->transform(whole_number)
       ->capture_default_str();
   command.add_flag("--json", options.json, "Print the figures as JSON");

@@ -4,13 +4,17 @@
 
 #include <fmt/format.h>
 
-#include <accelsched/sim/pack.hpp>
+#include <accelsched/sim/compare.hpp>
 #include <accelsched/sim/policies.hpp>
 
+#include "pack_report.hpp"
 #include "pack_summary.hpp"
+#include "progress_bar.hpp"
 
 namespace accelsched::cli {
 namespace {
+
+namespace fs = std::filesystem;
 
 sim::Workload load_workload(const PackOptions& options) {
   if (options.nodes.empty()) return sim::synthetic_workload({.seed = options.seed});
@@ -18,13 +22,49 @@ sim::Workload load_workload(const PackOptions& options) {
           .tasks = io::parse_tasks(io::read_text(options.tasks))};
 }
 
-void expect_not_an_input(const std::string& output, const PackOptions& options) {
-  std::error_code missing;
-  for (const std::string& input : {options.nodes, options.tasks}) {
-    if (std::filesystem::equivalent(output, input, missing)) {
+bool is_same_file(const std::string& one, const std::string& other) {
+  if (one.empty() || other.empty()) return false;
+  std::error_code failed;
+  if (fs::exists(one, failed))
+    return fs::is_regular_file(one, failed) && fs::equivalent(one, other, failed);
+  return fs::absolute(one).lexically_normal() == fs::absolute(other).lexically_normal();
+}
+
+void check(const PackOptions& options) {
+  if (options.policies.size() > 1 && !options.compare)
+    throw InvalidInput("several policies need --compare");
+  for (const std::string& output : {options.placements, options.report}) {
+    if (is_same_file(output, options.nodes) || is_same_file(output, options.tasks)) {
       throw io::FileError(output, "is an input, and would be overwritten");
     }
   }
+  if (is_same_file(options.placements, options.report)) {
+    throw io::FileError(options.report, "is named for both the placements and the report");
+  }
+}
+
+std::string subject_of(const PackOptions& options, const sim::Workload& workload) {
+  const auto name = [](const std::string& path) { return fs::path{path}.filename().string(); };
+  std::string subject = options.nodes.empty() ? "The built-in workload"
+                                              : name(options.tasks) + " on " + name(options.nodes);
+  subject += fmt::format(": {} nodes, {} GPUs", workload.nodes.size(), sim::gpu_count(workload));
+  if (options.inflate)
+    subject += fmt::format(", arrivals up to {:g}% of capacity", 100 * *options.inflate);
+  if (options.seeds > 1) subject += fmt::format(", means of {} seeds", options.seeds);
+  return subject + '.';
+}
+
+std::vector<sim::PolicyFigures> run_policies(const PackOptions& options,
+                                             const sim::Workload& workload) {
+  std::vector<std::string> policies = options.policies;
+  if (policies.empty() && !options.compare) policies = {sim::policy_names().front()};
+  ProgressBar bar;
+  return sim::compare(workload,
+                      {.policies = policies,
+                       .load = options.inflate,
+                       .first_seed = options.seed,
+                       .seeds = options.seeds,
+                       .progress = [&](auto done, auto total) { bar.show(done, total); }});
 }
 
 }  // namespace
@@ -35,15 +75,25 @@ std::string policy_help() {
 }
 
 std::string run_pack(const PackOptions& options) {
-  expect_not_an_input(options.placements, options);
+  check(options);
   const sim::Workload workload = load_workload(options);
-  const std::string policy = options.policy.value_or(sim::policy_names().front());
-  const sim::PackResult result =
-      sim::pack(workload, sim::make_policy(policy, workload, options.seed));
+  const std::vector<sim::PolicyFigures> figures = run_policies(options, workload);
+  const std::string subject = subject_of(options, workload);
+  const sim::PolicyFigures& first = figures.front();
+
+  std::vector<io::TextFile> outputs;
   if (!options.placements.empty()) {
-    io::write_text(options.placements, io::format_placements(result.placements));
+    outputs.push_back({options.placements, io::format_placements(first.sample.placements)});
   }
-  return options.json ? summary_json(policy, result) : summary_text(policy, result);
+  if (!options.report.empty()) outputs.push_back({options.report, pack_report(figures, subject)});
+  io::write_texts(outputs);
+
+  if (options.compare) {
+    return options.json ? comparison_json(figures, options.seeds)
+                        : comparison_text(figures, subject);
+  }
+  return options.json ? summary_json(first.policy, first.sample)
+                      : summary_text(first.policy, first.sample);
 }
 
 }  // namespace accelsched::cli

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace accelsched::cli {
 
@@ -10,8 +11,12 @@ namespace accelsched::cli {
 struct PackOptions {
   std::string nodes;
   std::string tasks;
-  std::optional<std::string> policy;
+  std::vector<std::string> policies;
   std::string placements;
+  std::string report;
+  bool compare = false;
+  std::optional<double> inflate;
+  std::size_t seeds = 1;
   std::uint64_t seed = 1;
   bool json = false;
 };

@@ -8,8 +8,12 @@ namespace {
 
 double percent(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
 
-double decisions_per_second(const sim::PackResult& result) {
-  return result.seconds > 0 ? static_cast<double>(result.placements.size()) / result.seconds : 0;
+using Json = nlohmann::ordered_json;
+
+Json fragmentation_json(const sim::IdleGpus& idle) {
+  return {{"idle_gpus", idle.total()}, {"usable", idle.usable},
+          {"slivers", idle.slivers},   {"scattered", idle.scattered},
+          {"stranded", idle.stranded}, {"unsuitable", idle.unsuitable}};
 }
 
 std::string cause_text(const sim::RefusalCount& count) {
@@ -30,7 +34,7 @@ std::string summary_text(const std::string& policy, const sim::PackResult& resul
   const std::size_t placed = cluster.allocation_count();
   std::string text = fmt::format(
       "Policy {} placed {} of {} tasks on {} nodes, at {:.0f} decisions/s.\n", policy, placed,
-      result.placements.size(), cluster.node_count(), decisions_per_second(result));
+      result.placements.size(), cluster.node_count(), result.decisions_per_second());
 
   text += "\nAllocation\n";
   const auto allocation = [&](const char* label, std::string_view name, double unit) {
@@ -60,7 +64,6 @@ std::string summary_text(const std::string& policy, const sim::PackResult& resul
 }
 
 std::string summary_json(const std::string& policy, const sim::PackResult& result) {
-  using Json = nlohmann::ordered_json;
   const Cluster& cluster = result.cluster;
   const auto allocation = [&](std::string_view name) {
     const double used = cluster.allocated().of(name).to_double();
@@ -74,7 +77,6 @@ std::string summary_json(const std::string& policy, const sim::PackResult& resul
                         {"permanent", is_permanent(count.rule)},
                         {"tasks", count.tasks}});
   }
-  const sim::IdleGpus& idle = result.idle_gpus;
   const Json summary{
       {"policy", policy},
       {"nodes", cluster.node_count()},
@@ -85,17 +87,51 @@ std::string summary_json(const std::string& policy, const sim::PackResult& resul
        {{"gpus", allocation(gpu_kind)},
         {"cpus", allocation(cpus_name)},
         {"memory_bytes", allocation(memory_name)}}},
-      {"fragmentation",
-       {{"idle_gpus", idle.total()},
-        {"usable", idle.usable},
-        {"slivers", idle.slivers},
-        {"scattered", idle.scattered},
-        {"stranded", idle.stranded},
-        {"unsuitable", idle.unsuitable}}},
+      {"fragmentation", fragmentation_json(result.idle_gpus)},
       {"refusals", refusals},
-      {"decisions_per_second", decisions_per_second(result)},
+      {"decisions_per_second", result.decisions_per_second()},
   };
   return summary.dump(2) + '\n';
+}
+
+std::vector<std::vector<std::string>> comparison_rows(std::span<const sim::PolicyFigures> figures) {
+  std::vector<std::vector<std::string>> rows{{"policy", "at 90%", "at 100%", "at the end",
+                                              "deviation", "idle GPUs", "refused", "decisions/s"}};
+  for (const sim::PolicyFigures& policy : figures) {
+    const auto at = [&](std::size_t arrived) {
+      return arrived < policy.curve.size() ? fmt::format("{:.2f}%", policy.curve[arrived]) : "-";
+    };
+    rows.push_back(
+        {policy.policy, at(90), at(100), fmt::format("{:.2f}%", policy.allocated_percent),
+         fmt::format("{:.2f}", policy.deviation), fmt::format("{:.1f}", policy.idle_gpus.total()),
+         fmt::format("{:.0f}", policy.refused),
+         fmt::format("{:.0f}", policy.decisions_per_second)});
+  }
+  return rows;
+}
+
+std::string comparison_text(std::span<const sim::PolicyFigures> figures,
+                            const std::string& subject) {
+  std::string text =
+      subject + "\nGPUs allocated when tasks have asked for a given part of capacity:\n\n";
+  for (const std::vector<std::string>& row : comparison_rows(figures)) {
+    text += fmt::format("{:12}{:>12}\n", row.front(), fmt::join(row.begin() + 1, row.end(), ""));
+  }
+  return text;
+}
+
+std::string comparison_json(std::span<const sim::PolicyFigures> figures, std::size_t seeds) {
+  Json policies = Json::array();
+  for (const sim::PolicyFigures& policy : figures) {
+    policies.push_back({{"policy", policy.policy},
+                        {"allocated_percent", policy.allocated_percent},
+                        {"deviation", policy.deviation},
+                        {"refused", policy.refused},
+                        {"fragmentation", fragmentation_json(policy.idle_gpus)},
+                        {"decisions_per_second", policy.decisions_per_second},
+                        {"curve", policy.curve}});
+  }
+  return Json{{"seeds", seeds}, {"policies", policies}}.dump(2) + '\n';
 }
 
 }  // namespace accelsched::cli

@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <list>
 #include <memory>
 #include <system_error>
 
@@ -68,43 +69,71 @@ bool write_all(std::FILE* file, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
 }
 
-/// Opens a new file beside `target`, and names it in `draft`.
-File open_draft(const fs::path& target, fs::path& draft) {
-  for (unsigned attempt = 0;; ++attempt) {
-    draft = target.parent_path() /
-            (".accelsched-" + std::to_string(getpid()) + "-" + std::to_string(attempt));
-    File file{std::fopen(draft.c_str(), "wbx")};
-    if (file || errno != EEXIST) return file;
+/// The new text of a file, written beside it, and removed unless it is put in place.
+class Draft {
+ public:
+  explicit Draft(const TextFile& file) : path_(file.name), target_(file.name) {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    std::error_code ignored;
+    if (!draft_.empty()) fs::remove(draft_, ignored);
   }
-}
+
+  void write(std::string_view text) {
+    struct stat old {};
+    const bool exists = stat(path_.c_str(), &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+      const File stream{std::fopen(path_.c_str(), "wb")};
+      if (!stream || !write_all(stream.get(), text)) fail(path_, "write");
+      return;
+    }
+    if (exists ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT) fail(path_, "write");
+    if (exists) target_ = fs::canonical(path_);
+    const File file = open();
+    const int descriptor = fileno(file.get());
+    if ((exists && fchmod(descriptor, old.st_mode & 0777U) != 0) || !write_all(file.get(), text) ||
+        fsync(descriptor) != 0) {
+      fail(path_, "write");
+    }
+  }
+
+  void put_in_place() {
+    if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail(path_, "write");
+    draft_.clear();
+  }
+
+ private:
+  File open() {
+    for (unsigned attempt = 0;; ++attempt) {
+      const fs::path name = target_.parent_path() / (".accelsched-" + std::to_string(getpid()) +
+                                                     '-' + std::to_string(attempt));
+      if (File file{std::fopen(name.c_str(), "wbx")}) {
+        draft_ = name;
+        return file;
+      }
+      if (errno != EEXIST) fail(path_, "write");
+    }
+  }
+
+  fs::path path_;
+  fs::path target_;
+  fs::path draft_;
+};
 
 }  // namespace
 
 TextFile read_text(const fs::path& path) { return {path.string(), decode(path, read_bytes(path))}; }
 
-void write_text(const fs::path& path, std::string_view text) {
-  struct stat old {};
-  const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    const File stream{std::fopen(path.c_str(), "wb")};
-    if (!stream || !write_all(stream.get(), text)) fail(path, "write");
-    return;
-  }
-  if (exists && access(path.c_str(), W_OK) != 0) fail(path, "write");
+void write_texts(std::span<const TextFile> files) {
+  std::list<Draft> drafts;
+  for (const TextFile& file : files) drafts.emplace_back(file).write(file.text);
+  for (Draft& draft : drafts) draft.put_in_place();
+}
 
-  std::error_code ignored;
-  const fs::path target = exists ? fs::canonical(path, ignored) : path;
-  fs::path draft;
-  const File file = open_draft(target, draft);
-  if (!file) fail(path, "write");
-  const int descriptor = fileno(file.get());
-  if ((exists && fchmod(descriptor, old.st_mode & 0777U) != 0) || !write_all(file.get(), text) ||
-      fsync(descriptor) != 0 || std::rename(draft.c_str(), target.c_str()) != 0) {
-    const int cause = errno;
-    fs::remove(draft, ignored);
-    errno = cause;
-    fail(path, "write");
-  }
+void write_text(const fs::path& path, std::string_view text) {
+  const TextFile file{path.string(), std::string(text)};
+  write_texts({&file, 1});
 }
 
 }  // namespace accelsched::io

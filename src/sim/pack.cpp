@@ -18,6 +18,27 @@ void count_refusal(std::vector<RefusalCount>& counts, const Refusal& refusal) {
   ++found->tasks;
 }
 
+std::vector<double> curve_of(const Workload& workload, const PackResult& result) {
+  constexpr std::size_t max_percent = 1000;
+  const double gpus = result.cluster.capacity().gpus().to_double();
+  if (gpus == 0) return {};
+  std::vector<double> curve{0};
+  Total asked;
+  Total allocated;
+  const auto percent = [&](Total total) { return 100 * total.to_double() / gpus; };
+  for (std::size_t task = 0; task < workload.tasks.size(); ++task) {
+    const Quantity share = gpus_asked(workload.tasks[task].request);
+    asked += share;
+    if (!result.placements[task].node.empty()) allocated += share;
+    while (curve.size() < max_percent && percent(asked) >= static_cast<double>(curve.size())) {
+      curve.push_back(percent(allocated));
+    }
+  }
+  if (percent(asked) == static_cast<double>(curve.size() - 1)) curve.pop_back();
+  curve.push_back(percent(result.cluster.allocated().gpus()));
+  return curve;
+}
+
 }  // namespace
 
 Cluster make_cluster(const std::vector<NodeSpec>& nodes) {
@@ -52,6 +73,7 @@ PackResult pack(const Workload& workload, AnyPolicy policy) {
   }
   std::stable_sort(result.refusals.begin(), result.refusals.end(),
                    [](const RefusalCount& a, const RefusalCount& b) { return a.tasks > b.tasks; });
+  result.curve = curve_of(workload, result);
   result.idle_gpus = measure_idle_gpus(cluster, workload.tasks);
   return result;
 }

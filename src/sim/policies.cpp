@@ -28,9 +28,13 @@ AnyPolicy make_fgd(const Workload& workload, std::uint64_t seed) {
 }
 
 constexpr std::array builtins{
-    Builtin{"best-fit", make_plain<BestFit>},       Builtin{"fgd", make_fgd},
-    Builtin{"dot-product", make_plain<DotProduct>}, Builtin{"first-fit", make_plain<FirstFit>},
-    Builtin{"spread", make_plain<Spread>},          Builtin{"random", make_random},
+    Builtin{"lookahead", make_plain<Lookahead>},
+    Builtin{"fgd", make_fgd},
+    Builtin{"best-fit", make_plain<BestFit>},
+    Builtin{"dot-product", make_plain<DotProduct>},
+    Builtin{"first-fit", make_plain<FirstFit>},
+    Builtin{"spread", make_plain<Spread>},
+    Builtin{"random", make_random},
 };
 
 }  // namespace

@@ -77,8 +77,7 @@ Workload synthetic_workload(const SyntheticOptions& options) {
 }
 
 Workload inflate(const Workload& workload, double load, std::uint64_t seed) {
-  const auto wants_gpu = [](const io::Task& task) { return !gpus_asked(task.request).is_zero(); };
-  if (std::none_of(workload.tasks.begin(), workload.tasks.end(), wants_gpu)) {
+  if (!asks_for_gpus(workload)) {
     throw InvalidInput("cannot inflate a workload in which no task asks for a GPU");
   }
   if (gpu_count(workload) == 0)
@@ -93,6 +92,22 @@ Workload inflate(const Workload& workload, double load, std::uint64_t seed) {
     return workload.tasks[arrived < order.size() ? order[arrived] : random.below(order.size())];
   });
   return inflated;
+}
+
+std::vector<NodeSpec> scale_nodes(const std::vector<NodeSpec>& nodes, std::size_t count) {
+  if (nodes.empty()) throw InvalidInput("there are no nodes to scale");
+  std::vector<NodeSpec> scaled;
+  scaled.reserve(count);
+  for (std::size_t at = 0; at < count; ++at) {
+    scaled.push_back(nodes[at * nodes.size() / count]);
+    scaled.back().name = "node-" + std::to_string(at);
+  }
+  return scaled;
+}
+
+bool asks_for_gpus(const Workload& workload) {
+  return std::any_of(workload.tasks.begin(), workload.tasks.end(),
+                     [](const io::Task& task) { return !gpus_asked(task.request).is_zero(); });
 }
 
 Quantity gpus_asked(const Request& request) {

@@ -56,6 +56,12 @@ TEST_CASE_METHOD(Command, "Bad input exits 2, names the cause, and leaves the ou
       {"pack --seed -1", "not a whole number"},
       {pack_samples + "--placements ./tasks.csv", "is an input"},
       {pack_samples + "--placements absent/out.csv", "cannot write"},
+      {pack_samples + "--placements out.csv --report absent/out.html", "cannot write"},
+      {pack_samples + "--placements new.csv --report ./new.csv", "named for both"},
+      {pack_samples + "--inflate nan", "the load must be above 0"},
+      {"pack --compare --placements out.csv", "excludes"},
+      {"pack --compare --seeds 0", "--seeds"},
+      {"pack --policy fgd,spread", "need --compare"},
       {"", "pack"},
   }));
   const CommandResult result = run(arguments);

@@ -38,7 +38,7 @@ TEST_CASE("The same memory is a different share of different devices") {
 }
 
 TEST_CASE("A fraction of several devices takes distinct ones") {
-  Rig rig;
+  Rig rig{BestFit{}};
   rig.cluster.add_node({.name = "a", .devices = gpus(3)});
   CHECK(rig.start({.devices = gpu(0.5).on_each_of(2)}).placement.devices() == DeviceSet{0, 1});
   CHECK(rig.start({.devices = gpu(0.5).on_each_of(2)}).placement.devices() == DeviceSet{0, 1});

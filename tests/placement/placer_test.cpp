@@ -82,12 +82,51 @@ TEST_CASE("Equal nodes are scored once, and again only when they or the epoch ch
     const Placement placement = *placer.place(one_core);
     CHECK(placement.node.slot == slot);
     CHECK(cluster.commit(placement));
-    return scores - 1;  // the winner is evaluated again, for its devices
+    return scores;
   };
   CHECK(scores_to_place_on(0) == 10);
   CHECK(scores_to_place_on(0) == 1);
   ++epoch;
   CHECK(scores_to_place_on(9) == 11);
+}
+
+TEST_CASE("What a policy remembers about a state serves every shape, for one epoch") {
+  struct Remembering {
+    int* worked_out;
+    const std::uint64_t* current_epoch;
+    [[nodiscard]] std::uint64_t epoch() const { return *current_epoch; }
+    [[nodiscard]] Score score(const Candidate& candidate) const {
+      return candidate.remember(this, [&] { return Candidate::Memo{++*worked_out}; })[0];
+    }
+  };
+  Cluster cluster;
+  cluster.add_node({.name = "a", .resources = {cpus(8)}});
+  int worked_out = 0;
+  std::uint64_t epoch = 0;
+  AnyPlacer placer{cluster, Remembering{&worked_out, &epoch}};
+  for (const int cores : {1, 2, 3}) CHECK(placer.place({.resources = {cpus(cores)}}));
+  CHECK(worked_out == 1);
+  ++epoch;
+  CHECK(cluster.commit(*placer.place(one_core)));
+  CHECK(worked_out == 2);
+  CHECK(placer.place(one_core));
+  CHECK(worked_out == 3);
+}
+
+TEST_CASE("A refusal follows a filter that changes its mind between epochs") {
+  struct Moody : FirstFit {
+    const std::uint64_t* current_epoch;
+    [[nodiscard]] std::uint64_t epoch() const { return *current_epoch; }
+    [[nodiscard]] std::optional<Objection> check(const Candidate& /*candidate*/) const {
+      return Objection{.filter = *current_epoch == 0 ? "heat" : "cold"};
+    }
+  };
+  std::uint64_t epoch = 0;
+  Rig rig{Moody{{}, &epoch}};
+  rig.cluster.add_node({.name = "a"});
+  CHECK(rig.run({}) == "1 node ruled out by heat");
+  ++epoch;
+  CHECK(rig.run({}) == "1 node ruled out by cold");
 }
 
 TEST_CASE("Only a policy that gives up the index may ask which node it scores") {
@@ -142,7 +181,8 @@ TEST_CASE("A learning policy sees each request and the whole cluster, unless tol
   struct Learner : FirstFit {
     std::size_t nodes_seen = 0;
     void observe(const Request& /*request*/, const Census& census) {
-      census.for_each([&](const Hardware&, const NodeState&) { ++nodes_seen; });
+      census.for_each(
+          [&](const Hardware&, const NodeState&, std::size_t nodes) { nodes_seen += nodes; });
     }
   };
   HostTable table;

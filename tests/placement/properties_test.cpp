@@ -217,6 +217,27 @@ TEST_CASE("Cache limits change no decision") {
   Exercise{DefaultPolicy{}, 5, options}.run(1500);
 }
 
+TEST_CASE("The index agrees with the scan when there are more states than a ranking keeps") {
+  Rig rig{GENERATE(as<AnyPolicy>{}, FirstFit{}, BestFit{}, Spread{})};
+  sim::Random random{1};
+  NodeMask last_few;
+  for (int node = 0; node < 300; ++node) {
+    const NodeId id =
+        rig.cluster.add_node({.name = std::to_string(node),
+                              .resources = {cpus(2), memory(1_GiB + 1_MiB * random.below(900))}});
+    if (node >= 200) last_few.allow(id);
+  }
+  std::vector<AllocationId> running;
+  for (int step = 0; step < 600; ++step) {
+    const bool masked = step % 100 == 99;
+    const auto placed = rig.place({.resources = {cpus(1 + random.below(2))}},
+                                  {.within = masked ? &last_few : nullptr});
+    if (placed) running.push_back(*rig.cluster.commit(*placed));
+    if (step % 4 == 0) rig.cluster.release(random.one_of(running));
+  }
+  CHECK(rig.cluster.allocated().cpus().to_double() > 500);
+}
+
 TEST_CASE("The index agrees with the scan about a filter's objections") {
   const auto seed = GENERATE(range<std::uint64_t>(1, 4));
   CAPTURE(seed);

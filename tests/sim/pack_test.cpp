@@ -51,6 +51,19 @@ TEST_CASE("Idle GPUs are sorted by why a task cannot use them") {
   CHECK_THAT(idle.scattered, close_to(1));
 }
 
+TEST_CASE("The curve gives the allocation at each percent of arrivals") {
+  const Workload workload{{{.name = "a", .devices = gpus(4)}},
+                          {{"fits", {.devices = gpu(3)}},
+                           {"does not", {.devices = gpu(2)}},
+                           {"fits", {.devices = gpu(1)}}}};
+  const PackResult result = pack(workload, FirstFit{});
+  REQUIRE(result.curve.size() == 151);
+  CHECK(result.curve[0] == 0);
+  CHECK(result.curve[75] == 75);
+  CHECK(result.curve[125] == 75);
+  CHECK(result.curve[150] == 100);
+}
+
 TEST_CASE("Packing accounts for every task and every GPU") {
   const Workload workload = synthetic_workload({.nodes = 40});
   const PackResult result =

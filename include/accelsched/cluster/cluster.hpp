@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,6 +12,7 @@
 #include <accelsched/cluster/detail/slot_table.hpp>
 #include <accelsched/cluster/outcome.hpp>
 #include <accelsched/cluster/overlay.hpp>
+#include <accelsched/detail/deferred.hpp>
 
 namespace accelsched {
 
@@ -19,8 +20,9 @@ namespace accelsched {
 ///
 /// Calls that report an event take the handle of something already gone as a late message, and
 /// change nothing. Calls that ask about such a thing throw. The cost of a call depends on the
-/// node that it concerns, and not on the size of the cluster.
-class Cluster {
+/// node that it concerns, and not on the size of the cluster. Name it `Cluster`.
+template <class = detail::Deferred>
+class BasicCluster {
  public:
   // Nodes
 
@@ -29,8 +31,8 @@ class Cluster {
     if (find_node(node.name())) throw InvalidInput("node '" + node.name() + "' exists already");
     changes_.reserve(nodes_.slot_count() + 1);
     const NodeId id = nodes_.insert({.node = node, .state = NodeState::idle(node.hardware())});
-    by_name_.emplace(node.name(), id);
-    detail::book(capacity_, detail::Entry::add, node.hardware());
+    by_name_.insert(id.slot, detail::Hasher{}.add(node.name()).value());
+    detail::Bookkeeper{capacity_, detail::Entry::add}.book(node.hardware());
     revise(id);
     return id;
   }
@@ -55,8 +57,8 @@ class Cluster {
       detail::take(state, *moved);
       allocation.placement = *moved;
     }
-    detail::book(capacity_, detail::Entry::add, resized.hardware());
-    detail::book(capacity_, detail::Entry::subtract, row->node.hardware());
+    detail::Bookkeeper{capacity_, detail::Entry::add}.book(resized.hardware());
+    detail::Bookkeeper{capacity_, detail::Entry::subtract}.book(row->node.hardware());
     for (Allocation& moved : running) allocations_[moved.id.slot].allocation = std::move(moved);
     row->node = std::move(resized);
     row->state = std::move(state);
@@ -73,8 +75,8 @@ class Cluster {
     if (!contains(id)) return {};
     std::vector<Allocation> lost = allocations_on(id);
     for (const Allocation& allocation : lost) release(allocation.id);
-    detail::book(capacity_, detail::Entry::subtract, node(id).hardware());
-    by_name_.erase(node(id).name());
+    detail::Bookkeeper{capacity_, detail::Entry::subtract}.book(node(id).hardware());
+    by_name_.erase(id.slot);
     nodes_.erase(id);
     changes_.touch(id.slot);
     return lost;
@@ -150,9 +152,11 @@ class Cluster {
   [[nodiscard]] bool contains(NodeId id) const { return nodes_.find(id) != nullptr; }
   [[nodiscard]] bool contains(AllocationId id) const { return allocations_.find(id) != nullptr; }
 
-  [[nodiscard]] std::optional<NodeId> find_node(const std::string& name) const {
-    const auto found = by_name_.find(name);
-    return found != by_name_.end() ? std::optional{found->second} : std::nullopt;
+  [[nodiscard]] std::optional<NodeId> find_node(std::string_view name) const {
+    const auto slot = by_name_.find(detail::Hasher{}.add(name).value(), [&](std::uint32_t row) {
+      return nodes_[row].node.name() == name;
+    });
+    return slot ? std::optional{id_at(*slot)} : std::nullopt;
   }
 
   [[nodiscard]] const Node& node(NodeId id) const { return row_of(id).node; }
@@ -253,10 +257,12 @@ class Cluster {
 
   detail::SlotTable<NodeId, Row> nodes_;
   detail::SlotTable<AllocationId, Held> allocations_;
-  std::unordered_map<std::string, NodeId> by_name_;
+  detail::HashIndex by_name_;
   detail::ChangeLog changes_;
   Totals capacity_;
-  detail::Accounts accounts_;
+  detail::Accounts<> accounts_;
 };
+
+using Cluster = BasicCluster<>;
 
 }  // namespace accelsched

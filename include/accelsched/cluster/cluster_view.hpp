@@ -72,12 +72,18 @@ inline void expect_consistent(const Node& node, const NodeState& state) {
                      " devices, but its state has " + std::to_string(state.free_shares.size()));
 }
 
+inline bool is_within(const NodeState& state, const Hardware& hardware) {
+  bool within = state.free_shares.size() == hardware.device_count() &&
+                state.free.fits_in(hardware.capacity());
+  for (const Quantity share : state.free_shares) within = within && share <= 1;
+  return within;
+}
+
 /// Stricter than `expect_consistent`, for where a state is read once and then kept.
 inline void expect_within_capacity(const Node& node, const NodeState& state) {
   expect_consistent(node, state);
-  bool within = state.free.fits_in(node.hardware().capacity());
-  for (const Quantity share : state.free_shares) within = within && share <= 1;
-  if (!within) throw InvalidInput("node '" + node.name() + "' would have more free than it has");
+  if (is_within(state, node.hardware())) return;
+  throw InvalidInput("node '" + node.name() + "' would have more free than it has");
 }
 
 }  // namespace detail

@@ -2,7 +2,7 @@
 
 #include <compare>
 #include <cstdint>
-#include <functional>
+#include <optional>  // declares std::hash, and is far lighter than <functional>
 
 namespace accelsched {
 

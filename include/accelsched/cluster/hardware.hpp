@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <accelsched/detail/deferred.hpp>
 #include <accelsched/resource/device.hpp>
 #include <accelsched/resource/resource_vector.hpp>
 
@@ -19,6 +20,8 @@ struct DeviceGroup {
   DeviceSet members{};
   /// The members that can take new work.
   DeviceSet healthy{};
+  /// A hash of the first four fields, the same in every build. A key for a policy's own tables.
+  std::uint64_t type = 0;
 
   friend bool operator==(const DeviceGroup&, const DeviceGroup&) = default;
 };
@@ -26,6 +29,7 @@ struct DeviceGroup {
 /// What a node is, apart from which node it is: no name, labels or addresses.
 class Hardware {
  public:
+  template <class = detail::Deferred>
   Hardware(ResourceVector capacity, std::span<const Device> devices)
       : capacity_(std::move(capacity)), device_count_(devices.size()) {
     for (std::size_t position = 0; position < devices.size(); ++position) {
@@ -38,8 +42,7 @@ class Hardware {
     detail::Hasher hasher;
     detail::hash_into(hasher, capacity_);
     for (const DeviceGroup& group : groups_) {
-      hasher.add(group.kind).add(group.model).add(group.memory.units());
-      hasher.add(to_string(group.capability)).add(group.members.bits()).add(group.healthy.bits());
+      hasher.add(group.type).add(group.members.bits()).add(group.healthy.bits());
     }
     hash_ = hasher.value();
   }
@@ -64,20 +67,26 @@ class Hardware {
     throw InvalidInput("the node has no device " + std::to_string(device));
   }
 
-  /// The same for equal hardware, in every build. A key for a policy's own tables.
+  /// The same for equal hardware, in every build.
   [[nodiscard]] std::uint64_t hash() const { return hash_; }
 
   friend bool operator==(const Hardware&, const Hardware&) = default;
 
  private:
+  template <class = detail::Deferred>
   DeviceGroup& group_for(const Device& device) {
     const auto found = std::find_if(groups_.begin(), groups_.end(), [&](const DeviceGroup& group) {
       return group.kind == device.kind && group.model == device.model &&
              group.memory == device.memory && group.capability == device.capability;
     });
     if (found != groups_.end()) return *found;
-    return groups_.emplace_back(
-        DeviceGroup{device.kind, device.model, device.memory, device.capability});
+    detail::Hasher type;
+    type.add(device.kind)
+        .add(device.model)
+        .add(device.memory.units())
+        .add(to_string(device.capability));
+    return groups_.emplace_back(DeviceGroup{
+        device.kind, device.model, device.memory, device.capability, {}, {}, type.value()});
   }
 
   std::uint64_t hash_ = 0;

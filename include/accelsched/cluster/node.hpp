@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <accelsched/cluster/hardware.hpp>
+#include <accelsched/detail/deferred.hpp>
 #include <accelsched/resource/labels.hpp>
 
 namespace accelsched {
@@ -25,6 +26,7 @@ struct NodeSpec {
 /// A checked `NodeSpec`. It is immutable and cheap to copy; to change a node, make another.
 class Node {
  public:
+  template <class = detail::Deferred>
   explicit Node(NodeSpec spec) {
     check(spec);
     std::vector<std::string> addresses = addresses_of(spec);
@@ -75,6 +77,7 @@ class Node {
     std::vector<std::string> addresses;
   };
 
+  template <class = detail::Deferred>
   static void check(const NodeSpec& spec) {
     if (spec.name.empty()) throw InvalidInput("a node needs a name");
     const auto reject = [&](const std::string& cause) {
@@ -90,6 +93,7 @@ class Node {
     }
   }
 
+  template <class = detail::Deferred>
   static std::vector<std::string> addresses_of(const NodeSpec& spec) {
     std::vector<std::string> addresses;
     addresses.reserve(spec.devices.size());

@@ -22,6 +22,11 @@ class HashIndex {
     return std::nullopt;
   }
 
+  /// For tables in which the hash is the key.
+  [[nodiscard]] std::optional<std::uint32_t> find(std::uint64_t hash) const {
+    return find(hash, [](std::uint32_t /*row*/) { return true; });
+  }
+
   /// `row` must not be listed already.
   void insert(std::uint32_t row, std::uint64_t hash) {
     if (row >= links_.size()) grow(row);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,5 +21,8 @@ TextFile read_text(const std::filesystem::path& path);
 /// Replaces the file in one step, so that a failure leaves the old one, or none. A link is
 /// followed. A pipe or a device is simply written to.
 void write_text(const std::filesystem::path& path, std::string_view text);
+
+/// As `write_text`, to each file's name. None is replaced until all have been written out.
+void write_texts(std::span<const TextFile> files);
 
 }  // namespace accelsched::io

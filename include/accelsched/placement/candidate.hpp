@@ -1,15 +1,32 @@
 #pragma once
 
+#include <array>
+#include <optional>
+#include <utility>
+
 #include <accelsched/cluster/node.hpp>
 #include <accelsched/placement/detail/fit.hpp>
 
 namespace accelsched {
 namespace detail {
 
+/// What a policy has worked out about one state. It has room for one answer: the first.
+struct StateMemo {
+  const void* asker = nullptr;
+  std::uint64_t epoch = 0;
+  std::array<std::int64_t, 4> values{};
+
+  StateMemo& as_of(std::uint64_t now) {
+    if (std::exchange(epoch, now) != now) asker = nullptr;
+    return *this;
+  }
+};
+
 /// Where a shape is being tried. `node` is null when the place stands for many equal nodes.
 struct Site {
   const Hardware& hardware;
   const NodeState& state;
+  StateMemo& memo;
   const Node* node = nullptr;
   NodeId id{};
 };
@@ -27,6 +44,7 @@ inline std::optional<Quantity> share_needed(const DeviceRequest& request,
 /// policy sees, and it is valid only during the call.
 class Candidate {
  public:
+  using Memo = decltype(detail::StateMemo::values);  // four 64-bit integers
   Candidate(const detail::Shape& shape, const detail::Site& site, DeviceSet devices)
       : shape_(shape), site_(site), devices_(devices) {}
 
@@ -37,6 +55,16 @@ class Candidate {
   // The node, before the placement
   [[nodiscard]] const Hardware& hardware() const { return site_.hardware; }
   [[nodiscard]] const NodeState& state() const { return site_.state; }
+
+  /// Returns `work_out()`, which must depend only on the node's hardware and state, and the epoch.
+  /// The placer may keep the answer for other requests. `asker` is an address that stands for the
+  /// question, such as `this`.
+  template <class WorkOut>
+  Memo remember(const void* asker, WorkOut work_out) const {
+    detail::StateMemo& memo = site_.memo;
+    if (memo.asker == nullptr) memo = {asker, memo.epoch, work_out()};
+    return memo.asker == asker ? memo.values : work_out();
+  }
 
   // The placement
   [[nodiscard]] DeviceSet devices() const { return devices_; }

@@ -1,46 +1,48 @@
 #pragma once
 
-#include <accelsched/cluster/cluster_view.hpp>
+#include <cstddef>
+
+#include <accelsched/cluster/node_state.hpp>
 
 namespace accelsched {
 
-/// A learning policy's window on the whole cluster, whatever the type of the view.
+/// A learning policy's window on the whole cluster, valid only during the call.
 class Census {
  public:
-  template <ClusterView View>
-  explicit Census(const View& view)
-      : view_(&view), slot_count_(view.slot_count()), walk_(&walk<View>) {}
+  /// `walk(visit)` must do what `for_each` promises.
+  template <class Walk>
+  Census(std::size_t slot_count, const Walk& walk)
+      : slot_count_(slot_count), walk_(&walk), call_([](const void* erased, Visitor visitor) {
+          (*static_cast<const Walk*>(erased))(visitor);
+        }) {}
 
   /// At least the number of nodes. Costs nothing.
   [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
 
-  /// Calls `visit(const Hardware&, const NodeState&)` for every node, in slot order. This walks the
-  /// cluster: do it once an epoch, and let epochs grow with `slot_count()`.
+  /// Calls `visit(const Hardware&, const NodeState&, std::size_t nodes)` until every node has been
+  /// counted. Neither the order nor how equal nodes are grouped is fixed, so add up integers. This
+  /// may walk the cluster: do it once an epoch, and let epochs grow with `slot_count()`.
   template <class Visit>
   void for_each(Visit visit) const {
-    walk_(view_, &visit, [](void* erased, const Hardware& hardware, const NodeState& state) {
-      (*static_cast<Visit*>(erased))(hardware, state);
-    });
+    call_(walk_, {&visit, [](void* erased, const Hardware& hardware, const NodeState& state,
+                             std::size_t nodes) {
+                    (*static_cast<Visit*>(erased))(hardware, state, nodes);
+                  }});
   }
 
  private:
-  using Call = void (*)(void*, const Hardware&, const NodeState&);
+  struct Visitor {
+    void* visit;
+    void (*call)(void*, const Hardware&, const NodeState&, std::size_t);
 
-  template <class View>
-  static void walk(const void* erased, void* visit, Call call) {
-    const View& view = *static_cast<const View*>(erased);
-    for (std::size_t slot = 0; slot < view.slot_count(); ++slot) {
-      const Node* node = view.node_at(slot);
-      if (node == nullptr) continue;
-      const NodeState& state = view.state_at(slot);
-      detail::expect_consistent(*node, state);
-      call(visit, node->hardware(), state);
+    void operator()(const Hardware& hardware, const NodeState& state, std::size_t nodes) const {
+      call(visit, hardware, state, nodes);
     }
-  }
+  };
 
-  const void* view_;
   std::size_t slot_count_;
-  void (*walk_)(const void*, void*, Call);
+  const void* walk_;
+  void (*call_)(const void*, Visitor);
 };
 
 }  // namespace accelsched

@@ -1,16 +1,18 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <accelsched/cluster/outcome.hpp>
 #include <accelsched/cluster/overlay.hpp>
 #include <accelsched/placement/detail/index.hpp>
-#include <accelsched/placement/policies/best_fit.hpp>
+#include <accelsched/placement/policies/lookahead.hpp>
 
 namespace accelsched {
 
-using DefaultPolicy = BestFit;
+using DefaultPolicy = Lookahead;
 
 /// Both give the same decisions.
 enum class Search : std::uint8_t {
@@ -30,6 +32,14 @@ struct PlaceOptions {
   const NodeMask* within = nullptr;
   /// Whether a learning policy counts the request. Turn it off for retries and what-if questions.
   bool learn = true;
+};
+
+/// Placements for identical tasks, as many as fit.
+struct Batch {
+  /// To be committed as a whole. It may hold fewer placements than were asked for.
+  Plan plan{};
+  /// If it does, why the next task did not fit.
+  std::optional<Refusal> refusal{};
 };
 
 /// Decides where requests go. It changes nothing in the view, which must outlive it: committing a
@@ -56,15 +66,31 @@ class Placer {
   /// As `place`, without the work of explaining a refusal.
   [[nodiscard]] std::optional<Placement> try_place(const Request& request,
                                                    PlaceOptions options = {}) {
-    catch_up();
-    if (options.learn) hooks::observe(policy_, request, Census{view_});
-    for (std::size_t rank = 0; rank < detail::wish_count(request); ++rank) {
-      const detail::Wish wish = detail::wish_of(request, rank);
-      const auto pick = indexed_ ? index_.best(view_, policy_, wish, options.within)
-                                 : detail::scan(view_, policy_, wish, options.within);
-      if (pick) return placement_of(wish.shape, *pick, rank);
+    observe(request, options);
+    return decide(request, options.within);
+  }
+
+  /// The decisions of up to `count` calls to `place`, each of which sees the ones before it.
+  [[nodiscard]] Batch place_many(const Request& request, std::size_t count,
+                                 PlaceOptions options = {}) {
+    const auto roll_back = [](Overlay<View>* view) { view->rollback(); };
+    const std::unique_ptr<Overlay<View>, decltype(roll_back)> at_exit{&view_, roll_back};
+    Batch batch;
+    std::vector<Placement>& placements = batch.plan.placements;
+    std::optional<detail::Streak> streak;
+    while (placements.size() < count) {
+      observe(request, options);
+      auto placement = streak ? extend(*streak, request) : std::nullopt;
+      if (!placement) {
+        placement = decide(request, options.within);
+        if (!placement) break;
+        streak = start_streak(request, *placement, options.within);
+      }
+      view_.add(*placement);
+      placements.push_back(std::move(*placement));
     }
-    return std::nullopt;
+    if (placements.size() < count) batch.refusal = refusal_of(request, options.within);
+    return batch;
   }
 
   /// Tells the placer that a slot's node or state has changed. Needed only for a view that does
@@ -76,6 +102,37 @@ class Placer {
   [[nodiscard]] const Chooser& policy() const { return policy_; }
 
  private:
+  void observe(const Request& request, PlaceOptions options) {
+    const auto walk = [this](auto visit) {
+      catch_up();
+      indexed_ ? index_.census(visit) : detail::scan_census(view_, visit);
+    };
+    if (options.learn) hooks::observe(policy_, request, Census{view_.slot_count(), walk});
+  }
+
+  std::optional<Placement> decide(const Request& request, const NodeMask* within) {
+    catch_up();
+    for (std::size_t rank = 0; rank < detail::wish_count(request); ++rank) {
+      const detail::Wish wish = detail::wish_of(request, rank);
+      const auto pick = indexed_ ? index_.best(view_, policy_, wish, within)
+                                 : detail::scan(view_, policy_, wish, within);
+      if (pick) return placement_of(wish.shape, *pick, rank);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<detail::Streak> start_streak(const Request& request, const Placement& won,
+                                             const NodeMask* within) {
+    if (!indexed_ || won.wish != 0) return std::nullopt;
+    return index_.streak_of(policy_, detail::wish_of(request, 0), won.node.slot, within);
+  }
+
+  std::optional<Placement> extend(const detail::Streak& streak, const Request& request) {
+    const detail::Shape shape{request.resources, request.devices};
+    const auto pick = streak.extend(view_, policy_, shape);
+    return pick ? std::optional{placement_of(shape, *pick, 0)} : std::nullopt;
+  }
+
   void catch_up() {
     if (!indexed_) return;
     const auto refresh = [&](std::size_t slot) { index_.refresh(view_, policy_, slot); };
@@ -85,9 +142,10 @@ class Placer {
   }
 
   Placement placement_of(const detail::Shape& shape, const detail::Pick& pick, std::size_t wish) {
-    const std::size_t slot = pick.standing.tie.slot();
+    const std::size_t slot = pick.tie.slot();
     const NodeState& state = view_.state_at(slot);
-    const detail::Site site{view_.node_at(slot)->hardware(), state};
+    detail::StateMemo unused;
+    const detail::Site site{view_.node_at(slot)->hardware(), state, unused};
     Placement placement = Candidate{shape, site, pick.devices}.placement();
     placement.node = view_.id_at(slot);
     placement.revision = view_.revision_at(slot);

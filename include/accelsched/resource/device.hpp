@@ -57,7 +57,8 @@ inline std::vector<Device> gpus(int count, std::string_view model = {}, Bytes me
 
 /// Joins lists for a mixed node: `gpus(4, "A100") + devices("fpga", 2)`.
 inline std::vector<Device> operator+(std::vector<Device> first, const std::vector<Device>& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.reserve(first.size() + second.size());
+  for (const Device& device : second) first.push_back(device);
   return first;
 }
 

@@ -106,9 +106,13 @@ class DeviceRequests {
     if (request.share.is_zero() && request.memory.is_zero()) reject("takes no share or memory");
     if (find(request.kind) != nullptr) reject("is listed twice");
     if (size() == max_device_kinds_per_request) reject("is one more than the limit of 8 kinds");
-    std::sort(request.models.begin(), request.models.end());
-    request.models.erase(std::unique(request.models.begin(), request.models.end()),
-                         request.models.end());
+    std::vector<std::string>
+        models;  // in order and without repeats, so that equal asks compare equal
+    for (std::string& model : request.models) {
+      const auto at = std::lower_bound(models.begin(), models.end(), model);
+      if (at == models.end() || *at != model) models.insert(at, std::move(model));
+    }
+    request.models = std::move(models);
     requests_.push_back(std::move(request));
   }
 

@@ -6,10 +6,15 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <accelsched/detail/text.hpp>
 #include <accelsched/detail/wide.hpp>
 #include <accelsched/resource/resource_vector.hpp>
 
 namespace accelsched {
+
+namespace detail {
+class Bookkeeper;
+}
 
 /// An exact sum of amounts. It has 128 bits, so no cluster overflows it.
 class Total {
@@ -67,20 +72,17 @@ class Totals {
                        [](const Entry& entry) { return entry.total.is_zero(); });
   }
 
-  void add(std::string_view name, Amount amount) { total_for(name) += amount; }
-  void subtract(std::string_view name, Amount amount) { total_for(name) -= amount; }
-
  private:
+  friend class detail::Bookkeeper;
+
   struct Entry {
     Total total;
     std::string name;
   };
 
-  Total& total_for(std::string_view name) {
-    if (name == cpus_name) return cpus_;
-    if (name == memory_name) return memory_;
+  Total& other(std::string_view name) {
     for (Entry& entry : others_) {
-      if (entry.name == name) return entry.total;
+      if (detail::same_name(entry.name, name)) return entry.total;
     }
     return others_.emplace_back(Entry{{}, std::string(name)}).total;
   }

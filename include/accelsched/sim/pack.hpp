@@ -26,8 +26,17 @@ struct PackResult {
   /// The commonest first.
   std::vector<RefusalCount> refusals{};
   IdleGpus idle_gpus{};
+  /// Entry i is the percentage of GPUs allocated once i% of them had been asked for, up to 1,000%.
+  /// The last entry is the end of the run.
+  std::vector<double> curve{};
   /// Spent deciding, committing and explaining refusals.
   double seconds = 0;
+
+  /// Of the GPUs, at the end.
+  [[nodiscard]] double allocated_percent() const { return curve.empty() ? 0 : curve.back(); }
+  [[nodiscard]] double decisions_per_second() const {
+    return seconds > 0 ? static_cast<double>(placements.size()) / seconds : 0;
+  }
 };
 
 /// A cluster of these nodes, in these slots.

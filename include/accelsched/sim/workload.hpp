@@ -29,6 +29,12 @@ Workload synthetic_workload(const SyntheticOptions& options = {});
 /// as they have asked for no more than `load` times the GPUs.
 Workload inflate(const Workload& workload, double load, std::uint64_t seed);
 
+/// `count` nodes of the same kinds in the same proportions, with names of their own.
+std::vector<NodeSpec> scale_nodes(const std::vector<NodeSpec>& nodes, std::size_t count);
+
+/// Whether `gpus_asked` is above zero for any task.
+bool asks_for_gpus(const Workload& workload);
+
 /// The GPUs that a request asks for as a share; a request for device memory alone counts as none.
 Quantity gpus_asked(const Request& request);
 

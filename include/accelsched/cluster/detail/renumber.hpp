@@ -3,11 +3,13 @@
 #include <accelsched/cluster/node.hpp>
 #include <accelsched/cluster/outcome.hpp>
 #include <accelsched/cluster/placement.hpp>
+#include <accelsched/detail/deferred.hpp>
 
 namespace accelsched::detail {
 
 /// The same placement on a new description of its node. Devices are followed by address.
-inline Outcome<Placement> renumber(Placement placement, const Node& from, const Node& to) {
+template <class = Deferred>
+Outcome<Placement> renumber(Placement placement, const Node& from, const Node& to) {
   for (DeviceGrant& grant : placement.grants) {
     DeviceSet moved;
     for (const std::size_t position : grant.devices) {

@@ -16,7 +16,7 @@ inline std::optional<Miss> hardware_miss(const DeviceRequest& request, const Har
   DeviceSet large_enough;
   DeviceSet capable;
   for (const DeviceGroup& group : hardware.groups()) {
-    if (group.kind != request.kind) continue;
+    if (!same_name(group.kind, request.kind)) continue;
     of_kind |= group.members;
     if (!has_model(group, request)) continue;
     of_model |= group.members;

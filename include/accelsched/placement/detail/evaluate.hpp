@@ -94,12 +94,13 @@ class TieKey {
   std::uint64_t bits_ = 0;
 };
 
-/// How a node stands for a shape. Of two, the greater wins.
-struct Standing {
+/// A node and its best devices for a shape. Of two, the greater wins.
+struct Pick {
   Score score = 0;
   TieKey tie{};
+  DeviceSet devices{};
 
-  friend bool operator<(const Standing& a, const Standing& b) {
+  friend bool operator<(const Pick& a, const Pick& b) {
     return a.score != b.score ? a.score < b.score : a.tie > b.tie;
   }
 };

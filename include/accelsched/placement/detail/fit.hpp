@@ -7,6 +7,7 @@
 
 #include <accelsched/cluster/node_state.hpp>
 #include <accelsched/cluster/refusal.hpp>
+#include <accelsched/detail/text.hpp>
 #include <accelsched/resource/request.hpp>
 
 namespace accelsched::detail {
@@ -41,7 +42,7 @@ inline bool has_memory(const DeviceGroup& group, const DeviceRequest& request) {
 }
 
 inline bool suits(const DeviceGroup& group, const DeviceRequest& request) {
-  return group.kind == request.kind && has_memory(group, request) &&
+  return same_name(group.kind, request.kind) && has_memory(group, request) &&
          group.capability >= request.min_capability && has_model(group, request);
 }
 
@@ -49,8 +50,9 @@ inline bool suits(const DeviceGroup& group, const DeviceRequest& request) {
 /// ratio rounds down, so three requests for a third of the memory fit, and a byte more does not.
 inline Quantity share_on(const DeviceGroup& group, const DeviceRequest& request) {
   if (request.memory.is_zero()) return request.share;
-  return std::max(request.share,
-                  Quantity::ratio(mebibytes_up(request.memory), mebibytes_down(group.memory)));
+  const std::int64_t units =
+      scale(Quantity::units_per_whole, mebibytes_up(request.memory), mebibytes_down(group.memory));
+  return std::max(request.share, Quantity::from_units(std::max<std::int64_t>(units, 1)));
 }
 
 /// The one fit test. On success it fills in `eligible`.
@@ -67,6 +69,16 @@ inline bool fits(const Shape& shape, const Hardware& hardware, const NodeState& 
     eligible[part++] = ready;
   }
   return true;
+}
+
+/// Whether the shape fits with just these devices.
+inline bool fits_on(DeviceSet devices, const Shape& shape, const Hardware& hardware,
+                    const NodeState& state) {
+  Eligible eligible;
+  if (!fits(shape, hardware, state, eligible)) return false;
+  for (std::size_t part = 0; part < shape.devices.size(); ++part)
+    devices = devices - eligible[part];
+  return devices.empty();
 }
 
 }  // namespace accelsched::detail

@@ -4,33 +4,55 @@
 #include <optional>
 #include <vector>
 
+#include <accelsched/detail/deferred.hpp>
 #include <accelsched/placement/detail/label_masks.hpp>
 #include <accelsched/placement/detail/scan.hpp>
 #include <accelsched/placement/detail/shape_cache.hpp>
 
 namespace accelsched::detail {
 
+/// A node that has won a task of a batch, and the best of its rivals. Nothing else changes during a
+/// batch, so the node can go on winning without the index being told.
+struct Streak {
+  std::size_t slot = 0;
+  std::uint64_t epoch = 0;
+  std::optional<Pick> rival{};
+
+  template <ClusterView View, Policy Chooser>
+  std::optional<Pick> extend(const View& view, Chooser& policy, const Shape& shape) const {
+    if (hooks::epoch(policy) != epoch) return std::nullopt;
+    const auto pick = pick_on(view, slot, policy, shape);
+    return pick && (!rival || *rival < *pick) ? pick : std::nullopt;
+  }
+};
+
 /// Gives the answers of `scan` and `scan_misses` at a cost that follows what has changed.
-class Index {
+template <class = Deferred>
+class BasicIndex {
  public:
-  Index(std::size_t max_shapes, std::size_t max_bytes) : shapes_(max_shapes, max_bytes) {}
+  BasicIndex(std::size_t max_shapes, std::size_t max_bytes) : shapes_(max_shapes, max_bytes) {}
 
   // Cohorts keep iterators into themselves.
-  Index(const Index&) = delete;
-  Index& operator=(const Index&) = delete;
-  Index(Index&&) = default;
-  Index& operator=(Index&&) = default;
-  ~Index() = default;
+  BasicIndex(const BasicIndex&) = delete;
+  BasicIndex& operator=(const BasicIndex&) = delete;
+  BasicIndex(BasicIndex&&) = default;
+  BasicIndex& operator=(BasicIndex&&) = default;
+  ~BasicIndex() = default;
 
   /// Reads one slot again.
   template <ClusterView View, Policy Chooser>
   void refresh(const View& view, Chooser& policy, std::size_t slot) {
     const Node* node = slot < view.slot_count() ? view.node_at(slot) : nullptr;
     if (slot >= slot_count_ && node == nullptr) return;
-    labels_.note(slot, node);
-    if (node == nullptr) return cohorts_.remove(slot);
+    if (node == nullptr) {
+      cohorts_.remove(slot);
+      return roster_.vacate(slot);
+    }
     const NodeState& state = view.state_at(slot);
-    cohorts_.file({hooks::tie_rank(policy, slot), slot}, *node, state);
+    roster_.seat(slot, *node, [&](const Hardware& hardware) {
+      if (!is_within(state, hardware)) expect_within_capacity(*node, state);
+      cohorts_.file({hooks::tie_rank(policy, slot), slot}, hardware, state);
+    });
   }
 
   /// Follows a view that has grown or shrunk.
@@ -44,29 +66,45 @@ class Index {
   std::optional<Pick> best(const View& view, Chooser& policy, const Wish& wish,
                            const NodeMask* within) {
     // Of the two masks, `within` becomes the one that allows less.
-    const NodeMask* wider = wish.labels.empty() ? nullptr : &labels_.mask_for(wish.labels);
+    const NodeMask* wider = wish.labels.empty() ? nullptr : &labels_.mask_for(wish.labels, roster_);
     if (allowed_by(wider) < allowed_by(within) || within == nullptr) std::swap(within, wider);
     if (within != nullptr && allowed_by(within) <= few_nodes) {
       return scan(view, policy, wish, within, wider);
     }
 
-    Ranking& ranking = shapes_.entry_for(wish.shape, hooks::epoch(policy)).ranking;
-    ranking.catch_up(cohorts_, policy, wish.shape);
-    if (within == nullptr) return pick_at(view, policy, wish.shape, ranking.best(cohorts_));
-
     const auto allows = [&](std::uint32_t slot) {
-      return within->allows({slot}) && (wider == nullptr || wider->allows({slot}));
+      return (within == nullptr || within->allows({slot})) &&
+             (wider == nullptr || wider->allows({slot}));
     };
     // Going down the ranking is given up before it costs more than scanning the mask.
-    const Ranking::Search search = ranking.best_allowed(cohorts_, allows, allowed_by(within));
-    if (search.finished) return pick_at(view, policy, wish.shape, search.slot);
+    Ranking& ranking = shapes_.entry_for(wish.shape).ranking;
+    const Ranking::Search search =
+        ranking.find(cohorts_, policy, wish.shape, allows, allowed_by(within));
+    if (search.finished) return verified(view, wish.shape, search.best);
     return scan(view, policy, wish, within, wider);
+  }
+
+  /// For the node that `best` has just returned. With a mask, the rival may be one that the mask
+  /// forbids; that only ends the streak early.
+  template <Policy Chooser>
+  std::optional<Streak> streak_of(Chooser& policy, const Wish& wish, std::size_t slot,
+                                  const NodeMask* within) {
+    if (within != nullptr && allowed_by(within) <= few_nodes) return std::nullopt;
+    Ranking& ranking = shapes_.entry_for(wish.shape).ranking;
+    const auto is_rival = [&](std::size_t other) { return other != slot; };
+    return Streak{slot, hooks::epoch(policy),
+                  ranking.find(cohorts_, policy, wish.shape, is_rival).best};
+  }
+
+  template <class Visit>
+  void census(Visit& visit) const {
+    cohorts_.census(visit);
   }
 
   /// Over all nodes: it takes no account of labels or masks.
   template <Policy Chooser>
   const Tally& misses(Chooser& policy, const Shape& shape) {
-    return shapes_.entry_for(shape, hooks::epoch(policy)).misses.catch_up(cohorts_, policy, shape);
+    return shapes_.entry_for(shape).misses.catch_up(cohorts_, policy, shape);
   }
 
  private:
@@ -76,25 +114,26 @@ class Index {
     return mask != nullptr ? mask->count(slot_count_) : slot_count_;
   }
 
-  /// Entries keep no devices, to stay small. Evaluating the winner on the view itself also means
-  /// that a host which forgot to report a change is told so, and never over-commits.
-  template <ClusterView View, Policy Chooser>
-  static std::optional<Pick> pick_at(const View& view, Chooser& policy, const Shape& shape,
-                                     std::optional<std::size_t> slot) {
-    if (!slot) return std::nullopt;
-    if (const Node* node = view.node_at(*slot)) {
-      const auto offer = with_site(view, *slot, *node, policy,
-                                   [&](const Site& site) { return evaluate(policy, shape, site); });
-      if (offer) return Pick{{offer->score, {0, *slot}}, offer->devices};
+  /// A host that forgot to report a change is told so, and is never led to over-commit.
+  template <ClusterView View>
+  static std::optional<Pick> verified(const View& view, const Shape& shape,
+                                      std::optional<Pick> pick) {
+    if (!pick) return std::nullopt;
+    const std::size_t slot = pick->tie.slot();
+    if (const Node* node = view.node_at(slot)) {
+      const NodeState& state = view.state_at(slot);
+      expect_consistent(*node, state);
+      if (fits_on(pick->devices, shape, node->hardware(), state)) return pick;
     }
-    throw Error("slot " + std::to_string(*slot) +
-                " changed without a call to node_changed(), or the policy within an epoch");
+    throw Error("slot " + std::to_string(slot) + " changed without a call to node_changed()");
   }
 
   std::size_t slot_count_ = 0;
+  Roster roster_;
   Cohorts cohorts_;
   ShapeCache shapes_;
   LabelMasks labels_;
 };
+using Index = BasicIndex<>;
 
 }  // namespace accelsched::detail

@@ -4,92 +4,107 @@
 #include <optional>
 #include <vector>
 
+#include <accelsched/detail/deferred.hpp>
 #include <accelsched/placement/detail/cohorts.hpp>
 
 namespace accelsched::detail {
 
-/// The cohorts that can take one shape, as a heap with the best on top.
+/// The best of the cohorts that can take one shape, as a heap.
 ///
 /// It is brought up to date only when its shape is asked for. An entry may flatter its cohort,
 /// which may have ended or lost its leader, but never does it an injustice; so the top is right
-/// once it has been checked.
-class Ranking {
+/// once it has been checked. Cohorts below a floor are left out, which keeps the heap small on a
+/// large cluster. If a search gets down to the floor, the heap is built again, four times deeper.
+template <class = Deferred>
+class BasicRanking {
  public:
-  /// Scores the cohorts offered since the last call.
-  template <Policy Chooser>
-  void catch_up(const Cohorts& cohorts, Chooser& policy, const Shape& shape) {
-    const Room need = Room::needed_by(shape);
-    const auto enter = [&](Cohorts::Id id) {
-      if (!cohorts.room(id).covers(need)) return false;
-      const auto offer = evaluate(policy, shape, cohorts.site(id));
-      if (!offer) return false;
-      const Cohorts::Head& head = cohorts.head(id);
-      heap_.push_back({{offer->score, head.leader}, id, head.version});
-      return true;
-    };
-    if (cursor_ == 0) {
-      heap_.clear();
-      for (Cohorts::Id id = 0; id < cohorts.id_count(); ++id) enter(id);
-      std::make_heap(heap_.begin(), heap_.end());
-      cursor_ = cohorts.offered().now();
-      size_when_swept_ = heap_.size();
-      return;
+  struct Search {
+    /// If false, `best` means nothing.
+    bool finished = true;
+    std::optional<Pick> best{};
+  };
+
+  /// The best node for which `allows(slot)`, giving up after `patience` nodes that are not.
+  template <Policy Chooser, class Allows>
+  Search find(const Cohorts& cohorts, Chooser& policy, const Shape& shape, Allows allows,
+              std::size_t patience = SIZE_MAX) {
+    for (;; depth_ *= 4, cursor_ = 0) {
+      catch_up(cohorts, policy, shape);
+      const Search search = descend(cohorts, allows, patience);
+      if (!search.finished || !floor_ || (search.best && *floor_ < *search.best)) return search;
     }
-    if (heap_.size() > size_when_swept_ + size_when_swept_ / 2 + 32) sweep(cohorts);
-    cursor_ = cohorts.offered().visit_since(cursor_, [&](Cohorts::Id id) {
-      if (enter(id)) std::push_heap(heap_.begin(), heap_.end());
-    });
   }
 
   /// Forgets every score, and keeps the memory.
-  void reset() { cursor_ = 0; }
-
-  [[nodiscard]] std::size_t bytes() const { return heap_.capacity() * sizeof(Entry); }
-
-  /// The slot of the best node.
-  std::optional<std::size_t> best(const Cohorts& cohorts) {
-    if (!settle(cohorts)) return std::nullopt;
-    return heap_.front().standing.tie.slot();
+  void reset() {
+    cursor_ = 0;
+    depth_ = first_depth;
   }
 
-  struct Search {
-    /// If false, `slot` means nothing.
-    bool finished = false;
-    std::optional<std::size_t> slot{};
-  };
-
-  /// The best node that `allows(slot)`, giving up after `patience` refusals.
-  template <class Allows>
-  Search best_allowed(const Cohorts& cohorts, Allows allows, std::size_t patience) {
-    std::optional<Standing> best;
-    bool finished = true;
-    set_aside_.clear();
-    while (finished && settle(cohorts) && (!best || *best < heap_.front().standing)) {
-      const Entry top = heap_.front();
-      set_aside_.push_back(top);
-      pop();
-      for (const TieKey member : cohorts.members(top.cohort)) {
-        const Standing standing{top.standing.score, member};
-        if (allows(member.slot())) {
-          best = std::max(best.value_or(standing), standing);
-          break;
-        }
-        finished = patience-- != 0;
-        if (!finished) break;
-      }
-    }
-    for (const Entry& entry : set_aside_) push(entry);
-    return {finished, best ? std::optional<std::size_t>{best->tie.slot()} : std::nullopt};
+  [[nodiscard]] std::size_t bytes() const {
+    return (heap_.capacity() + set_aside_.capacity()) * sizeof(Entry);
   }
 
  private:
-  struct Entry {
-    Standing standing;
-    Cohorts::Id cohort;
-    Cohorts::Version version;
+  static constexpr std::size_t first_depth = 64;
 
-    friend bool operator<(const Entry& a, const Entry& b) { return a.standing < b.standing; }
+  struct Entry {
+    Pick pick;
+    Cohorts::Id cohort = 0;
+    Cohorts::Version version = 0;
+
+    friend bool operator<(const Entry& a, const Entry& b) { return a.pick < b.pick; }
   };
+
+  /// Scores the cohorts offered since the last call.
+  template <Policy Chooser>
+  void catch_up(const Cohorts& cohorts, Chooser& policy, const Shape& shape) {
+    const std::uint64_t epoch = hooks::epoch(policy);
+    if (cursor_ == 0 || epoch != epoch_) {
+      heap_.clear();
+      floor_.reset();
+      cursor_ = 0;
+      epoch_ = epoch;
+    }
+    const auto prefetch = [&](Cohorts::Id id) { cohorts.prefetch(id); };
+    const auto enter = [&](Cohorts::Id id) {
+      const auto offer = evaluate(policy, shape, cohorts.site(id, epoch));
+      if (!offer) return;
+      const Cohorts::Head& head = cohorts.head(id);
+      const Pick pick{offer->score, head.leader, offer->devices};
+      if (floor_ && pick < *floor_) return;
+      push({pick, id, head.version});
+      if (heap_.size() >= 2 * depth_) sweep(cohorts);
+    };
+    cursor_ = cohorts.offered().visit_since(cursor_, Room::needed_by(shape), prefetch, enter);
+  }
+
+  template <class Allows>
+  Search descend(const Cohorts& cohorts, Allows& allows, std::size_t patience) {
+    Search search;
+    set_aside_.clear();
+    while (search.finished && settle(cohorts) &&
+           (!search.best || *search.best < heap_.front().pick)) {
+      const Entry top = heap_.front();
+      if (allows(top.pick.tie.slot())) {
+        search.best = top.pick;
+        break;
+      }
+      set_aside_.push_back(top);
+      pop();
+      for (const TieKey member : cohorts.members(top.cohort)) {
+        const Pick pick{top.pick.score, member, top.pick.devices};
+        if (allows(member.slot())) {
+          search.best = std::max(search.best.value_or(pick), pick);
+          break;
+        }
+        search.finished = patience-- != 0;
+        if (!search.finished) break;
+      }
+    }
+    for (const Entry& entry : set_aside_) push(entry);
+    return search;
+  }
 
   void push(const Entry& entry) {
     heap_.push_back(entry);
@@ -107,10 +122,10 @@ class Ranking {
     while (!heap_.empty()) {
       Entry top = heap_.front();
       const Cohorts::Head& head = cohorts.head(top.cohort);
-      if (head.version == top.version && head.leader == top.standing.tie) return true;
+      if (head.version == top.version && head.leader == top.pick.tie) return true;
       pop();
       if (head.version == top.version) {
-        top.standing.tie = head.leader;
+        top.pick.tie = head.leader;
         push(top);
       } else if (++dropped > 8 + heap_.size() / 8) {
         sweep(cohorts);  // by now cheaper than popping the rest
@@ -119,19 +134,27 @@ class Ranking {
     return false;
   }
 
-  /// Drops the void entries.
+  /// Drops the void entries, and raises the floor until no more than `depth_` are left.
   void sweep(const Cohorts& cohorts) {
     std::erase_if(heap_, [&](const Entry& entry) {
       return cohorts.head(entry.cohort).version != entry.version;
     });
+    if (heap_.size() > depth_) {
+      const auto cut = heap_.begin() + static_cast<std::ptrdiff_t>(depth_);
+      std::nth_element(heap_.begin(), cut, heap_.end(), [](auto& a, auto& b) { return b < a; });
+      floor_ = std::max(floor_.value_or(cut->pick), cut->pick);
+      heap_.erase(cut, heap_.end());
+    }
     std::make_heap(heap_.begin(), heap_.end());
-    size_when_swept_ = heap_.size();
   }
 
   std::vector<Entry> heap_;
   std::vector<Entry> set_aside_;
-  ChangeLog::Cursor cursor_ = 0;
-  std::size_t size_when_swept_ = 0;
+  std::optional<Pick> floor_;  // no cohort that is left out beats this
+  std::size_t depth_ = first_depth;
+  OfferLog::Cursor cursor_ = 0;
+  std::uint64_t epoch_ = 0;
 };
+using Ranking = BasicRanking<>;
 
 }  // namespace accelsched::detail

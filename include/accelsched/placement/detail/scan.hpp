@@ -4,25 +4,33 @@
 
 #include <optional>
 
+#include <accelsched/cluster/cluster_view.hpp>
 #include <accelsched/placement/detail/evaluate.hpp>
 #include <accelsched/placement/detail/tally.hpp>
 #include <accelsched/placement/node_mask.hpp>
 
 namespace accelsched::detail {
 
-/// The node and the devices that won.
-struct Pick {
-  Standing standing;
-  DeviceSet devices;
-};
-
 /// Calls `use(site)`, telling the node's identity only to a policy that may know it.
 template <ClusterView View, Policy Chooser, class Use>
 auto with_site(const View& view, std::size_t slot, const Node& node, Chooser& policy, Use use) {
   const NodeState& state = view.state_at(slot);
   expect_consistent(node, state);
-  if (hooks::indexable(policy)) return use(Site{node.hardware(), state});
-  return use(Site{node.hardware(), state, &node, detail::id_at(view, slot)});
+  StateMemo memo;
+  if (hooks::indexable(policy)) return use(Site{node.hardware(), state, memo});
+  return use(Site{node.hardware(), state, memo, &node, detail::id_at(view, slot)});
+}
+
+/// How the node in a slot stands, if there is one and the shape fits it.
+template <ClusterView View, Policy Chooser>
+std::optional<Pick> pick_on(const View& view, std::size_t slot, Chooser& policy,
+                            const Shape& shape) {
+  const Node* node = view.node_at(slot);
+  if (node == nullptr) return std::nullopt;
+  const auto offer = with_site(view, slot, *node, policy,
+                               [&](const Site& site) { return evaluate(policy, shape, site); });
+  if (!offer) return std::nullopt;
+  return Pick{offer->score, {hooks::tie_rank(policy, slot), slot}, offer->devices};
 }
 
 /// The best of the nodes that both masks allow. A null mask allows all.
@@ -31,15 +39,13 @@ std::optional<Pick> scan(const View& view, Chooser& policy, const Wish& wish,
                          const NodeMask* within, const NodeMask* also_within = nullptr) {
   std::optional<Pick> best;
   const auto visit = [&](std::size_t slot) {
-    const Node* node = view.node_at(slot);
-    if (node == nullptr || broken_rule(wish.labels, node->labels()) != nullptr) return;
-    if (also_within != nullptr && !also_within->allows(detail::id_at(view, slot))) return;
-    const auto offer = with_site(view, slot, *node, policy, [&](const Site& site) {
-      return evaluate(policy, wish.shape, site);
-    });
-    if (!offer) return;
-    const Standing standing{offer->score, {hooks::tie_rank(policy, slot), slot}};
-    if (!best || best->standing < standing) best = Pick{standing, offer->devices};
+    if (!wish.labels.empty()) {
+      const Node* node = view.node_at(slot);
+      if (node == nullptr || broken_rule(wish.labels, node->labels()) != nullptr) return;
+    }
+    if (also_within != nullptr && !also_within->allows({static_cast<std::uint32_t>(slot)})) return;
+    const auto pick = pick_on(view, slot, policy, wish.shape);
+    if (pick && (!best || *best < *pick)) best = pick;
   };
   if (within != nullptr) {
     within->for_each_slot(view.slot_count(), visit);
@@ -47,6 +53,17 @@ std::optional<Pick> scan(const View& view, Chooser& policy, const Wish& wish,
     for (std::size_t slot = 0; slot < view.slot_count(); ++slot) visit(slot);
   }
   return best;
+}
+
+template <ClusterView View, class Visit>
+void scan_census(const View& view, Visit& visit) {
+  for (std::size_t slot = 0; slot < view.slot_count(); ++slot) {
+    const Node* node = view.node_at(slot);
+    if (node == nullptr) continue;
+    const NodeState& state = view.state_at(slot);
+    expect_consistent(*node, state);
+    visit(node->hardware(), state, 1);
+  }
 }
 
 /// Counts every node under the first rule that it breaks.

@@ -2,25 +2,35 @@
 
 #include <vector>
 
+#include <accelsched/detail/deferred.hpp>
 #include <accelsched/placement/detail/ranking.hpp>
 #include <accelsched/placement/detail/tally.hpp>
 
 namespace accelsched::detail {
 
 /// Why each cohort misses one shape, kept up to date only while the shape is being refused.
-class RunningTally {
+template <class = Deferred>
+class BasicRunningTally {
  public:
   template <Policy Chooser>
   const Tally& catch_up(const Cohorts& cohorts, Chooser& policy, const Shape& shape) {
     receipts_.resize(cohorts.id_count());
-    cursor_ = cohorts.resized().visit_since(cursor_, [&](Cohorts::Id id) {
+    const std::uint64_t epoch = hooks::epoch(policy);
+    const auto recount = [&](Cohorts::Id id) {
       tally_.take_back(std::exchange(receipts_[id], {}));
       const std::size_t nodes = cohorts.members(id).size();
       if (nodes == 0) return;
-      if (const auto miss = explain(policy, shape, cohorts.site(id))) {
+      if (const auto miss = explain(policy, shape, cohorts.site(id, epoch))) {
         receipts_[id] = tally_.add(*miss, nodes);
       }
-    });
+    };
+    if (cursor_ != 0 && epoch != epoch_) {
+      for (Cohorts::Id id = 0; id < receipts_.size(); ++id) {
+        if (tally_.depends_on_policy(receipts_[id])) recount(id);
+      }
+    }
+    cursor_ = cohorts.resized().visit_since(cursor_, recount);
+    epoch_ = epoch;
     return tally_;
   }
 
@@ -36,25 +46,27 @@ class RunningTally {
   Tally tally_;
   std::vector<Tally::Receipt> receipts_;  // by cohort
   ChangeLog::Cursor cursor_ = 0;
+  std::uint64_t epoch_ = 0;
 };
+using RunningTally = BasicRunningTally<>;
 
 /// What is known about the shapes seen lately. Beyond its limits, the longest unused are dropped.
-class ShapeCache {
+template <class = Deferred>
+class BasicShapeCache {
  public:
   struct Entry {
     ResourceVector resources{};
     DeviceRequests devices{};
-    std::uint64_t epoch = 0;
     Ranking ranking{};
     RunningTally misses{};
     std::size_t bytes = 0;  // as last counted
   };
 
-  ShapeCache(std::size_t max_shapes, std::size_t max_bytes)
+  BasicShapeCache(std::size_t max_shapes, std::size_t max_bytes)
       : max_shapes_(max_shapes), max_bytes_(max_bytes) {}
 
-  /// The shape's entry, with nothing in it from another epoch. Valid until the next call.
-  Entry& entry_for(const Shape& shape, std::uint64_t epoch) {
+  /// The shape's entry. Valid until the next call.
+  Entry& entry_for(const Shape& shape) {
     recount_last();
     const std::uint64_t hash = shape.hash();
     const auto found = by_shape_.find(hash, [&](std::uint32_t row) {
@@ -64,8 +76,7 @@ class ShapeCache {
     used_.touch(last_);
     while (bytes_ > max_bytes_ && used_.oldest() != last_) free_memory_of(evict_oldest());
     Entry& entry = entries_[last_];
-    if (!found || entry.epoch != epoch) {
-      entry.epoch = epoch;
+    if (!found) {
       entry.ranking.reset();
       entry.misses.reset();
     }
@@ -114,5 +125,6 @@ class ShapeCache {
   HashIndex by_shape_;
   ChangeLog used_;
 };
+using ShapeCache = BasicShapeCache<>;
 
 }  // namespace accelsched::detail

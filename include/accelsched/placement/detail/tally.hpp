@@ -5,8 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include <boost/container/flat_map.hpp>
-
+#include <accelsched/detail/deferred.hpp>
 #include <accelsched/placement/detail/fit.hpp>
 
 namespace accelsched::detail {
@@ -21,7 +20,8 @@ inline std::string requirement_text(Rule rule, const DeviceRequest& request) {
 }
 
 /// Counts nodes by why they miss one shape. A count can be taken back when its nodes change.
-class Tally {
+template <class = Deferred>
+class BasicTally {
  public:
   struct Receipt {
     std::int64_t available = 0;
@@ -33,7 +33,13 @@ class Tally {
     const Receipt receipt{miss.available.units(), cause_of(miss),
                           static_cast<std::uint32_t>(nodes)};
     Cause& cause = causes_[receipt.cause];
-    if (receipt.available != 0) cause.nodes_offering[receipt.available] += receipt.nodes;
+    if (receipt.available != 0) {
+      auto level = level_of(cause, receipt.available);
+      if (level == cause.levels.end() || level->available != receipt.available) {
+        level = cause.levels.insert(level, {receipt.available, 0});
+      }
+      level->nodes += receipt.nodes;
+    }
     cause.shortfall.nodes += nodes;
     return receipt;
   }
@@ -43,8 +49,13 @@ class Tally {
     Cause& cause = causes_[receipt.cause];
     cause.shortfall.nodes -= receipt.nodes;
     if (receipt.available == 0) return;
-    const auto offering = cause.nodes_offering.find(receipt.available);
-    if ((offering->second -= receipt.nodes) == 0) cause.nodes_offering.erase(offering);
+    const auto level = level_of(cause, receipt.available);
+    if ((level->nodes -= receipt.nodes) == 0) cause.levels.erase(level);
+  }
+
+  /// Whether the nodes passed the fit test, so that a new epoch may see them differently.
+  [[nodiscard]] bool depends_on_policy(const Receipt& receipt) const {
+    return receipt.nodes == 0 || causes_[receipt.cause].shortfall.rule == Rule::filter;
   }
 
   void clear() { causes_.clear(); }
@@ -56,9 +67,8 @@ class Tally {
       if (cause.shortfall.nodes == 0) continue;
       Shortfall& shortfall = refusal.shortfalls.emplace_back(cause.shortfall);
       shortfall.wish = wish;
-      if (!cause.nodes_offering.empty()) {
-        shortfall.best =
-            Amount::from_units(cause.nodes_offering.rbegin()->first, shortfall.needed.unit());
+      if (!cause.levels.empty()) {
+        shortfall.best = Amount::from_units(cause.levels.back().available, shortfall.needed.unit());
       }
       if (shortfall.rule >= Rule::device_model && shortfall.rule <= Rule::device_capability) {
         shortfall.detail =
@@ -74,16 +84,26 @@ class Tally {
   }
 
  private:
+  struct Level {
+    std::int64_t available;
+    std::uint32_t nodes;
+  };
+
   struct Cause {
     Shortfall shortfall;
-    boost::container::flat_map<std::int64_t, std::uint32_t> nodes_offering{};  // zero is left out
+    std::vector<Level> levels{};  // rising, and without zero
   };
+
+  static auto level_of(Cause& cause, std::int64_t available) {
+    return std::partition_point(cause.levels.begin(), cause.levels.end(),
+                                [&](const Level& level) { return level.available < available; });
+  }
 
   std::uint32_t cause_of(const Miss& miss) {
     const auto found = std::find_if(causes_.begin(), causes_.end(), [&](const Cause& cause) {
       const Shortfall& known = cause.shortfall;
       return known.rule == miss.rule && known.needed == miss.needed &&
-             known.resource == miss.resource && known.detail == miss.detail;
+             same_name(known.resource, miss.resource) && same_name(known.detail, miss.detail);
     });
     const auto position = static_cast<std::uint32_t>(found - causes_.begin());
     if (found == causes_.end()) {
@@ -99,5 +119,6 @@ class Tally {
 
   std::vector<Cause> causes_;
 };
+using Tally = BasicTally<>;
 
 }  // namespace accelsched::detail

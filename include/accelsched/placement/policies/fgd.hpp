@@ -103,33 +103,26 @@ class Fgd {
     }
   }
 
-  /// For each group of devices, the share that each shape needs: more than 1 if it cannot use them.
-  const std::vector<Column>& needs_on(const Hardware& hardware) {
-    constexpr std::size_t max_classes = 4096;
-    if (const auto known = needs_.find(hardware.hash()); known != needs_.end())
-      return known->second;
-    std::vector<Column> needs;
-    for (const DeviceGroup& group : hardware.groups()) {
-      Column& need = needs.emplace_back(weights_.size());
-      std::transform(typical_.begin(), typical_.end(), need.data(), [&](const DeviceRequest& part) {
-        return units(part.count > 0 ? share_needed(part, group).value_or(2) : 2);
-      });
-    }
-    if (needs_.size() == max_classes) needs_.clear();
-    return needs_[hardware.hash()] = std::move(needs);
+  /// The share of such a device that each shape needs: more than 1 if it cannot use one.
+  const Column& needs_on(const DeviceGroup& group) {
+    if (const auto known = needs_.find(group.type); known != needs_.end()) return known->second;
+    Column need(weights_.size());
+    std::transform(typical_.begin(), typical_.end(), need.data(), [&](const DeviceRequest& part) {
+      return units(part.count > 0 ? share_needed(part, group).value_or(2) : 2);
+    });
+    return needs_[group.type] = std::move(need);
   }
 
   double weighted_fragmentation(const Hardware& hardware, const NodeState& state) {
-    const std::vector<Column>& needs = needs_on(hardware);
     double all_free = 0;
     usable_.setZero();
     ready_.setZero();
-    for (std::size_t at = 0; at < needs.size(); ++at) {
-      const DeviceGroup& group = hardware.groups()[at];
+    for (const DeviceGroup& group : hardware.groups()) {
       if (group.kind != options_.kind) continue;
+      const Column& needs = needs_on(group);
       const auto add = [&](double free, double devices) {
-        ready_ += at_most(needs[at], free) * devices;
-        usable_ += at_most(needs[at], free) * (free * devices);
+        ready_ += at_most(needs, free) * devices;
+        usable_ += at_most(needs, free) * (free * devices);
         all_free += free * devices;
       };
       const DeviceSet idle = state.with_free(group.healthy, 1);
@@ -156,7 +149,7 @@ class Fgd {
   Column counts_;
   Column usable_;  // scratch
   Column ready_;   // scratch
-  std::unordered_map<std::uint64_t, std::vector<Column>> needs_;
+  std::unordered_map<std::uint64_t, Column> needs_;
   std::array<double, 99> thresholds_{};
 };
 

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include <accelsched/placement/policies/detail/tuning.hpp>
+
+namespace accelsched::detail {
+
+/// How much of a device's free share is likely ever to be used, given the fractions in demand.
+///
+/// A remainder holds out for the size that would waste least of it in the end, settles for the next
+/// best if that one is too rare to turn up, and so on down to staying empty.
+class RemainderCurve {
+ public:
+  static constexpr std::size_t cells = 200;
+  /// The weight of requests for each size, by cell.
+  using Sizes = std::array<std::int64_t, cells + 1>;
+
+  /// Sizes and remainders both round down, so whatever fits in fact fits here too.
+  static std::size_t cell_of(Quantity share) {
+    return std::min(static_cast<std::size_t>(share.units() / cell_size), cells);
+  }
+
+  explicit RemainderCurve(const Sizes& sizes) {
+    const Sizes chances = chances_of(sizes);
+    std::array<std::int64_t, cells + 1> waste{};
+    std::array<std::size_t, cells + 1> by_waste{};  // the cells done so far, least wasteful first
+    for (std::size_t cell = 1; cell <= cells; ++cell) {
+      std::int64_t still_empty = certain;
+      for (std::size_t rank = 0; rank < cell; ++rank) {
+        const std::size_t left = by_waste[rank];
+        if (chances[cell - left] == 0) continue;
+        const std::int64_t taken = still_empty * chances[cell - left] / certain;
+        waste[cell] += taken * waste[left] / certain;
+        still_empty -= taken;
+      }
+      waste[cell] += still_empty * share_at(cell) / certain;
+      std::size_t rank = cell;
+      for (; rank > 0 && waste[by_waste[rank - 1]] > waste[cell]; --rank) {
+        by_waste[rank] = by_waste[rank - 1];
+      }
+      by_waste[rank] = cell;
+    }
+    for (std::size_t cell = 0; cell < cells; ++cell) {
+      const std::int64_t usable = share_at(cell) - waste[cell];
+      const auto split = static_cast<double>(4 * cell * (cells - cell)) / (cells * cells);
+      // Some waste is the lot of every split device. Crediting it back keeps an idle one worth 1.
+      const std::int64_t worth =
+          usable + scale(waste[cells], share_at(cell), tuning::whole) -
+          static_cast<std::int64_t>(tuning::split_cost * split * tuning::whole);
+      points_[cell] = {usable, worth};
+    }
+    points_[cells] = {tuning::whole, tuning::whole};
+  }
+
+  struct Point {
+    /// The share expected to be used.
+    std::int64_t usable = 0;
+    /// What the policy counts it as worth.
+    std::int64_t worth = 0;
+  };
+
+  [[nodiscard]] const Point& at(Quantity free) const { return points_[cell_of(free)]; }
+
+ private:
+  static constexpr std::int64_t cell_size = tuning::whole / cells;
+  static constexpr std::int64_t certain = 1 << 20;
+
+  static std::int64_t share_at(std::size_t cell) {
+    return static_cast<std::int64_t>(cell) * cell_size;
+  }
+
+  /// The chance that each size turns up for a remainder that waits for it.
+  static Sizes chances_of(const Sizes& sizes) {
+    std::int64_t total = 0;
+    for (std::size_t cell = 1; cell < cells; ++cell) total += sizes[cell];
+    const auto even_odds = static_cast<std::int64_t>(tuning::patience * static_cast<double>(total));
+    Sizes chances{};
+    for (std::size_t cell = 1; cell < cells; ++cell) {
+      if (sizes[cell] > 0) chances[cell] = scale(certain, sizes[cell], sizes[cell] + even_odds);
+    }
+    return chances;
+  }
+
+  std::array<Point, cells + 1> points_{};
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <accelsched/detail/deferred.hpp>
+#include <accelsched/detail/hash_index.hpp>
+#include <accelsched/detail/text.hpp>
+#include <accelsched/placement/policies/detail/remainder_curve.hpp>
+#include <accelsched/resource/request.hpp>
+
+namespace accelsched::detail {
+
+/// CPUs, memory, and the first six named resources in demand, each in its own units.
+inline constexpr std::size_t max_scalars = 8;
+using Scalars = std::array<std::int64_t, max_scalars>;
+
+inline Scalars scalars_of(const ResourceVector& resources, const std::vector<std::string>& named) {
+  Scalars scalars{resources.cpus().units(), resources.memory().units()};
+  if (!resources.named().empty()) [[unlikely]] {
+    for (std::size_t at = 0; at < named.size(); ++at)
+      scalars[2 + at] = resources.units_of(named[at]);
+  }
+  return scalars;
+}
+
+/// What has been asked for lately, in bounded memory. Weights are integers, so builds agree.
+template <class = Deferred>
+class BasicRequestMix {
+ public:
+  /// The weight of one request, when new.
+  static constexpr std::int64_t fresh = 1024;
+  /// This many calls to `fade` halve every weight.
+  static constexpr std::size_t fades_per_half_life = 8;
+
+  /// Similar requests for devices, standing under the first that was seen.
+  struct Demand {
+    DeviceRequest devices;
+    Scalars resources{};
+    std::int64_t weight = 0;
+  };
+
+  /// The scalar resources that come with requests for one kind of device.
+  struct Appetite {
+    std::string kind{};
+    std::int64_t weight = 0;
+    /// The weight of those requests that ask for each resource, and the weighted amounts.
+    Scalars askers{};
+    std::array<Wide, max_scalars> amounts{};
+  };
+
+  void add(const Request& request) {
+    for (const Resource& named : request.resources.named()) track(named.name);
+    const Scalars resources = scalars_of(request.resources, named_);
+    feed(overall_, resources);
+    for (const DeviceRequest& devices : request.devices) {
+      if (Appetite* appetite = appetite_for(devices.kind)) feed(*appetite, resources);
+      Hasher key = key_of(devices);
+      sizes_.add(key.value(), devices, resources);
+      if (devices.count == 1 && devices.share < 1) continue;
+      for (const std::int64_t amount : resources) key.add(rough(amount));
+      bulky_.add(key.value(), devices, resources);
+    }
+  }
+
+  void fade() {
+    sizes_.fade();
+    bulky_.fade();
+    fade(overall_);
+    for (Appetite& appetite : appetites_) fade(appetite);
+  }
+
+  /// The names of the scalars after CPUs and memory.
+  [[nodiscard]] const std::vector<std::string>& named() const { return named_; }
+  [[nodiscard]] const Appetite& overall() const { return overall_; }
+  [[nodiscard]] std::span<const Appetite> appetites() const { return appetites_; }
+  /// Every request for devices, whatever its scalars.
+  [[nodiscard]] std::span<const Demand> sizes() const { return sizes_.rows; }
+  /// The requests for a whole device or for several, told apart by their scalars as well.
+  [[nodiscard]] std::span<const Demand> bulky() const { return bulky_.rows; }
+
+ private:
+  static constexpr std::size_t max_kinds = 16;
+
+  template <class Weight>
+  static void fade(Weight& weight) {
+    weight = weight * 235 / 256;
+  }
+
+  static void fade(Appetite& appetite) {
+    fade(appetite.weight);
+    for (std::int64_t& askers : appetite.askers) fade(askers);
+    for (Wide& amount : appetite.amounts) fade(amount);
+  }
+
+  /// When full, the lightest row gives way to a new one.
+  struct Table {
+    static constexpr std::size_t max_rows = 512;
+
+    void add(std::uint64_t key, const DeviceRequest& devices, const Scalars& resources) {
+      auto row = by_key.find(key);
+      if (!row && rows.size() < max_rows) {
+        row = static_cast<std::uint32_t>(rows.size());
+        rows.push_back({devices, resources});
+        by_key.insert(*row, key);
+      } else if (!row) {
+        const auto lightest = std::min_element(
+            rows.begin(), rows.end(), [](auto& a, auto& b) { return a.weight < b.weight; });
+        *lightest = {devices, resources};
+        row = static_cast<std::uint32_t>(lightest - rows.begin());
+        by_key.erase(*row);
+        by_key.insert(*row, key);
+      }
+      rows[*row].weight += fresh;
+    }
+
+    void fade() {
+      for (Demand& row : rows) BasicRequestMix::fade(row.weight);
+    }
+
+    std::vector<Demand> rows;
+    HashIndex by_key;
+  };
+
+  /// Keeps the leading three bits: amounts within about a fifth of each other count as the same.
+  static std::int64_t rough(std::int64_t amount) {
+    const int dropped = std::max(61 - std::countl_zero(static_cast<std::uint64_t>(amount)), 0);
+    return amount >> dropped << dropped;
+  }
+
+  static Hasher key_of(const DeviceRequest& devices) {
+    Hasher key;
+    key.add(devices.kind).add(std::uint64_t{devices.count}).add(rough(devices.memory.units()));
+    key.add(std::uint64_t{RemainderCurve::cell_of(devices.share)}).add(devices.min_memory.units());
+    key.add(std::uint64_t{devices.min_capability.major} << 16U | devices.min_capability.minor);
+    for (const std::string& model : devices.models) key.add(model);
+    return key;
+  }
+
+  void feed(Appetite& appetite, const Scalars& resources) const {
+    appetite.weight += fresh;
+    for (std::size_t at = 0; at < 2 + named_.size(); ++at) {
+      appetite.askers[at] += resources[at] > 0 ? fresh : 0;
+      appetite.amounts[at] += Wide{resources[at]} * fresh;
+    }
+  }
+
+  void track(const std::string& name) {
+    if (2 + named_.size() == max_scalars) return;
+    if (std::find(named_.begin(), named_.end(), name) == named_.end()) named_.push_back(name);
+  }
+
+  Appetite* appetite_for(const std::string& kind) {
+    for (Appetite& appetite : appetites_) {
+      if (same_name(appetite.kind, kind)) return &appetite;
+    }
+    return appetites_.size() < max_kinds ? &appetites_.emplace_back(Appetite{kind}) : nullptr;
+  }
+
+  std::vector<std::string> named_;
+  Appetite overall_;
+  std::vector<Appetite> appetites_;
+  Table sizes_;
+  Table bulky_;
+};
+using RequestMix = BasicRequestMix<>;
+
+}  // namespace accelsched::detail

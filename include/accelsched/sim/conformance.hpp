@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <accelsched/placement/any_policy.hpp>
+
+namespace accelsched::sim {
+
+struct ConformanceOptions {
+  std::size_t requests = 3000;
+  std::uint64_t seed = 1;
+};
+
+struct Conformance {
+  /// Two copies of the policy, given the same events, made the same decisions.
+  bool deterministic = false;
+  /// It is indexable, and the index decided as the full scan did.
+  bool safe_to_index = false;
+  /// What went wrong, and what to do about it. Declaring `indexable()` false is not a problem.
+  std::vector<std::string> problems{};
+
+  [[nodiscard]] bool passed() const { return problems.empty(); }
+};
+
+/// Runs copies of the policy through arrivals, departures, cordons and device failures on a mixed
+/// cluster. Passing is evidence, not proof.
+Conformance check_policy(const AnyPolicy& policy, const ConformanceOptions& options = {});
+
+}  // namespace accelsched::sim
