@@ -27,7 +27,7 @@ std::string check_whole_number(std::string& text) {
 }
 
 std::string check_not_empty(const std::string& text) {
-  return text.empty() ? "the file name is empty" : "";
+  return text.empty() ? "the value is empty" : "";
 }
 
 void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
@@ -50,7 +50,8 @@ void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
   command
       .add_option("--inflate", options.inflate,
                   "Shuffle and redraw the tasks up to this multiple of the GPUs")
-      ->type_name("LOAD");
+      ->type_name("LOAD")
+      ->check(check_not_empty);
   command.add_option("--seeds", options.seeds, "Average over this many seeds")
       ->transform(whole_number)
       ->check(CLI::Range(1, 10'000).description(""))

@@ -69,6 +69,17 @@ bool write_all(std::FILE* file, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
 }
 
+/// Standard output or error if it goes to this file, which must then not be replaced under it.
+std::FILE* standard_stream_on(const struct stat& file) {
+  for (std::FILE* stream : {stdout, stderr}) {
+    struct stat open {};
+    if (fstat(fileno(stream), &open) == 0 && open.st_dev == file.st_dev &&
+        open.st_ino == file.st_ino)
+      return stream;
+  }
+  return nullptr;
+}
+
 /// The new text of a file, written beside it, and removed unless it is put in place.
 class Draft {
  public:
@@ -83,6 +94,10 @@ class Draft {
   void write(std::string_view text) {
     struct stat old {};
     const bool exists = stat(path_.c_str(), &old) == 0;
+    if (std::FILE* stream = exists ? standard_stream_on(old) : nullptr) {
+      if (!write_all(stream, text)) fail(path_, "write");
+      return;
+    }
     if (exists && !S_ISREG(old.st_mode)) {
       const File stream{std::fopen(path_.c_str(), "wb")};
       if (!stream || !write_all(stream.get(), text)) fail(path_, "write");

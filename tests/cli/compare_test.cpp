@@ -6,11 +6,6 @@
 #include "support/command.hpp"
 
 namespace accelsched::testing {
-namespace {
-
-const std::string pack_samples = "pack --nodes nodes.csv --tasks tasks.csv ";
-
-}  // namespace
 
 TEST_CASE_METHOD(Command, "pack --compare prints a row for each policy") {
   const CommandResult result = run(pack_samples + "--compare");

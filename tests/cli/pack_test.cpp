@@ -4,11 +4,6 @@
 #include "support/command.hpp"
 
 namespace accelsched::testing {
-namespace {
-
-const std::string pack_samples = "pack --nodes nodes.csv --tasks tasks.csv ";
-
-}  // namespace
 
 TEST_CASE_METHOD(Command, "pack writes a row for each task and prints the figures") {
   const CommandResult result = run(pack_samples + "--policy best-fit --placements out.csv");
@@ -32,6 +27,11 @@ TEST_CASE_METHOD(Command, "pack --json gives the same figures") {
   CHECK(summary["decisions_per_second"] > 0);
 }
 
+TEST_CASE_METHOD(Command, "Placements can go to standard output, ahead of the figures") {
+  CHECK_THAT(run(pack_samples + "--placements /dev/stdout").out,
+             mentions("giant,,\nPolicy lookahead"));
+}
+
 TEST_CASE_METHOD(Command, "With no files, pack runs the built-in workload for its seed") {
   REQUIRE(run("pack --placements a.csv").status == 0);
   REQUIRE(run("pack --placements b.csv").status == 0);
@@ -51,7 +51,8 @@ TEST_CASE_METHOD(Command, "Bad input exits 2, names the cause, and leaves the ou
       {"pack --nodes absent.csv --tasks tasks.csv --placements new.csv", "absent.csv: cannot read"},
       {"pack --nodes tasks.csv --tasks nodes.csv", "no column for sn"},
       {"pack --nodes nodes.csv", "--tasks"},
-      {"pack --nodes '' --tasks ''", "the file name is empty"},
+      {"pack --nodes '' --tasks ''", "the value is empty"},
+      {"pack --inflate ''", "the value is empty"},
       {"pack --policy worst --placements out.csv", "there is no policy 'worst'"},
       {"pack --seed -1", "not a whole number"},
       {pack_samples + "--placements ./tasks.csv", "is an input"},

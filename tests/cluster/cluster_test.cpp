@@ -114,6 +114,23 @@ TEST_CASE("Resizing follows running work by device address") {
   }
 }
 
+TEST_CASE("Resizing does not bring a failed device back") {
+  Rig rig;
+  const NodeId node = rig.cluster.add_node({.name = "a", .devices = gpus(2)});
+  rig.cluster.fail_device(node, 0);
+  CHECK_FALSE(rig.cluster.resize_node(node, {.name = "a", .devices = gpus(3)}));
+  CHECK(rig.cluster.node(node).hardware().healthy() == DeviceSet{1, 2});
+}
+
+TEST_CASE("Nodes must agree on a resource's unit") {
+  Cluster cluster;
+  cluster.add_node({.name = "a", .resources = {resource("disk", 1_GiB)}});
+  const NodeSpec odd{.name = "b", .resources = {resource("disk", 5)}};
+  CHECK_THROWS_WITH(cluster.add_node(odd), mentions("whether disk is in bytes"));
+  CHECK_THROWS_AS(cluster.resize_node(cluster.add_node({.name = "b"}), odd), InvalidInput);
+  CHECK(cluster.capacity().of("disk") == 1_GiB);
+}
+
 TEST_CASE("A restarted host adopts what already runs") {
   Rig rig;
   const NodeId node =

@@ -81,6 +81,12 @@ TEST_CASE_METHOD(Draft, "The base's changes show through, on untouched nodes") {
   CHECK(rig.cluster.commit(overlay.plan()).refusal().shortfalls.front().rule == Rule::node_gone);
 }
 
+TEST_CASE_METHOD(Draft, "An overlay does not free what it never saw being taken") {
+  add(1);
+  CHECK_FALSE(overlay.release(rig.cluster.allocation(rig.occupy(a, {}, {0}))));
+  CHECK(overlay.state_at(a.slot).free_share_of({0, 1}) == 1);
+}
+
 TEST_CASE_METHOD(Draft, "Overlays stack") {
   add(2);
   Overlay upper{overlay};

@@ -122,9 +122,17 @@ TEST_CASE("A fallback can trade the GPU for CPUs, and keeps the labels") {
       *rig.place({.resources = {cpus(2)},
                   .devices = gpu(1),
                   .labels = {label("data")},
-                  .fallbacks = {{.resources = {{cpus(16)}}, .devices = gpu(0)}}});
+                  .fallbacks = {{.resources = {cpus(16)}, .devices = gpu(0)}}});
   CHECK(rig.cluster.node(placement.node).name() == "near");
   CHECK(placement.resources.cpus() == 16);
+}
+
+TEST_CASE("An empty part of a fallback drops that requirement") {
+  Rig rig;
+  rig.cluster.add_node({.name = "plain"});
+  CHECK(rig.run({.labels = {label("zone")}, .fallbacks = {{.labels = {}}}}) == "plain");
+  CHECK(rig.run({.devices = gpu(1), .fallbacks = {{.devices = {}}}}) == "plain");
+  CHECK_FALSE(rig.place({.devices = gpu(1), .fallbacks = {{.labels = {}}}}));
 }
 
 TEST_CASE("A mask narrows one call") {

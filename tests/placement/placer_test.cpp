@@ -30,6 +30,9 @@ struct Counting {
     return (*current_epoch % 2 == 0 ? -1 : 1) * candidate.cpus_left().units();
   }
   [[nodiscard]] std::uint64_t epoch() const { return *current_epoch; }
+  [[nodiscard]] std::uint64_t epoch(int /*overload*/) const {
+    return *current_epoch;
+  }  // must not hide it
 };
 
 const Request one_core{.resources = {cpus(1)}};
@@ -60,6 +63,13 @@ TEST_CASE("A placer follows a host's own table") {
     table.nodes.pop_back();
     CHECK(placer.place(one_core)->node.slot == 0);
   }
+  SECTION("a row dropped, reported, and filled again") {
+    table.nodes.pop_back();
+    table.free_cores.pop_back();
+    placer.node_changed(1);
+    table.add(64);
+    CHECK(placer.place({.resources = {cpus(64)}}));
+  }
   SECTION("a state that does not match its node is an error until it is put right") {
     table.nodes[1] = Node{{.name = "grown", .resources = {cpus(8)}, .devices = gpus(2)}};
     placer.node_changed(1);
@@ -67,6 +77,16 @@ TEST_CASE("A placer follows a host's own table") {
     table.nodes[1] = Node{{.name = "grown", .resources = {cpus(8)}}};
     CHECK(placer.place(one_core));
   }
+}
+
+TEST_CASE("A placer follows a cluster that is put back to an earlier copy") {
+  Rig rig;
+  rig.cluster.add_node({.name = "a", .devices = gpus(8)});
+  const Cluster snapshot = rig.cluster;
+  rig.cluster.add_node({.name = "b", .devices = gpus(2)});
+  CHECK(rig.fill_with({.devices = gpu(1)}) == 10);
+  rig.cluster = snapshot;
+  CHECK(rig.fill_with({.devices = gpu(1)}) == 8);
 }
 
 TEST_CASE("Equal nodes are scored once, and again only when they or the epoch change") {

@@ -109,6 +109,19 @@ TEST_CASE("The reserve keeps memory too, and GPU work may spend it") {
   CHECK(rig.run({.resources = {memory(40_GiB)}, .devices = gpu(1)}) == "a");
 }
 
+TEST_CASE("A filter can keep one device out of use") {
+  struct NotTheDisplay {
+    static std::optional<Objection> check(const Candidate& candidate) {
+      if (!candidate.devices().contains(0)) return std::nullopt;
+      return Objection{.filter = "the display"};
+    }
+  };
+  Rig rig{filtered(DefaultPolicy{}, NotTheDisplay{})};
+  rig.cluster.add_node({.name = "a", .devices = gpus(8)});
+  CHECK(rig.start({.devices = gpu(2)}).placement.devices() == DeviceSet{1, 2});
+  CHECK(rig.fill_with({.devices = gpu(0.5)}) == 10);
+}
+
 TEST_CASE("When a filter objects to the picked device, the others are tried") {
   struct WholeDevicesOnly {
     static std::optional<Objection> check(const Candidate& candidate) {

@@ -45,6 +45,7 @@ TEST_CASE("gpu() asks for whole devices, a fraction, or memory") {
   CHECK(gpu(0.5).on_each_of(2) == DeviceRequest{.count = 2, .share = 0.5});
   CHECK(gpu(12_GiB) == DeviceRequest{.share = 0, .memory = 12_GiB});
   CHECK(DeviceRequests{gpu(0)}.empty());
+  CHECK(DeviceRequests{gpu(0).on_each_of(2)}.empty());
   CHECK(DeviceRequests{gpu(1).of_models({"b", "a", "b"})} ==
         DeviceRequests{gpu(1).of_models({"a", "b"})});
 }

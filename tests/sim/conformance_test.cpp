@@ -28,7 +28,8 @@ TEST_CASE("The built-in policies conform") {
   const std::string name = GENERATE(from_range(policy_names()));
   const Conformance found =
       check_policy(make_policy(name, synthetic_workload({.nodes = 20})), quick);
-  CHECK(found.problems == std::vector<std::string>{});
+  CAPTURE(name, found.problems);
+  CHECK(found.passed());
   CHECK(found.deterministic);
   CHECK(found.safe_to_index == (name != "random"));
 }

@@ -9,6 +9,8 @@
 
 namespace accelsched::testing {
 
+inline const std::string pack_samples = "pack --nodes nodes.csv --tasks tasks.csv ";
+
 struct CommandResult {
   int status;
   std::string out;

@@ -12,8 +12,8 @@ constexpr std::int64_t whole = Quantity::units_per_whole;
 Request wished(Request request, std::size_t wish) {
   if (wish == 0) return request;
   const Fallback fallback = request.fallbacks.at(wish - 1);
-  return {fallback.resources.value_or(request.resources),
-          fallback.devices.value_or(request.devices), fallback.labels.value_or(request.labels)};
+  return {fallback.resources.instead_of(request.resources),
+          fallback.devices.instead_of(request.devices), fallback.labels.instead_of(request.labels)};
 }
 
 std::int64_t free_of(const Model& model, NodeId node, std::string_view name) {

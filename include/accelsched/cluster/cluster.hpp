@@ -29,6 +29,7 @@ class BasicCluster {
   NodeId add_node(NodeSpec spec) {
     Node node{std::move(spec)};
     if (find_node(node.name())) throw InvalidInput("node '" + node.name() + "' exists already");
+    expect_known_units(node);
     changes_.reserve(nodes_.slot_count() + 1);
     const NodeId id = nodes_.insert({.node = node, .state = NodeState::idle(node.hardware())});
     by_name_.insert(id.slot, detail::Hasher{}.add(node.name()).value());
@@ -38,7 +39,8 @@ class BasicCluster {
   }
 
   /// Replaces the node's resources, devices and labels; its name must stay. Running work follows
-  /// its devices by address. Refused if that work would not fit: release it first.
+  /// its devices by address. Refused if that work would not fit: release it first. A cordon and
+  /// failed devices stay so.
   [[nodiscard]] std::optional<Refusal> resize_node(NodeId id, NodeSpec spec) {
     Row* row = nodes_.find(id);
     if (row == nullptr) return detail::refusal_by(Rule::node_gone);
@@ -47,6 +49,8 @@ class BasicCluster {
       throw InvalidInput("resizing cannot rename '" + row->node.name() + "' to '" + resized.name() +
                          "'");
     }
+    expect_known_units(resized);
+    resized = detail::keep_failures(row->node, resized);
     NodeState state = NodeState::idle(resized.hardware());
     state.cordoned = row->state.cordoned;
     std::vector<Allocation> running = allocations_on(id);
@@ -221,6 +225,15 @@ class BasicCluster {
     const Row* row = nodes_.find(id);
     if (row == nullptr) throw InvalidInput("the node is not in this cluster");
     return *row;
+  }
+
+  void expect_known_units(const Node& node) const {
+    for (const Resource& named : node.hardware().capacity().named()) {
+      const Total known = capacity_.of(named.name);
+      if (known.is_zero() || known.unit() == named.amount.unit()) continue;
+      throw InvalidInput("node '" + node.name() + "' and an earlier one disagree on whether " +
+                         named.name + " is in bytes");
+    }
   }
 
   /// Announces a change that makes earlier decisions for the node stale.

@@ -58,11 +58,17 @@ class Overlay {
   }
 
   /// Frees what an allocation of the base holds. Returns false, and changes nothing, if its node is
-  /// gone, the base has released it, or the overlay has. Each allocation needs an id of its own.
+  /// gone, has gone stale under the overlay, or if it is released already. Each allocation needs an
+  /// id of its own.
   bool release(const Allocation& allocation) {
     const Placement& placement = allocation.placement;
     const Node* node = detail::find_node(*this, placement.node);
     if (node == nullptr || !holds(allocation)) return false;
+    // The overlay's picture of a stale node may be from before the allocation began.
+    if (detail::find_node(*base_, placement.node) == nullptr ||
+        detail::revision_at(*base_, placement.node.slot) != revision_at(placement.node.slot)) {
+      return false;
+    }
     detail::expect_well_formed(placement, *node);
     NodeState after = state_at(placement.node.slot);
     detail::expect_consistent(*node, after);
@@ -188,7 +194,7 @@ class Overlay {
     changes_.touch(row);
   }
 
-  const Base* base_;
+  const Base* const base_;  // no assignment: a placer on the overlay could not follow it
   std::vector<Step> steps_;
   std::vector<Touched> touched_;
   detail::HashIndex rows_;

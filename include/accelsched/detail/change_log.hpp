@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace accelsched::detail {
@@ -13,6 +15,21 @@ namespace accelsched::detail {
 class ChangeLog {
  public:
   using Cursor = std::uint64_t;
+
+  ChangeLog() = default;
+  ChangeLog(const ChangeLog&) = default;
+  ChangeLog(ChangeLog&&) = default;
+  ~ChangeLog() = default;
+
+  /// The table has been replaced, so this log's readers are told that every row has changed.
+  ChangeLog& operator=(ChangeLog other) noexcept {
+    links_ = std::move(other.links_);
+    newest_ = other.newest_;
+    oldest_ = other.oldest_;
+    now_ = std::max(now_, other.now_);
+    for (std::size_t row = 0; row < links_.size(); ++row) touch(row);
+    return *this;
+  }
 
   /// Makes room for rows below `rows`, so that touching them cannot throw.
   void reserve(std::size_t rows) {

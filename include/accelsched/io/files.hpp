@@ -19,7 +19,7 @@ struct TextFile {
 TextFile read_text(const std::filesystem::path& path);
 
 /// Replaces the file in one step, so that a failure leaves the old one, or none. A link is
-/// followed. A pipe or a device is simply written to.
+/// followed. A pipe, a device or standard output is simply written to.
 void write_text(const std::filesystem::path& path, std::string_view text);
 
 /// As `write_text`, to each file's name. None is replaced until all have been written out.

@@ -70,7 +70,8 @@ class Placer {
     return decide(request, options.within);
   }
 
-  /// The decisions of up to `count` calls to `place`, each of which sees the ones before it.
+  /// The decisions of up to `count` calls to `place`, each of which sees the ones before it. The
+  /// plan grows with every task placed, so a request that takes next to nothing needs a real count.
   [[nodiscard]] Batch place_many(const Request& request, std::size_t count,
                                  PlaceOptions options = {}) {
     const auto roll_back = [](Overlay<View>* view) { view->rollback(); };
@@ -94,9 +95,9 @@ class Placer {
   }
 
   /// Tells the placer that a slot's node or state has changed. Needed only for a view that does
-  /// not report its changes, and not for slots added to or dropped from the end.
+  /// not report its changes, and not for a table that has only grown, or only shrunk, at its end.
   void node_changed(std::size_t slot) {
-    if (indexed_ && slot < view_.slot_count()) reported_.touch(slot);
+    if (indexed_ && slot < index_.slot_count()) reported_.touch(slot);
   }
 
   [[nodiscard]] const Chooser& policy() const { return policy_; }

@@ -85,7 +85,8 @@ std::uint32_t tie_rank(Type& policy, std::size_t slot) {
 
 template <class Type>
 bool indexable(Type& policy) {
-  if constexpr (requires { &Type::indexable; }) {
+  if constexpr (
+      requires { policy.indexable(); } || requires { &Type::indexable; }) {
     return policy.indexable();
   } else {
     return true;
@@ -102,7 +103,8 @@ void observe(Type& policy, const Request& request, const Census& census) {
 
 template <class Type>
 std::uint64_t epoch(Type& policy) {
-  if constexpr (requires { &Type::epoch; }) {
+  if constexpr (
+      requires { policy.epoch(); } || requires { &Type::epoch; }) {
     return policy.epoch();
   } else {
     return 0;

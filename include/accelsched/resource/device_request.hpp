@@ -34,7 +34,7 @@ struct DeviceRequest {
 
   /// The same part of each of several devices: `gpu(0.5).on_each_of(2)`.
   [[nodiscard]] DeviceRequest on_each_of(std::size_t device_count) const {
-    return with(&DeviceRequest::count, device_count);
+    return with(&DeviceRequest::count, count == 0 ? count : device_count);
   }
   [[nodiscard]] DeviceRequest of_model(std::string model) const {
     return of_models({std::move(model)});

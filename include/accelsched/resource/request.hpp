@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <accelsched/resource/device_request.hpp>
@@ -9,11 +10,34 @@
 
 namespace accelsched {
 
-/// A second best. It replaces the parts of the request that it sets, and keeps the others.
+/// A part of a `Fallback`. Unlike `std::optional`, it takes `{}` to mean "none of these", and is
+/// unset only if it is left out.
+template <class Part>
+class Replacement : public Part {
+ public:
+  using Part::Part;
+  Replacement() = default;
+  Replacement(Part part) : Part(std::move(part)) {}
+  Replacement(std::nullopt_t /*unset*/) : is_set_(false) {}
+
+  /// This part if it is set, and otherwise the original.
+  [[nodiscard]] const Part& instead_of(const Part& original) const {
+    return is_set_ ? *this : original;
+  }
+
+  friend bool operator==(const Replacement& a, const Replacement& b) {
+    return a.is_set_ == b.is_set_ && static_cast<const Part&>(a) == static_cast<const Part&>(b);
+  }
+
+ private:
+  bool is_set_ = true;
+};
+
+/// A second best. It replaces the parts of the request that it names, and keeps the others.
 struct Fallback {
-  std::optional<ResourceVector> resources{};
-  std::optional<DeviceRequests> devices{};
-  std::optional<LabelSelector> labels{};
+  Replacement<ResourceVector> resources = std::nullopt;
+  Replacement<DeviceRequests> devices = std::nullopt;
+  Replacement<LabelSelector> labels = std::nullopt;
 
   friend bool operator==(const Fallback&, const Fallback&) = default;
 };
@@ -56,9 +80,9 @@ inline std::size_t wish_count(const Request& request) { return 1 + request.fallb
 inline Wish wish_of(const Request& request, std::size_t rank) {
   if (rank == 0) return {{request.resources, request.devices}, request.labels};
   const Fallback& fallback = request.fallbacks[rank - 1];
-  return {{fallback.resources ? *fallback.resources : request.resources,
-           fallback.devices ? *fallback.devices : request.devices},
-          fallback.labels ? *fallback.labels : request.labels};
+  return {{fallback.resources.instead_of(request.resources),
+           fallback.devices.instead_of(request.devices)},
+          fallback.labels.instead_of(request.labels)};
 }
 
 }  // namespace detail

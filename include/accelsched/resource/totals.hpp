@@ -27,6 +27,8 @@ class Total {
 
   [[nodiscard]] constexpr bool is_zero() const { return units_ == 0; }
 
+  [[nodiscard]] constexpr Unit unit() const { return unit_; }
+
   /// In wholes, or in bytes.
   [[nodiscard]] constexpr double to_double() const {
     return static_cast<double>(units_) / (unit_ == Unit::bytes ? 1.0 : Quantity::units_per_whole);

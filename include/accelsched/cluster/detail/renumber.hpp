@@ -7,6 +7,17 @@
 
 namespace accelsched::detail {
 
+/// The new description of a node, with the devices that had failed still failed.
+template <class = Deferred>
+Node keep_failures(const Node& from, const Node& to) {
+  NodeSpec spec = to.spec();
+  for (Device& device : spec.devices) {
+    const auto was = from.find_device(device.kind, device.address);
+    if (was && !from.hardware().healthy().contains(*was)) device.health = Health::failed;
+  }
+  return Node{std::move(spec)};
+}
+
 /// The same placement on a new description of its node. Devices are followed by address.
 template <class = Deferred>
 Outcome<Placement> renumber(Placement placement, const Node& from, const Node& to) {

@@ -66,6 +66,11 @@ std::optional<Offer> evaluate(Chooser& policy, const Shape& shape, const Site& s
     if (picked.empty() || !consider(others | picked)) {
       choice.for_each_option([&](DeviceSet option) { consider(others | option); });
     }
+    // Options that differ only in position were skipped, but a filter may care about position.
+    for (DeviceChoice rest = choice; !best && rest.eligible.size() > rest.request.count;) {
+      rest.eligible = rest.eligible - rest.eligible.first(1);
+      rest.for_each_option([&](DeviceSet option) { consider(others | option); });
+    }
     chosen = best ? best->devices : others | choice.first();
   }
   return best;

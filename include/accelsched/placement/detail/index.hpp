@@ -35,9 +35,12 @@ class BasicIndex {
   // Cohorts keep iterators into themselves.
   BasicIndex(const BasicIndex&) = delete;
   BasicIndex& operator=(const BasicIndex&) = delete;
-  BasicIndex(BasicIndex&&) = default;
-  BasicIndex& operator=(BasicIndex&&) = default;
+  BasicIndex(BasicIndex&&) noexcept = default;
+  BasicIndex& operator=(BasicIndex&&) = delete;
   ~BasicIndex() = default;
+
+  /// As of the last `follow_size`.
+  [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
 
   /// Reads one slot again.
   template <ClusterView View, Policy Chooser>

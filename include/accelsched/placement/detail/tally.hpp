@@ -105,15 +105,17 @@ class BasicTally {
       return known.rule == miss.rule && known.needed == miss.needed &&
              same_name(known.resource, miss.resource) && same_name(known.detail, miss.detail);
     });
-    const auto position = static_cast<std::uint32_t>(found - causes_.begin());
-    if (found == causes_.end()) {
-      causes_.push_back({{.rule = miss.rule,
-                          .resource = std::string(miss.resource),
-                          .detail = std::string(miss.detail),
-                          .needed = miss.needed,
-                          .best = Amount::from_units(0, miss.needed.unit()),
-                          .nodes = 0}});
-    }
+    if (found != causes_.end()) return static_cast<std::uint32_t>(found - causes_.begin());
+    // A filter can give ever new numbers, so a cause that no node has any more makes way.
+    std::uint32_t position = 0;
+    while (position < causes_.size() && causes_[position].shortfall.nodes != 0) ++position;
+    if (position == causes_.size()) causes_.emplace_back();
+    causes_[position].shortfall = {.rule = miss.rule,
+                                   .resource = std::string(miss.resource),
+                                   .detail = std::string(miss.detail),
+                                   .needed = miss.needed,
+                                   .best = Amount::from_units(0, miss.needed.unit()),
+                                   .nodes = 0};
     return position;
   }
 
