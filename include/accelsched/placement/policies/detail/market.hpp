@@ -79,6 +79,7 @@ class BasicMarket {
     if (before != nullptr && before->supply_ > 0) {
       const double asked = arrived * ratio(demand, mass_unit * RequestMix::fresh) * tuning::whole;
       const double filling = std::clamp(ratio(before->supply_ - supply_, asked), 0.0, 1.0);
+      haste_ = tuning::haste_when_steady * ratio(tuning::whole - whole(filling), tuning::whole);
       const double range = tuning::stranding_when_filling - tuning::stranding_when_steady;
       stranding_ =
           ratio(whole(tuning::stranding_when_steady) + whole(filling * range), tuning::whole);
@@ -133,6 +134,7 @@ class BasicMarket {
     std::int64_t free = 0;
     std::int64_t usable = 0;
     std::int64_t worth = 0;
+    std::int64_t ready = 0;
     bool any_idle = false;
     RoomPrices::Lanes<std::int32_t> idle{};  // those that suit each lane's request
   };
@@ -179,8 +181,7 @@ class BasicMarket {
       if (!suits(group, devices)) continue;
       const std::size_t cell =
           std::max<std::size_t>(RemainderCurve::cell_of(share_on(group, devices)), 1);
-      if (cell < RemainderCurve::cells)
-        sizes[cell] += bid.demand.weight * static_cast<std::int64_t>(devices.count);
+      sizes[cell] += bid.demand.weight * static_cast<std::int64_t>(devices.count);
     }
     for (std::size_t at = 0; at < curves_.size(); ++at) {
       if (curves_[at].first == sizes) return at;
@@ -224,6 +225,7 @@ class BasicMarket {
         const RemainderCurve::Point& point = curve.at(free);
         stock.free += free.units();
         stock.worth += point.worth;
+        stock.ready += point.ready;
         usable += point.usable;
         idle += free == 1 ? 1 : 0;
       }
@@ -260,8 +262,10 @@ class BasicMarket {
         tuning::recovery * static_cast<double>(frame.room) * emptiness * emptiness * emptiness);
     const auto looseness =
         whole(tuning::device_tightness * square_root(ratio(stock.free, tuning::whole)));
-    return stock.worth + premium + room + room_to_come - stranded(stock.usable, node.free, frame) -
-           looseness;
+    const auto readiness =
+        static_cast<std::int64_t>(haste_ * static_cast<double>(stock.ready - stock.worth));
+    return stock.worth + readiness + premium + room + room_to_come -
+           stranded(stock.usable, node.free, frame) - looseness;
   }
 
   /// The usable devices likely to go unused for want of scalars. Until a request for this kind has
@@ -295,6 +299,7 @@ class BasicMarket {
   std::array<double, max_scalars> devices_per_unit_{};
   std::array<double, max_scalars> dependence_{};
   double stranding_ = tuning::stranding_when_filling;
+  double haste_ = 0;
   std::int64_t supply_ = 0;
   bool priced_ = false;
 };

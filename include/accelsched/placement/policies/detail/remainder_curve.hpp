@@ -43,16 +43,20 @@ class RemainderCurve {
       }
       by_waste[rank] = cell;
     }
+    std::int64_t all = 1;
+    for (const std::int64_t weight : sizes) all += weight;
+    std::int64_t fitting = 0;
     for (std::size_t cell = 0; cell < cells; ++cell) {
+      fitting += sizes[cell];
       const std::int64_t usable = share_at(cell) - waste[cell];
       const auto split = static_cast<double>(4 * cell * (cells - cell)) / (cells * cells);
       // Some waste is the lot of every split device. Crediting it back keeps an idle one worth 1.
       const std::int64_t worth =
           usable + scale(waste[cells], share_at(cell), tuning::whole) -
           static_cast<std::int64_t>(tuning::split_cost * split * tuning::whole);
-      points_[cell] = {usable, worth};
+      points_[cell] = {usable, worth, scale(share_at(cell), fitting, all)};
     }
-    points_[cells] = {tuning::whole, tuning::whole};
+    points_[cells] = {tuning::whole, tuning::whole, tuning::whole};
   }
 
   struct Point {
@@ -60,6 +64,8 @@ class RemainderCurve {
     std::int64_t usable = 0;
     /// What the policy counts it as worth.
     std::int64_t worth = 0;
+    /// The share, times the chance that the next request fits in it.
+    std::int64_t ready = 0;
   };
 
   [[nodiscard]] const Point& at(Quantity free) const { return points_[cell_of(free)]; }

@@ -16,12 +16,15 @@ namespace accelsched::detail::tuning {
 /// A size that makes up this part of all fractions turns up for a remainder half of the time.
 inline constexpr double patience = 0.035;
 /// The cost of a device being half used, beyond what its remainder will waste.
-inline constexpr double split_cost = 0.018;
+inline constexpr double split_cost = 0.02;
 
 /// The part of a node's free devices that is lost when a scalar runs out: on a cluster that is
 /// filling up, and on one where work ends as fast as it comes and so frees them again.
 inline constexpr double stranding_when_filling = 0.9;
-inline constexpr double stranding_when_steady = 0.2;
+inline constexpr double stranding_when_steady = 0.15;
+
+/// Where work keeps ending, this part of a remainder's worth is how well it suits the next request.
+inline constexpr double haste_when_steady = 0.35;
 
 /// Pressure is a share of demand over a share of supply. Beyond this it adds nothing.
 inline constexpr double max_pressure = 3.5;
@@ -29,12 +32,12 @@ inline constexpr double max_pressure = 3.5;
 /// a request for several devices; in room for a request for one.
 inline constexpr double model_price = 0.7;
 inline constexpr double large_room_price = 0.19;
-inline constexpr double small_room_price = 0.025;
+inline constexpr double small_room_price = 0.035;
 /// A nearly empty node is worth this part of an empty one's room, as it may soon have that room.
-inline constexpr double recovery = 0.6;
+inline constexpr double recovery = 0.35;
 
 /// These make the fuller node win when little else differs.
-inline constexpr double device_tightness = 0.015;
+inline constexpr double device_tightness = 0.005;
 inline constexpr double scalar_tightness = 0.0008;
 
 /// One device, in the units of a score.
