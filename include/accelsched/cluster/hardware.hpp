@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <accelsched/cluster/device_links.hpp>
 #include <accelsched/detail/deferred.hpp>
 #include <accelsched/resource/device.hpp>
 #include <accelsched/resource/resource_vector.hpp>
@@ -30,8 +31,8 @@ struct DeviceGroup {
 class Hardware {
  public:
   template <class = detail::Deferred>
-  Hardware(ResourceVector capacity, std::span<const Device> devices)
-      : capacity_(std::move(capacity)), device_count_(devices.size()) {
+  Hardware(ResourceVector capacity, std::span<const Device> devices, DeviceLinks links = {})
+      : capacity_(std::move(capacity)), device_count_(devices.size()), links_(std::move(links)) {
     for (std::size_t position = 0; position < devices.size(); ++position) {
       DeviceGroup& group = group_for(devices[position]);
       group.members.insert(position);
@@ -44,12 +45,21 @@ class Hardware {
     for (const DeviceGroup& group : groups_) {
       hasher.add(group.type).add(group.members.bits()).add(group.healthy.bits());
     }
+    for (std::size_t a = 1; links_.extent() != 0 && a < device_count_; ++a) {
+      for (std::size_t b = 0; b < a; ++b) {
+        hasher.add(links_.strength(a, b));
+        uneven_links_ = uneven_links_ || links_.strength(a, b) != links_.strength(0, 1);
+      }
+    }
     hash_ = hasher.value();
   }
 
   [[nodiscard]] const ResourceVector& capacity() const { return capacity_; }
   [[nodiscard]] std::size_t device_count() const { return device_count_; }
   [[nodiscard]] std::span<const DeviceGroup> groups() const { return groups_; }
+  [[nodiscard]] const DeviceLinks& links() const { return links_; }
+  /// Whether some pairs of devices are better connected than others.
+  [[nodiscard]] bool has_uneven_links() const { return uneven_links_; }
   [[nodiscard]] DeviceSet healthy() const { return healthy_; }
 
   [[nodiscard]] DeviceSet healthy(std::string_view kind) const {
@@ -94,6 +104,8 @@ class Hardware {
   std::size_t device_count_;
   DeviceSet healthy_;
   std::vector<DeviceGroup> groups_;
+  bool uneven_links_ = false;
+  DeviceLinks links_;
 };
 
 }  // namespace accelsched

@@ -18,7 +18,9 @@ struct NodeSpec {
   std::string name{};
   ResourceVector resources{};
   std::vector<Device> devices{};
+  /// Network levels are labels too: `{{"zone", "a"}, {"rack", "r7"}}`.
   Labels labels{};
+  DeviceLinks links{};
 
   friend bool operator==(const NodeSpec&, const NodeSpec&) = default;
 };
@@ -30,9 +32,9 @@ class Node {
   explicit Node(NodeSpec spec) {
     check(spec);
     std::vector<std::string> addresses = addresses_of(spec);
-    data_ = std::make_shared<const Data>(Data{Hardware{std::move(spec.resources), spec.devices},
-                                              std::move(spec.name), std::move(spec.labels),
-                                              std::move(addresses)});
+    data_ = std::make_shared<const Data>(
+        Data{Hardware{std::move(spec.resources), spec.devices, std::move(spec.links)},
+             std::move(spec.name), std::move(spec.labels), std::move(addresses)});
   }
 
   [[nodiscard]] const std::string& name() const { return data_->name; }
@@ -59,7 +61,10 @@ class Node {
 
   /// The description again, with every address filled in.
   [[nodiscard]] NodeSpec spec() const {
-    NodeSpec spec{.name = name(), .resources = hardware().capacity(), .labels = labels()};
+    NodeSpec spec{.name = name(),
+                  .resources = hardware().capacity(),
+                  .labels = labels(),
+                  .links = hardware().links()};
     for (std::size_t position = 0; position < hardware().device_count(); ++position) {
       spec.devices.push_back(device(position));
     }
@@ -84,6 +89,10 @@ class Node {
       throw InvalidInput("node '" + spec.name + "' " + cause);
     };
     if (spec.devices.size() > max_devices_per_node) reject("has more than 64 devices");
+    if (spec.links.extent() > spec.devices.size()) {
+      reject("has links for a device " + std::to_string(spec.links.extent() - 1) +
+             " that it lacks");
+    }
     for (const Device& device : spec.devices) {
       if (device.kind.empty()) reject("has a device without a kind");
       if (device.kind == cpus_name || device.kind == memory_name ||
