@@ -12,16 +12,21 @@ add_executable(accelsched_tests
   placement/batch_test.cpp
   placement/fgd_test.cpp
   placement/field_cases_test.cpp
+  placement/gang_properties_test.cpp
+  placement/gang_test.cpp
+  placement/links_test.cpp
   placement/lookahead_test.cpp
   placement/matching_test.cpp
   placement/placer_test.cpp
   placement/policies_test.cpp
   placement/properties_test.cpp
+  placement/ranks_test.cpp
   resource/quantity_test.cpp
   resource/request_test.cpp
   sim/conformance_test.cpp
   sim/pack_test.cpp
   support/arbitrary.cpp
+  support/gang_rig.cpp
   support/model.cpp
   support/rig.cpp)
 target_include_directories(accelsched_tests PRIVATE .)

@@ -5,6 +5,8 @@
 #include <accelsched/cluster/cluster.hpp>
 #include <accelsched/cluster/overlay.hpp>
 #include <accelsched/placement/any_policy.hpp>
+#include <accelsched/placement/environment.hpp>
+#include <accelsched/placement/gang_placer.hpp>
 #include <accelsched/placement/placer.hpp>
 #include <accelsched/placement/policies/best_fit.hpp>
 #include <accelsched/placement/policies/compose.hpp>

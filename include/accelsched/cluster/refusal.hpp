@@ -20,6 +20,7 @@ enum class Rule : std::uint8_t {
   device_model,       ///< too few devices of the models asked for
   device_memory,      ///< too few devices with enough memory in all
   device_capability,  ///< too few devices with the compute capability
+  gang_capacity,      ///< too few of a gang's members fit, even on an idle cluster
   node_gone,          ///< a plan names a node that has left
   // These may pass.
   excluded,  ///< outside the call's `NodeMask`
@@ -30,11 +31,18 @@ enum class Rule : std::uint8_t {
   free_amount,   ///< too little of a scalar resource is free
   filter,        ///< the policy objected
   stale,         ///< the node changed after the plan was made
+  gang_room,     ///< too few of a gang's members fit now
+  search_limit,  ///< the search for a gang of mixed roles gave up; it may yet fit
 };
 
 constexpr bool is_permanent(Rule rule) { return rule <= Rule::node_gone; }
 
-/// Some nodes that were ruled out for the same reason.
+constexpr bool is_about_gang(Rule rule) {
+  return rule == Rule::gang_capacity || rule == Rule::gang_room || rule == Rule::search_limit;
+}
+
+/// Some nodes that were ruled out for the same reason. Under a rule about a gang, the amounts count
+/// members, `detail` says which and where, and `nodes` are those with room for any.
 struct Shortfall {
   Rule rule = Rule::free_amount;
   /// The resource or kind of device; empty if the rule concerns none.
@@ -73,6 +81,7 @@ constexpr std::string_view to_string(Rule rule) {
     case Rule::device_model: return "device_model";
     case Rule::device_memory: return "device_memory";
     case Rule::device_capability: return "device_capability";
+    case Rule::gang_capacity: return "gang_capacity";
     case Rule::node_gone: return "node_gone";
     case Rule::excluded: return "excluded";
     case Rule::cordoned: return "cordoned";
@@ -82,6 +91,8 @@ constexpr std::string_view to_string(Rule rule) {
     case Rule::free_amount: return "free_amount";
     case Rule::filter: return "filter";
     case Rule::stale: return "stale";
+    case Rule::gang_room: return "gang_room";
+    case Rule::search_limit: return "search_limit";
   }
   return "unknown";
 }
@@ -106,14 +117,23 @@ inline std::string complaint(const Shortfall& shortfall) {
     case Rule::filter:
       return "ruled out by " + shortfall.detail + (what.empty() ? "" : " for " + what);
     case Rule::stale: return "changed since the plan was made";
+    default: return "ruled out";
   }
-  return "ruled out";
+}
+
+inline std::string gang_complaint(const Shortfall& shortfall) {
+  const std::string members = to_string(shortfall.needed) + ' ' + shortfall.detail;
+  if (shortfall.rule == Rule::search_limit) return "gave up the search for room for " + members;
+  if (shortfall.resource.empty()) return "no room for " + members;
+  return "room for " + to_string(shortfall.best) + " of " + members + ", limited by " +
+         shortfall.resource;
 }
 
 }  // namespace detail
 
-/// "2 nodes short of cpus (at best 2 of 4)".
+/// "2 nodes short of cpus (at best 2 of 4)", or "room for 2 of 3 members, limited by gpu".
 inline std::string to_string(const Shortfall& shortfall) {
+  if (is_about_gang(shortfall.rule)) return detail::gang_complaint(shortfall);
   std::string text = std::to_string(shortfall.nodes) +
                      (shortfall.nodes == 1 ? " node " : " nodes ") + detail::complaint(shortfall);
   if (shortfall.needed.units() != 0) {
@@ -130,7 +150,7 @@ inline std::string to_string(const Refusal& refusal) {
     if (before != nullptr && before->wish != shortfall.wish) {
       text += "; fallback " + std::to_string(shortfall.wish) + ": ";
     } else if (before != nullptr) {
-      text += ", ";
+      text += is_about_gang(before->rule) ? "; " : ", ";
     }
     text += to_string(shortfall);
     before = &shortfall;

@@ -56,9 +56,6 @@ class ChangeLog {
 
   [[nodiscard]] Cursor now() const { return now_; }
 
-  /// When the row last changed; 0 if it is not in the log.
-  [[nodiscard]] Cursor changed_at(std::size_t row) const { return links_[row].changed; }
-
   /// The row untouched for longest. The log must not be empty.
   [[nodiscard]] std::uint32_t oldest() const { return oldest_; }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <accelsched/cluster/node.hpp>
+#include <accelsched/placement/best_connected.hpp>
 #include <accelsched/placement/detail/fit.hpp>
 
 namespace accelsched {
@@ -71,9 +72,24 @@ class Candidate {
 
   /// The share taken of each chosen device in the group; zero if none is chosen.
   [[nodiscard]] Quantity share_taken(const DeviceGroup& group) const {
-    if ((devices_ & group.members).empty()) return {};
-    const DeviceRequests& requests = device_requests();
-    return detail::share_on(group, requests.size() == 1 ? requests[0] : *requests.find(group.kind));
+    return (devices_ & group.members).empty() ? Quantity{} : detail::share_on(group, shape_);
+  }
+
+  /// From 0 to 1: how strongly the devices are linked, against the best such set that the node has
+  /// when idle. It is 1 for a single device, and where links are even or unknown.
+  [[nodiscard]] Quantity connectedness() const {
+    if (!hardware().has_uneven_links()) return 1;
+    const DeviceLinks& links = hardware().links();
+    std::int64_t chosen = 0;
+    std::int64_t best = 0;
+    for (const DeviceRequest& request : device_requests()) {
+      if (request.count < 2) continue;
+      const DeviceSet pool = hardware().healthy(request.kind);
+      chosen += links.strength(devices_ & pool);
+      best += links.strength(best_connected(links, pool, request.count, {}));
+    }
+    if (chosen >= best) return 1;
+    return Quantity::from_units(detail::scale(Quantity::units_per_whole, chosen, best));
   }
 
   // The node, after the placement
@@ -106,17 +122,7 @@ class Candidate {
 
   /// The resources and grants, without the node.
   [[nodiscard]] Placement placement() const {
-    Placement made{.resources = resources()};
-    for (const DeviceGroup& group : hardware().groups()) {
-      const DeviceGrant grant{devices_ & group.members, share_taken(group)};
-      if (grant.devices.empty()) continue;
-      if (!made.grants.empty() && made.grants.back().share == grant.share) {
-        made.grants.back().devices |= grant.devices;
-      } else {
-        made.grants.push_back(grant);
-      }
-    }
-    return made;
+    return detail::placement_on(hardware(), shape_, devices_);
   }
 
  private:

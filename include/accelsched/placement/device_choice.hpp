@@ -5,11 +5,15 @@
 #include <cstdint>
 
 #include <accelsched/cluster/node_state.hpp>
+#include <accelsched/placement/best_connected.hpp>
 #include <accelsched/resource/device_request.hpp>
 
 namespace accelsched {
 
 /// The question put to a policy's `pick_devices`: which `request.count` of `eligible`?
+///
+/// On a node with uneven links, the answers that it offers follow them: several devices are the
+/// best-connected set, and of the idle devices only the one that will be missed least is offered.
 struct DeviceChoice {
   const DeviceRequest& request;
   const Hardware& hardware;
@@ -27,12 +31,12 @@ struct DeviceChoice {
       const DeviceSet pool = eligible & group.members;
       if (pool.size() < request.count) continue;
       one_model_will_do = true;
-      for_each_run(pool, visit);
+      for_each_run(favoured(pool), visit);
     }
-    if (!one_model_will_do) for_each_run(eligible, visit);
+    if (!one_model_will_do) for_each_run(favoured(eligible), visit);
   }
 
-  [[nodiscard]] DeviceSet first() const { return eligible.first(request.count); }
+  [[nodiscard]] DeviceSet first() const { return favoured(eligible).first(request.count); }
 
   /// The option with the least free, which leaves other devices whole.
   [[nodiscard]] DeviceSet fullest() const { return least(+1); }
@@ -41,6 +45,13 @@ struct DeviceChoice {
   [[nodiscard]] DeviceSet emptiest() const { return least(-1); }
 
  private:
+  [[nodiscard]] DeviceSet favoured(DeviceSet pool) const {
+    if (!hardware.has_uneven_links()) return pool;
+    const DeviceSet idle = state.with_free(hardware.healthy(), 1);
+    if (request.count > 1) return best_connected(hardware.links(), pool, request.count, idle);
+    return (pool - idle) | best_connected(hardware.links(), pool & idle, 1, idle);
+  }
+
   [[nodiscard]] DeviceSet least(std::int64_t sign) const {
     DeviceSet best;
     std::int64_t best_free = INT64_MAX;
@@ -50,7 +61,9 @@ struct DeviceChoice {
       best_free = sign * free.units();
     };
     if (request.count == 1) {
-      for (const std::size_t device : eligible) consider({device}, state.free_shares[device]);
+      for (const std::size_t device : favoured(eligible)) {
+        consider({device}, state.free_shares[device]);
+      }
     } else {
       for_each_option([&](DeviceSet option) { consider(option, state.free_share_of(option)); });
     }

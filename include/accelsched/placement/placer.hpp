@@ -9,16 +9,11 @@
 #include <accelsched/cluster/overlay.hpp>
 #include <accelsched/placement/detail/index.hpp>
 #include <accelsched/placement/policies/lookahead.hpp>
+#include <accelsched/placement/search.hpp>
 
 namespace accelsched {
 
 using DefaultPolicy = Lookahead;
-
-/// Both give the same decisions.
-enum class Search : std::uint8_t {
-  index,
-  scan,  ///< looks at every node for every request; the reference, and needs no memory
-};
 
 struct PlacerOptions {
   Search search = Search::index;
@@ -144,10 +139,8 @@ class Placer {
 
   Placement placement_of(const detail::Shape& shape, const detail::Pick& pick, std::size_t wish) {
     const std::size_t slot = pick.tie.slot();
-    const NodeState& state = view_.state_at(slot);
-    detail::StateMemo unused;
-    const detail::Site site{view_.node_at(slot)->hardware(), state, unused};
-    Placement placement = Candidate{shape, site, pick.devices}.placement();
+    Placement placement =
+        detail::placement_on(view_.node_at(slot)->hardware(), shape, pick.devices);
     placement.node = view_.id_at(slot);
     placement.revision = view_.revision_at(slot);
     placement.wish = wish;

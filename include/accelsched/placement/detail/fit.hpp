@@ -55,6 +55,27 @@ inline Quantity share_on(const DeviceGroup& group, const DeviceRequest& request)
   return std::max(request.share, Quantity::from_units(std::max<std::int64_t>(units, 1)));
 }
 
+/// The shape must ask for the group's kind.
+inline Quantity share_on(const DeviceGroup& group, const Shape& shape) {
+  const DeviceRequests& requests = shape.devices;
+  return share_on(group, requests.size() == 1 ? requests[0] : *requests.find(group.kind));
+}
+
+/// The resources and grants of the shape on those devices, without the node.
+inline Placement placement_on(const Hardware& hardware, const Shape& shape, DeviceSet devices) {
+  Placement made{.resources = shape.resources};
+  for (const DeviceGroup& group : hardware.groups()) {
+    if ((devices & group.members).empty()) continue;
+    const DeviceGrant grant{devices & group.members, share_on(group, shape)};
+    if (!made.grants.empty() && made.grants.back().share == grant.share) {
+      made.grants.back().devices |= grant.devices;
+    } else {
+      made.grants.push_back(grant);
+    }
+  }
+  return made;
+}
+
 /// The one fit test. On success it fills in `eligible`.
 inline bool fits(const Shape& shape, const Hardware& hardware, const NodeState& state,
                  Eligible& eligible) {

@@ -61,6 +61,7 @@ class BasicOutlook {
       gain +=
           market.gain(is_first ? candidate.remember(this, work_out) : work_out(), after, capacity);
     }
+    if (hardware.has_uneven_links()) gain -= cost_of_weak_links(candidate);
     return gain;
   }
 
@@ -75,6 +76,11 @@ class BasicOutlook {
     }
     for (const RequestMix::Appetite& appetite : mix.appetites())
       markets_.emplace_back(mix, appetite.kind);
+  }
+
+  static std::int64_t cost_of_weak_links(const Candidate& candidate) {
+    const Quantity lost = (Quantity{1} - candidate.connectedness()) * candidate.devices().size();
+    return static_cast<std::int64_t>(tuning::weak_links * static_cast<double>(lost.units()));
   }
 
   [[nodiscard]] std::int64_t looseness(std::size_t scalar, std::int64_t free) const {

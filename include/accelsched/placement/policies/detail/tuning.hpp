@@ -43,4 +43,8 @@ inline constexpr double scalar_tightness = 0.0008;
 /// One device, in the units of a score.
 inline constexpr std::int64_t whole = Quantity::units_per_whole;
 
+/// The part of each device that a task is taken to waste if its devices have none of the links that
+/// the node could give them. A judgement, not a fit: the traces have no links.
+inline constexpr double weak_links = 0.5;
+
 }  // namespace accelsched::detail::tuning

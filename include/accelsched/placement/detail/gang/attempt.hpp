@@ -1,0 +1,265 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <accelsched/placement/detail/gang/backtracking.hpp>
+#include <accelsched/placement/detail/gang/role_filler.hpp>
+
+namespace accelsched::detail {
+
+/// Looks for a place for a gang whose wishes and GPU model are settled. One role is a matter of
+/// counting. Several are seated greedily, scarcest first, and if that fails, by `Backtracking`.
+template <class Late = Deferred>
+class GangAttempt {
+ public:
+  using Tree = BasicRoomTree<Late>;
+  using Id = typename Tree::Id;
+
+  /// `needs` are by role. `steps` is what the search for mixed roles may still spend.
+  GangAttempt(BasicSurvey<Late>& survey, const Gang& gang, const std::vector<Need>& needs,
+              std::span<const Member> running, std::size_t& steps)
+      : survey_(survey),
+        network_(survey.network()),
+        spacing_(gang.spacing),
+        required_(network_.depth_of(gang.required_level)),
+        depth_(gang.preferred_level.empty()
+                   ? network_.levels().size()
+                   : std::max(required_, network_.depth_of(gang.preferred_level))),
+        roles_(needs.size()),
+        running_(running),
+        steps_(steps),
+        lineup_(survey, needs, running),
+        filler_(survey, lineup_, spacing_, depth_) {
+    for (const Need& need : needs) {
+      if (need.most > 0 || need.least > 0) needs_.push_back(need);
+    }
+  }
+
+  /// The newcomers.
+  std::optional<Members> run() {
+    if (!(running_.empty() ? start() : extend())) return std::nullopt;
+    return lineup_.members();
+  }
+
+  /// Where the members may go, before any has a place.
+  [[nodiscard]] Area whole_area() const {
+    return {network_.root, spacing_ == Spacing::strict_pack ? depth_ + 1 : required_};
+  }
+
+  /// Where more may go; nothing if only on the gang's own nodes.
+  [[nodiscard]] std::optional<Area> area_around(std::size_t slot) const {
+    for (std::size_t depth = whole_area().depth; depth <= depth_; ++depth) {
+      const Id domain = network_.domain_of(slot, depth);
+      if (network_.is_real(domain)) return Area{domain, depth};
+    }
+    return std::nullopt;
+  }
+
+  RoleFiller<Late>& filler() { return filler_; }
+
+ private:
+  /// Places that are merely better than the widest get this many tries at each level.
+  static constexpr std::size_t few_tries = 8;
+
+  bool start() {
+    if (needs_.size() == 1) return filler_.fill(needs_.front(), whole_area());
+    put_scarcest_first();
+    for (const Need& need : needs_) {
+      if (filler_.reach(need, filler_.tree_for(need), whole_area()) < need.least) return false;
+    }
+    std::vector<Need> full = needs_;
+    bool is_elastic = false;
+    for (Need& need : full) {
+      is_elastic = is_elastic || need.least < need.most;
+      need.least = need.per_node != 0 ? need.most / need.per_node * need.per_node : need.most;
+    }
+    if (start_close(full)) return true;
+    if (is_elastic && any_widest([&](Area area) { return fill_all(needs_, area); })) return true;
+    if (!start_anyhow()) return false;
+    grow_to_the_most();
+    return true;
+  }
+
+  bool extend() {
+    const std::optional<Area> area = area_around(running_.front().placement.node.slot);
+    put_scarcest_first();
+    if (fill_all(needs_, area)) return true;
+    if (needs_.size() < 2) return false;
+    if (fill_all(least_of(needs_), area) || backtrack_in(area)) {
+      grow_to_the_most();
+      return true;
+    }
+    // Backtracking does not try every way to even out a role that has members, so it proves
+    // nothing.
+    const auto is_even = [](const Need& need) { return need.is_even && need.least > 0; };
+    if (std::any_of(needs_.begin(), needs_.end(), is_even)) steps_ = 0;
+    return false;
+  }
+
+  /// Greedily, in the narrowest place that will do.
+  bool start_close(const std::vector<Need>& needs) {
+    const bool packs = spacing_ == Spacing::pack || spacing_ == Spacing::strict_pack;
+    if (packs && start_on_one_node(needs, few_tries)) return true;
+    for (std::size_t depth = depth_ + 1; depth-- > whole_area().depth;) {
+      if (spacing_ == Spacing::spread && depth > required_) continue;
+      std::vector<Id> domains = domains_for(needs, depth);
+      if (depth > required_) domains.resize(std::min(domains.size(), few_tries));
+      for (const Id domain : domains) {
+        if (fill_all(needs, Area{domain, depth})) return true;
+      }
+    }
+    return false;
+  }
+
+  /// The least of each need, if there is any way and the steps last.
+  bool start_anyhow() {
+    const std::vector<Need> least = least_of(needs_);
+    if (any_widest([&](Area area) { return fill_all(least, area); })) return true;
+    if (any_widest([&](Area area) { return backtrack_in(area); })) return true;
+    return whole_area().depth > 0 && start_on_one_node(needs_, SIZE_MAX);
+  }
+
+  static std::vector<Need> least_of(std::vector<Need> needs) {
+    for (Need& need : needs) {
+      if (!need.is_even || need.least == 0) need.most = need.least;
+    }
+    return needs;
+  }
+
+  void put_scarcest_first() {
+    std::vector<std::size_t> room(roles_);
+    for (const Need& need : needs_) room[need.role] = filler_.tree_for(need)[network_.root].room;
+    std::sort(needs_.begin(), needs_.end(), [&](const Need& a, const Need& b) {
+      return room[a.role] != room[b.role] ? room[a.role] < room[b.role] : a.role < b.role;
+    });
+  }
+
+  /// The real domains at that depth with room for each need alone, tightest first.
+  std::vector<Id> domains_for(const std::vector<Need>& needs, std::size_t depth) {
+    std::vector<Id> domains;
+    const Tree& first = filler_.tree_for(needs.front());
+    first.descend(network_, network_.root, needs.front().least, [&](Id id) {
+      if (network_[id].depth == depth && network_.is_real(id)) domains.push_back(id);
+      return network_[id].depth < depth;
+    });
+    for (const Need& need : needs) {
+      const Tree& tree = filler_.tree_for(need);
+      std::erase_if(domains, [&](Id id) { return tree[id].room < need.least; });
+    }
+    std::stable_sort(domains.begin(), domains.end(),
+                     [&](Id a, Id b) { return first[a].room < first[b].room; });
+    return domains;
+  }
+
+  /// Tries each of the widest areas that the gang may use, roomiest first.
+  template <class Try>
+  bool any_widest(Try succeeds) {
+    const auto is_needed = [](const Need& need) { return need.least > 0; };
+    const Need& need = *std::find_if(needs_.begin(), needs_.end(), is_needed);
+    const Tree& tree = filler_.tree_for(need);
+    std::vector<Id> domains;
+    NodeChoice<Late>{network_, tree}.for_each_widest(whole_area(), need.least,
+                                                     [&](Id id) { domains.push_back(id); });
+    std::stable_sort(domains.begin(), domains.end(),
+                     [&](Id a, Id b) { return tree[a].room > tree[b].room; });
+    return std::any_of(domains.begin(), domains.end(), [&](Id id) {
+      return succeeds(Area{id, network_[id].depth});
+    });
+  }
+
+  bool fill_all(const std::vector<Need>& needs, std::optional<Area> area) {
+    for (const Need& need : needs) {
+      if (filler_.fill(need, area)) continue;
+      lineup_.clear();
+      return false;
+    }
+    return true;
+  }
+
+  void grow_to_the_most() {
+    const std::optional<Area> area = area_around(lineup_.hosts().front().slot);
+    for (Need need : needs_) {
+      need.least = 0;
+      need.most -= lineup_.seated(need.role);
+      filler_.fill(need, area);
+    }
+  }
+
+  bool start_on_one_node(const std::vector<Need>& needs, std::size_t tries) {
+    const std::optional<Request> sum = sum_of(needs);
+    if (!sum) return false;
+    const auto berths = survey_.tree_for(*sum, depth_, BasicSurvey<Late>::Filtered::no)
+                            .gather(network_, network_.root, Tree::End::tightest, tries);
+    return std::any_of(berths.begin(), berths.end(),
+                       [&](const Berth& berth) { return backtrack(needs, {berth.slot}); });
+  }
+
+  /// If a gang of n members fits at all, it fits on each role's n roomiest nodes: a member that is
+  /// elsewhere could move to one of them that no other member uses.
+  bool backtrack_in(std::optional<Area> area) {
+    const std::vector<Quota> hosts = lineup_.hosts();
+    std::size_t members = hosts.size();
+    for (const Need& need : needs_) members += need.is_even ? need.most : need.least;
+    std::vector<std::size_t> slots;
+    std::vector<bool> listed(survey_.terrain().slot_count());
+    const auto list = [&](std::size_t slot) {
+      if (!listed[slot]) slots.push_back(slot);
+      listed[slot] = true;
+    };
+    for (const Quota& host : hosts) list(host.slot);
+    for (auto need = needs_.begin(); area && need != needs_.end(); ++need) {
+      const Tree& tree = filler_.tree_for(*need);
+      for (const Berth& berth : tree.gather(network_, area->domain, Tree::End::roomiest, members)) {
+        list(berth.slot);
+      }
+    }
+    return backtrack(needs_, slots);
+  }
+
+  bool backtrack(const std::vector<Need>& needs, const std::vector<std::size_t>& slots) {
+    const Terrain& terrain = survey_.terrain();
+    std::vector<Bin> bins;
+    for (const std::size_t slot : slots) {
+      if (survey_.within() != nullptr && !survey_.within()->allows(terrain.id_at(slot))) continue;
+      Bin& bin = bins.emplace_back(Bin{slot, terrain.node_at(slot), terrain.state_at(slot)});
+      bin.members.resize(roles_);
+      for (const Member& member : running_) {
+        if (member.placement.node.slot == slot) ++bin.members[member.role];
+      }
+    }
+    Backtracking<Late> search{terrain, needs, std::move(bins), spacing_ == Spacing::strict_spread,
+                              steps_};
+    const auto seats = search.run();
+    if (!seats) return false;
+    for (const auto& seat : *seats)
+      lineup_.seat(needs[seat.need], search.slot_of(seat), seat.devices);
+    if (std::all_of(needs.begin(), needs.end(), [&](const Need& need) { return is_level(need); })) {
+      return true;
+    }
+    lineup_.clear();
+    return false;
+  }
+
+  [[nodiscard]] bool is_level(const Need& need) const {
+    const std::vector<Quota> hosts = need.is_even ? lineup_.hosts(need.role) : std::vector<Quota>{};
+    return std::all_of(hosts.begin(), hosts.end(),
+                       [&](const Quota& host) { return host.members == hosts.front().members; });
+  }
+
+  BasicSurvey<Late>& survey_;
+  const BasicNetwork<Late>& network_;
+  Spacing spacing_;
+  std::size_t required_;
+  std::size_t depth_;
+  std::size_t roles_;
+  std::span<const Member> running_;
+  std::size_t& steps_;
+  Lineup<Late> lineup_;
+  RoleFiller<Late> filler_;
+  std::vector<Need> needs_;  // those with members to gain
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,209 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <accelsched/cluster/outcome.hpp>
+#include <accelsched/placement/detail/gang/attempt.hpp>
+#include <accelsched/placement/detail/scan.hpp>
+
+namespace accelsched::detail {
+
+/// One call for a gang: makes an attempt for each wish and GPU model, and explains a failure.
+template <class Late = Deferred>
+class GangSearch {
+ public:
+  /// The survey must be open. At most `most` members are added, unless the minimum needs more.
+  GangSearch(BasicSurvey<Late>& survey, const Gang& gang, std::span<const Member> running,
+             std::size_t most, std::size_t steps)
+      : survey_(survey), gang_(gang), running_(running), most_(most), max_steps_(steps) {
+    expect_valid(gang);
+    counts_ = count_by_role(gang, running);
+    static_cast<void>(survey.network().depth_of(gang.required_level));
+    static_cast<void>(survey.network().depth_of(gang.preferred_level));
+    for (const Member& member : running) {
+      if (find_node(survey.terrain(), member.placement.node) == nullptr) {
+        throw InvalidInput("a running member's node has gone; leave that member out");
+      }
+      survey.noted(member.placement.node.slot);
+      first_wish_ = std::max(first_wish_, member.placement.wish);
+    }
+    end_wish_ = running.empty() ? wish_count(gang) : first_wish_ + 1;
+  }
+
+  std::optional<Members> find() {
+    for (std::size_t wish = first_wish_; wish < end_wish_; ++wish) {
+      std::optional<Members> best;
+      for (const std::vector<Need>& needs : variants(wish)) {
+        std::size_t steps = max_steps_;
+        auto found = GangAttempt<Late>{survey_, gang_, needs, running_, steps}.run();
+        gave_up_ = gave_up_ || (!found && steps == 0);
+        if (found && (!best || cost_of(*found) < cost_of(*best))) best = std::move(found);
+      }
+      if (best) return best;
+    }
+    return std::nullopt;
+  }
+
+  /// After `find` has failed. It looks at every node.
+  Refusal explain() {
+    if (running_.empty()) {
+      const IdleTerrain<Late> idle{&survey_.terrain()};
+      BasicSurvey<Late> survey{idle, survey_.network().levels(), 1};
+      survey.open(nullptr, true);
+      GangSearch on_idle{survey, gang_, {}, 0, max_steps_};
+      if (!on_idle.find() && !on_idle.gave_up_) return on_idle.refusal(Rule::gang_capacity);
+    }
+    return refusal(gave_up_ ? Rule::search_limit : Rule::gang_room);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Need> needs_for(std::size_t wish) const {
+    std::vector<Need> needs;
+    std::size_t spare = most_;
+    for (std::size_t role = 0; role < gang_.roles.size(); ++role) {
+      Need& need = needs.emplace_back(need_of(gang_, role, wish));
+      need.least -= std::min(need.least, counts_[role]);
+      need.most -= std::min(need.most, counts_[role]);
+      spare -= std::min(spare, need.least);
+    }
+    for (Need& need : needs) {
+      // An even role may have to pass its least to be even.
+      if (need.is_even && need.least > 0) continue;
+      need.most = need.least + std::min(spare, need.most - need.least);
+      spare -= need.most - need.least;
+    }
+    return needs;
+  }
+
+  [[nodiscard]] std::optional<std::string> running_gpu_model() const {
+    for (const Member& member : running_) {
+      const Hardware& hardware = survey_.terrain().node_at(member.placement.node.slot)->hardware();
+      for (const std::size_t device : member.placement.devices()) {
+        if (hardware.group_of(device).kind == gpu_kind) return hardware.group_of(device).model;
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<std::vector<Need>> variants(std::size_t wish) const {
+    std::vector<Need> needs = needs_for(wish);
+    std::vector<std::vector<Need>> found;
+    std::vector<std::string> models;
+    if (gang_.one_gpu_model) {
+      const auto settled = running_gpu_model();
+      models = settled ? std::vector{*settled} : survey_.network().gpu_models();
+    }
+    for (const std::string& model : models) {
+      if (auto narrowed = with_gpu_model(needs, model)) found.push_back(std::move(*narrowed));
+    }
+    if (models.empty()) found.push_back(std::move(needs));
+    return found;
+  }
+
+  /// To choose among GPU models: most members, then fewest domains at each level, and nodes.
+  [[nodiscard]] std::vector<std::size_t> cost_of(const Members& members) const {
+    const auto& network = survey_.network();
+    std::vector<std::size_t> cost{max_gang_size - members.size()};
+    for (std::size_t depth = 1; depth <= network.levels().size() + 1; ++depth) {
+      const auto place_of = [&](const Member& member) {
+        const std::uint32_t slot = member.placement.node.slot;
+        return depth > network.levels().size() ? slot : network.domain_of(slot, depth);
+      };
+      std::size_t places = 0;
+      for (std::size_t at = 1; at < members.size(); ++at) {
+        places += place_of(members[at]) != place_of(members[at - 1]) ? 1U : 0U;
+      }
+      cost.push_back(gang_.spacing == Spacing::spread ? max_gang_size - places : places);
+    }
+    return cost;
+  }
+
+  Refusal refusal(Rule rule) {
+    Refusal refusal;
+    for (std::size_t wish = first_wish_; wish < end_wish_; ++wish) {
+      const std::vector<Need> needs = needs_for(wish);
+      Shortfall together{
+          .rule = rule, .detail = "members together" + where(), .nodes = 0, .wish = wish};
+      std::size_t members = 0;
+      const Need* short_need = nullptr;
+      for (const Need& need : needs) {
+        members += need.least;
+        if (short_need != nullptr || need.least == 0 || rule == Rule::search_limit) continue;
+        if (auto shortfall = shortfall_of(need, wish, rule)) {
+          refusal.shortfalls.push_back(std::move(*shortfall));
+          short_need = &need;
+        }
+      }
+      together.needed = Quantity{members};
+      if (short_need == nullptr) {
+        refusal.shortfalls.push_back(std::move(together));
+      } else if (refusal.shortfalls.back().nodes == 0) {
+        TerrainPolicy policy{survey_.terrain()};
+        const Wish wished = wish_of(short_need->request, 0);
+        scan_misses(survey_.terrain(), policy, wished, survey_.within())
+            .report(refusal, wished.shape, wish);
+      }
+    }
+    return refusal;
+  }
+
+  /// The numbers for a role that would not fit even alone.
+  std::optional<Shortfall> shortfall_of(const Need& need, std::size_t wish, Rule rule) {
+    const std::string& name = gang_.roles[need.role].name;
+    Shortfall shortfall{.rule = rule,
+                        .detail = (name.empty() ? "" : '\'' + name + "' ") + "members" +
+                                  (need.is_even ? " in equal numbers" : "") + where(),
+                        .needed = Quantity{need.least},
+                        .nodes = 0,
+                        .wish = wish};
+    std::size_t best = 0;
+    for (const std::vector<Need>& needs : variants(wish)) {
+      std::size_t steps = 0;
+      GangAttempt<Late> attempt{survey_, gang_, needs, running_, steps};
+      const Need& narrowed = needs[need.role];
+      const auto& tree = attempt.filler().tree_for(narrowed);
+      const auto area = running_.empty()
+                            ? std::optional{attempt.whole_area()}
+                            : attempt.area_around(running_.front().placement.node.slot);
+      const std::size_t reach = area ? attempt.filler().reach(narrowed, tree, *area)
+                                     : tree.room_at(running_.front().placement.node.slot);
+      const auto roomiest =
+          tree.gather(survey_.network(), 0, BasicRoomTree<Late>::End::roomiest, SIZE_MAX);
+      if (roomiest.empty() || reach < best) continue;
+      best = reach;
+      const std::size_t slot = roomiest.front().slot;
+      const Terrain& terrain = survey_.terrain();
+      shortfall.nodes = roomiest.size();
+      shortfall.resource = gang_.spacing == Spacing::strict_spread
+                               ? "nodes"
+                               : headroom(narrowed.shape(), terrain.node_at(slot)->hardware(),
+                                          terrain.state_at(slot))
+                                     .limited_by;
+    }
+    if (best >= need.least) return std::nullopt;
+    shortfall.best = Quantity{best};
+    return shortfall;
+  }
+
+  [[nodiscard]] std::string where() const {
+    std::string text = gang_.one_gpu_model ? " with one GPU model" : "";
+    if (gang_.spacing == Spacing::strict_pack) return text + " on one node";
+    if (gang_.spacing == Spacing::strict_spread) text += " on separate nodes";
+    return gang_.required_level.empty() ? text : text + " in one " + gang_.required_level;
+  }
+
+  BasicSurvey<Late>& survey_;
+  const Gang& gang_;
+  std::span<const Member> running_;
+  std::size_t most_;
+  std::size_t max_steps_;
+  std::vector<std::size_t> counts_;
+  std::size_t first_wish_ = 0;
+  std::size_t end_wish_ = 0;
+  bool gave_up_ = false;
+};
+
+}  // namespace accelsched::detail

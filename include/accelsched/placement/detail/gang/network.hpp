@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <accelsched/cluster/node.hpp>
+
+namespace accelsched::detail {
+
+/// The tree of network domains, read from the nodes' labels, and the GPU models seen on them.
+///
+/// The root is the whole cluster, at depth 0, and each level adds one. Nodes that lack a level's
+/// label share a nameless domain, which is no promise that they are close.
+template <class = Deferred>
+class BasicNetwork {
+ public:
+  using Id = std::uint32_t;
+  static constexpr Id root = 0;
+  static constexpr std::size_t max_levels = 16;
+
+  struct Domain {
+    std::string name{};
+    Id parent = root;
+    std::size_t depth = 0;
+    std::vector<Id> children{};  // by name
+  };
+
+  explicit BasicNetwork(std::vector<std::string> levels) : levels_(std::move(levels)) {
+    if (levels_.size() > max_levels) throw InvalidInput("there are over 16 network levels");
+    for (auto level = levels_.begin(); level != levels_.end(); ++level) {
+      if (level->empty()) throw InvalidInput("a network level needs a name");
+      if (std::find(levels_.begin(), level, *level) == level) continue;
+      throw InvalidInput("network level '" + *level + "' is listed twice");
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& levels() const { return levels_; }
+
+  /// 0 for an empty name.
+  [[nodiscard]] std::size_t depth_of(const std::string& level) const {
+    if (level.empty()) return 0;
+    const auto found = std::find(levels_.begin(), levels_.end(), level);
+    if (found != levels_.end()) return static_cast<std::size_t>(found - levels_.begin()) + 1;
+    throw InvalidInput("'" + level + "' is not one of the placer's network levels");
+  }
+
+  void note(std::size_t slot, const Node& node) {
+    if (slot >= seats_.size()) seats_.resize(slot + 1);
+    if (seats_[slot].node && seats_[slot].node->is(node)) return;
+    Id domain = root;
+    for (const std::string& level : levels_) {
+      const auto label = node.labels().find(level);
+      domain = child(domain, label != node.labels().end() ? label->second : std::string{});
+    }
+    for (const DeviceGroup& group : node.hardware().groups()) {
+      const auto at = std::lower_bound(models_.begin(), models_.end(), group.model);
+      const bool is_new = at == models_.end() || *at != group.model;
+      if (group.kind == gpu_kind && is_new) models_.insert(at, group.model);
+    }
+    seats_[slot] = {node, domain};
+  }
+
+  /// Domains and models outlive their nodes. True once most of them must be such leftovers.
+  [[nodiscard]] bool is_cluttered() const {
+    return domains_.size() > 2 * levels_.size() * seats_.size() + 64 ||
+           models_.size() > 2 * max_devices_per_node * seats_.size();
+  }
+
+  [[nodiscard]] std::size_t domain_count() const { return domains_.size(); }
+  [[nodiscard]] const Domain& operator[](Id id) const { return domains_[id]; }
+  [[nodiscard]] bool is_real(Id id) const { return id == root || !domains_[id].name.empty(); }
+  [[nodiscard]] const std::vector<std::string>& gpu_models() const { return models_; }
+
+  /// The slot must have been noted.
+  [[nodiscard]] Id domain_of(std::size_t slot, std::size_t depth) const {
+    Id id = seats_[slot].leaf;
+    while (domains_[id].depth > depth) id = domains_[id].parent;
+    return id;
+  }
+
+  /// An order of nodes that keeps each domain together, and starts from the node in `first`.
+  [[nodiscard]] bool precedes(std::size_t a, std::size_t b, std::size_t first) const {
+    Id of_a = seats_[a].leaf;
+    Id of_b = seats_[b].leaf;
+    if (of_a == of_b) return b != first && (a == first || a < b);
+    while (domains_[of_a].parent != domains_[of_b].parent) {
+      of_a = domains_[of_a].parent;
+      of_b = domains_[of_b].parent;
+    }
+    const Id home = domain_of(first, domains_[of_a].depth);
+    return of_b != home && (of_a == home || domains_[of_a].name < domains_[of_b].name);
+  }
+
+ private:
+  struct Seat {
+    std::optional<Node> node{};
+    Id leaf = root;
+  };
+
+  Id child(Id parent, const std::string& name) {
+    const std::vector<Id>& known = domains_[parent].children;
+    const auto at = std::partition_point(known.begin(), known.end(),
+                                         [&](Id id) { return domains_[id].name < name; });
+    if (at != known.end() && domains_[*at].name == name) return *at;
+    const auto position = at - known.begin();
+    const auto id = static_cast<Id>(domains_.size());
+    domains_.push_back({name, parent, domains_[parent].depth + 1});
+    std::vector<Id>& children = domains_[parent].children;
+    children.insert(children.begin() + position, id);
+    return id;
+  }
+
+  std::vector<std::string> levels_;
+  std::vector<Domain> domains_{Domain{}};
+  std::vector<Seat> seats_;
+  std::vector<std::string> models_;  // in order
+};
+using Network = BasicNetwork<>;
+
+}  // namespace accelsched::detail

@@ -1,0 +1,209 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include <accelsched/placement/detail/gang/room_tree.hpp>
+#include <accelsched/placement/gang.hpp>
+
+namespace accelsched::detail {
+
+/// How many of a role's members one node may take.
+struct Portion {
+  std::size_t least = 1;
+  std::size_t most = max_members_per_node;
+
+  [[nodiscard]] std::size_t of(std::size_t room) const {
+    return room < least ? 0 : std::min(room, most);
+  }
+};
+
+/// Inside `domain`, and all in one real domain of at least `depth`. One node counts as a domain
+/// deeper than any.
+struct Area {
+  std::uint32_t domain = 0;
+  std::size_t depth = 0;
+};
+
+struct Quota {
+  std::size_t slot;
+  std::size_t members;
+};
+
+/// Chooses nodes for identical members, from the counts in a `RoomTree` alone.
+template <class Late = Deferred>
+class NodeChoice {
+ public:
+  using Tree = BasicRoomTree<Late>;
+  using Id = typename Tree::Id;
+
+  NodeChoice(const BasicNetwork<Late>& network, const Tree& tree, Portion portion = {})
+      : network_(network), tree_(tree), portion_(portion) {}
+
+  /// The most members that the area takes.
+  [[nodiscard]] std::size_t reach(Area area) const {
+    const auto& buckets = tree_[area.domain].buckets;
+    std::size_t most = buckets.empty() ? 0 : portion_.of(buckets.back().room);
+    for_each_widest(area, 1, [&](Id id) { most = std::max(most, worth(id)); });
+    return most;
+  }
+
+  /// Level by level in the fewest domains, then on the fewest nodes, and the tightest of those.
+  /// `count` is within reach of an area in `domain`, and the choice then keeps to that area.
+  void pack(Id domain, std::size_t count, std::vector<Quota>& quotas) const {
+    split(best_among({&domain, 1}, count), count, quotas);
+  }
+
+  /// As evenly as can be, over the part of the area with the most nodes.
+  void spread(Area area, std::size_t count, std::vector<Quota>& quotas) const {
+    std::optional<Id> widest;
+    const NodeChoice singly{network_, tree_, {1, 1}};
+    if (singly.reach(area) >= count) return singly.pack(area.domain, count, quotas);
+    for_each_widest(area, count, [&](Id id) {
+      if (!widest || singly.worth(id) > singly.worth(*widest)) widest = id;
+    });
+    if (!widest) return pack(area.domain, count, quotas);
+    const auto berths = tree_.gather(network_, *widest, Tree::End::tightest, count);
+    std::size_t nodes = berths.size();
+    for (const Berth& berth : berths) {
+      quotas.push_back({berth.slot, std::min<std::size_t>(berth.room, count / nodes--)});
+      count -= quotas.back().members;
+    }
+  }
+
+  /// Calls `visit` for each outermost domain of the area that has `room`.
+  template <class Visit>
+  void for_each_widest(Area area, std::size_t room, Visit visit) const {
+    tree_.descend(network_, area.domain, room, [&](Id id) {
+      const bool counts =
+          network_[id].depth >= area.depth && (id == area.domain || network_.is_real(id));
+      if (counts) visit(id);
+      return !counts;
+    });
+  }
+
+ private:
+  /// Domains one level down, nodes, room wasted on a single node, room in all. Less is better.
+  using Cost = std::tuple<std::size_t, std::size_t, std::size_t, std::size_t>;
+
+  struct Part {
+    std::size_t worth;
+    Id id;
+  };
+
+  [[nodiscard]] std::size_t worth(Id id) const {
+    std::size_t sum = 0;
+    for (const auto& bucket : tree_[id].buckets) sum += portion_.of(bucket.room) * bucket.nodes;
+    return sum;
+  }
+
+  /// The fewest nodes that hold `count`, and how many members those could take.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> fewest_nodes(Id id, std::size_t count) const {
+    std::size_t nodes = 0;
+    std::size_t held = 0;
+    for (auto bucket = tree_[id].buckets.rbegin(); held < count; ++bucket) {
+      const std::size_t each = portion_.of(bucket->room);
+      const auto taken = std::min<std::size_t>(bucket->nodes, (count - held + each - 1) / each);
+      nodes += taken;
+      held += taken * each;
+    }
+    return {nodes, held};
+  }
+
+  [[nodiscard]] std::vector<Part> roomiest_first(Id id) const {
+    std::vector<Part> parts;
+    for (const Id child : network_[id].children) {
+      if (const std::size_t members = worth(child); members > 0) parts.push_back({members, child});
+    }
+    std::stable_sort(parts.begin(), parts.end(),
+                     [](const Part& a, const Part& b) { return a.worth > b.worth; });
+    return parts;
+  }
+
+  [[nodiscard]] Cost cost_in(Id id, std::size_t count) const {
+    std::size_t children = 0;
+    if (network_[id].depth < tree_.depth()) {
+      const std::vector<Part> parts = roomiest_first(id);
+      for (std::size_t held = 0; held < count; ++children) held += parts[children].worth;
+    }
+    const std::size_t nodes = fewest_nodes(id, count).first;
+    const auto& buckets = tree_[id].buckets;
+    const auto holds_all = [&](const auto& bucket) { return portion_.of(bucket.room) >= count; };
+    return {children, nodes,
+            nodes == 1 ? std::find_if(buckets.begin(), buckets.end(), holds_all)->room : 0,
+            tree_[id].room};
+  }
+
+  /// The cheapest of the deepest domains that hold `count`, in or among `roots`. One root must.
+  [[nodiscard]] Id best_among(std::span<const Id> roots, std::size_t count) const {
+    for (std::size_t depth = tree_.depth();; --depth) {
+      std::optional<std::pair<Cost, Id>> best;
+      for (const Id root : roots) {
+        tree_.descend(network_, root, count, [&](Id id) {
+          if (network_[id].depth < depth) return true;
+          if (worth(id) < count) return false;
+          const Cost cost = cost_in(id, count);
+          const bool is_close = id == root || network_.is_real(id) || std::get<1>(cost) == 1;
+          if (is_close && (!best || cost < best->first)) best = {cost, id};
+          return false;
+        });
+      }
+      if (best) return best->second;
+    }
+  }
+
+  /// Fills the roomiest children, and finds the best place for what is left.
+  void split(Id id, std::size_t count, std::vector<Quota>& quotas) const {
+    if (network_[id].depth == tree_.depth()) return choose_nodes(id, count, quotas);
+    std::vector<Id> rest;
+    for (const Part& part : roomiest_first(id)) {
+      if (rest.empty() && part.worth < count) {
+        split(part.id, part.worth, quotas);
+        count -= part.worth;
+      } else if (part.worth >= count) {
+        rest.push_back(part.id);
+      }
+    }
+    split(best_among(rest, count), count, quotas);
+  }
+
+  /// Starts from the roomiest nodes, and trades each, smallest first, for the tightest that still
+  /// lets the members fit. Two half-used nodes thus win over an idle one and a bit of another.
+  void choose_nodes(Id id, std::size_t count, std::vector<Quota>& quotas) const {
+    const auto& buckets = tree_[id].buckets;
+    auto [nodes, held] = fewest_nodes(id, count);
+    std::vector<std::size_t> taken(buckets.size());
+    for (std::size_t at = buckets.size(); nodes > 0; nodes -= taken[at]) {
+      --at;
+      taken[at] = std::min<std::size_t>(buckets[at].nodes, nodes);
+    }
+    const auto each = [&](std::size_t at) { return portion_.of(buckets[at].room); };
+    for (std::size_t from = 0; from < buckets.size(); ++from) {
+      for (std::size_t to = 0; to < from && taken[from] > 0; ++to) {
+        while (each(to) > 0 && taken[from] > 0 && taken[to] < buckets[to].nodes &&
+               held - each(from) + each(to) >= count) {
+          held -= each(from) - each(to);
+          --taken[from];
+          ++taken[to];
+        }
+      }
+    }
+    for (std::size_t at = buckets.size(); at-- > 0;) {
+      if (taken[at] == 0) continue;
+      auto berth = tree_[id].berths.lower_bound({buckets[at].room, 0, INT64_MIN});
+      for (std::size_t left = taken[at]; left > 0; --left, ++berth) {
+        quotas.push_back({berth->slot, std::min(each(at), count)});
+        count -= quotas.back().members;
+      }
+    }
+  }
+
+  const BasicNetwork<Late>& network_;
+  const Tree& tree_;
+  Portion portion_;
+};
+
+}  // namespace accelsched::detail

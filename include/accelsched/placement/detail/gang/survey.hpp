@@ -1,0 +1,168 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include <accelsched/cluster/overlay.hpp>
+#include <accelsched/placement/detail/gang/room_tree.hpp>
+#include <accelsched/placement/detail/gang/seating.hpp>
+#include <accelsched/placement/node_mask.hpp>
+
+namespace accelsched::detail {
+
+/// What a search for a gang knows of the cluster: the network, its own tentative placements, and a
+/// `RoomTree` for each request seen lately, kept up to date from the nodes that have changed.
+template <class Late = Deferred>
+class BasicSurvey {
+ public:
+  using Net = BasicNetwork<Late>;
+  using Tree = BasicRoomTree<Late>;
+  enum class Filtered : bool { no, yes };
+  using Draft = Overlay<std::conditional_t<std::is_void_v<Late>, Late, Terrain>>;
+
+  BasicSurvey(const Terrain& terrain, std::vector<std::string> levels, std::size_t max_trees)
+      : terrain_(terrain), draft_(terrain), network_(std::move(levels)), max_trees_(max_trees) {}
+
+  [[nodiscard]] const Terrain& terrain() const { return terrain_; }
+  [[nodiscard]] const Net& network() const { return network_; }
+  [[nodiscard]] Draft& draft() { return draft_; }
+  [[nodiscard]] const NodeMask* within() const { return within_; }
+
+  void node_changed(std::size_t slot) {
+    if (slot < slot_count_) changes_.touch(slot);
+  }
+  void forget_rooms() { kept_.clear(); }
+
+  /// Starts a call. With a mask, or `afresh`, the trees are built from the nodes and not kept.
+  void open(const NodeMask* within, bool afresh) {
+    draft_.rollback();
+    within_ = within;
+    afresh_ = afresh || within != nullptr;
+    if (network_.is_cluttered()) start_over();
+    ++call_;
+    // A slot may hold another node after the view has shrunk and grown again.
+    const std::size_t slots = terrain_.slot_count();
+    for (; slot_count_ < slots; ++slot_count_) changes_.touch(slot_count_);
+    for (; slot_count_ > slots; --slot_count_) changes_.touch(slot_count_ - 1);
+    const auto note = [this](std::size_t slot) { static_cast<void>(noted(slot)); };
+    if (afresh_) return for_each_allowed(note);
+    noted_until_ = changes_.visit_since(noted_until_, note);
+  }
+
+  /// The node in the slot, now known to the network; or null.
+  const Node* noted(std::size_t slot) {
+    const Node* node = slot < slot_count_ ? terrain_.node_at(slot) : nullptr;
+    if (node != nullptr) network_.note(slot, *node);
+    return node;
+  }
+
+  /// As the draft stands. The reference is good for the whole call; a further call for the same
+  /// request brings it up to date.
+  Tree& tree_for(const Request& request, std::size_t depth, Filtered filtered = Filtered::yes) {
+    draft_seen_ = draft_.visit_changes(draft_seen_, [this](auto slot) { node_changed(slot); });
+    std::vector<std::unique_ptr<Entry>>& entries = afresh_ ? passing_ : kept_;
+    const auto found = std::find_if(entries.begin(), entries.end(), [&](const auto& entry) {
+      return (!afresh_ || entry->call == call_) && entry->tree.depth() == depth &&
+             entry->filtered == filtered && entry->request == request;
+    });
+    Entry& entry = found != entries.end() ? **found : build(entries, request, depth, filtered);
+    entry.call = call_;
+    entry.cursor = changes_.visit_since(entry.cursor, [&](auto slot) { read(entry, slot); });
+    return entry.tree;
+  }
+
+  /// Takes the node out of the tree, until `tree_for` is next asked for it.
+  void hide(Tree& tree, std::size_t slot) {
+    tree.file(network_, {0, static_cast<std::uint32_t>(slot)});
+    changes_.touch(slot);
+  }
+
+ private:
+  struct Entry {
+    Tree tree;
+    Request request{};
+    Filtered filtered = Filtered::yes;
+    ChangeLog::Cursor cursor = 0;
+    std::uint64_t call = 0;  // the last that used it
+  };
+
+  template <class Visit>
+  void for_each_allowed(Visit visit) const {
+    if (within_ != nullptr) return within_->for_each_slot(slot_count_, visit);
+    for (std::size_t slot = 0; slot < slot_count_; ++slot) visit(slot);
+  }
+
+  /// Takes over the entry unused for longest, but never one that this call holds.
+  Entry& build(std::vector<std::unique_ptr<Entry>>& entries, const Request& request,
+               std::size_t depth, Filtered filtered) {
+    const auto oldest =
+        std::min_element(entries.begin(), entries.end(),
+                         [](const auto& a, const auto& b) { return a->call < b->call; });
+    std::unique_ptr<Entry> entry;
+    if (oldest != entries.end() && (*oldest)->call != call_ &&
+        (afresh_ || entries.size() >= max_trees_)) {
+      entry = std::move(*oldest);
+      entries.erase(oldest);
+      entry->tree.reset(network_, depth);
+    } else {
+      entry = std::make_unique<Entry>(Entry{Tree{depth}});
+    }
+    entry->request = request;
+    entry->filtered = filtered;
+    entry->cursor = changes_.now();
+    for_each_allowed([&](std::size_t slot) { read(*entry, slot); });
+    return *entries.emplace_back(std::move(entry));
+  }
+
+  void read(Entry& entry, std::size_t slot) {
+    Berth berth{0, static_cast<std::uint32_t>(slot)};
+    const Request& request = entry.request;
+    const bool is_allowed = within_ == nullptr || within_->allows({berth.slot});
+    const Node* node = is_allowed && slot < slot_count_ ? terrain_.node_at(slot) : nullptr;
+    if (node != nullptr && broken_rule(request.labels, node->labels()) == nullptr) {
+      const NodeState state = draft_.state_at(slot);
+      const Shape shape{request.resources, request.devices};
+      berth.room =
+          static_cast<std::uint32_t>(entry.filtered == Filtered::yes
+                                         ? Seating<Late>{terrain_, slot, *node, state, shape}.room()
+                                         : headroom(shape, node->hardware(), state).tasks);
+      if (berth.room != 0) {
+        network_.note(slot, *node);
+        berth.spare = spare_on(*node, state);
+      }
+    }
+    entry.tree.file(network_, berth);
+  }
+
+  /// Of two nodes with equal room, the one with less free has less to waste. A device weighs as
+  /// much as 16 CPUs, as on the reference node.
+  static std::int64_t spare_on(const Node& node, const NodeState& state) {
+    return state.free_share_of(node.hardware().healthy()).units() + state.free.cpus().units() / 16;
+  }
+
+  void start_over() {
+    network_ = Net{network_.levels()};
+    kept_.clear();
+    passing_.clear();
+    noted_until_ = 0;
+  }
+
+  const Terrain& terrain_;
+  Draft draft_;
+  typename Draft::Cursor draft_seen_{};
+  Net network_;
+  std::size_t max_trees_;
+
+  std::size_t slot_count_ = 0;
+  ChangeLog changes_;
+  ChangeLog::Cursor noted_until_ = 0;
+  std::vector<std::unique_ptr<Entry>> kept_;
+  std::vector<std::unique_ptr<Entry>> passing_;
+
+  std::uint64_t call_ = 0;
+  const NodeMask* within_ = nullptr;
+  bool afresh_ = false;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include <accelsched/cluster/cluster_view.hpp>
+#include <accelsched/placement/policy.hpp>
+
+namespace accelsched::detail {
+
+/// A view and a filter behind one interface, so that the search for gangs is compiled once.
+class Terrain {
+ public:
+  virtual ~Terrain() = default;
+
+  [[nodiscard]] virtual std::size_t slot_count() const = 0;
+  [[nodiscard]] virtual const Node* node_at(std::size_t slot) const = 0;
+  [[nodiscard]] virtual NodeState state_at(std::size_t slot) const = 0;
+  [[nodiscard]] virtual NodeId id_at(std::size_t slot) const = 0;
+  [[nodiscard]] virtual std::uint64_t revision_at(std::size_t /*slot*/) const { return 0; }
+
+  [[nodiscard]] virtual bool has_filter() const { return false; }
+  [[nodiscard]] virtual std::optional<Objection> check(const Candidate& /*candidate*/) const {
+    return std::nullopt;
+  }
+};
+
+template <ClusterView View, class Checker>
+class TerrainOf final : public Terrain {
+ public:
+  TerrainOf(const View& view, Checker& filter) : view_(view), filter_(filter) {}
+
+  [[nodiscard]] std::size_t slot_count() const override { return view_.slot_count(); }
+  [[nodiscard]] const Node* node_at(std::size_t slot) const override { return view_.node_at(slot); }
+  [[nodiscard]] NodeState state_at(std::size_t slot) const override {
+    NodeState state = view_.state_at(slot);
+    expect_consistent(*view_.node_at(slot), state);
+    return state;
+  }
+  [[nodiscard]] NodeId id_at(std::size_t slot) const override { return detail::id_at(view_, slot); }
+  [[nodiscard]] std::uint64_t revision_at(std::size_t slot) const override {
+    return detail::revision_at(view_, slot);
+  }
+  [[nodiscard]] bool has_filter() const override { return Filter<Checker>; }
+  [[nodiscard]] std::optional<Objection> check(const Candidate& candidate) const override {
+    return hooks::check(filter_, candidate);
+  }
+
+ private:
+  const View& view_;
+  Checker& filter_;
+};
+
+/// The same nodes with nothing running, cordoned, failed or filtered out.
+template <class = Deferred>
+class IdleTerrain final : public Terrain {
+ public:
+  explicit IdleTerrain(const Terrain* base) : base_(base) {}
+
+  [[nodiscard]] std::size_t slot_count() const override { return base_->slot_count(); }
+  [[nodiscard]] NodeId id_at(std::size_t slot) const override { return base_->id_at(slot); }
+  [[nodiscard]] NodeState state_at(std::size_t slot) const override {
+    return NodeState::idle(base_->node_at(slot)->hardware());
+  }
+  [[nodiscard]] const Node* node_at(std::size_t slot) const override {
+    const Node* node = base_->node_at(slot);
+    if (node == nullptr || node->hardware().healthy().size() == node->hardware().device_count()) {
+      return node;
+    }
+    if (const auto known = repaired_.find(slot); known != repaired_.end()) return &known->second;
+    NodeSpec spec = node->spec();
+    for (Device& device : spec.devices) device.health = Health::healthy;
+    return &repaired_.emplace(slot, Node{std::move(spec)}).first->second;
+  }
+
+ private:
+  const Terrain* base_;
+  mutable std::map<std::size_t, Node> repaired_;
+};
+
+/// The terrain's filter as a policy, for the code that scores and explains single tasks.
+struct TerrainPolicy {
+  const Terrain& terrain;
+
+  static Score score(const Candidate& /*candidate*/) { return 0; }
+  static bool indexable() { return false; }
+  static DeviceSet pick_devices(const DeviceChoice& choice) { return choice.fullest(); }
+  [[nodiscard]] std::optional<Objection> check(const Candidate& candidate) const {
+    return terrain.check(candidate);
+  }
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+// The fit test, asked of many identical tasks at once.
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include <accelsched/placement/detail/fit.hpp>
+#include <accelsched/placement/gang.hpp>
+
+namespace accelsched::detail {
+
+struct Headroom {
+  std::size_t tasks = 0;
+  /// What runs out first; a kind of device wins a tie. Points into the shape.
+  std::string_view limited_by{};
+};
+
+/// How many shares each device has room for, by position; zero for those that do not suit.
+using ShareCounts = std::array<std::uint32_t, max_devices_per_node>;
+
+template <class = Deferred>
+ShareCounts share_counts(const DeviceRequest& request, const Hardware& hardware,
+                         const NodeState& state) {
+  ShareCounts counts{};
+  for (const DeviceGroup& group : hardware.groups()) {
+    if (!suits(group, request)) continue;
+    const std::int64_t share = share_on(group, request).units();
+    for (const std::size_t device : group.healthy) {
+      counts[device] = static_cast<std::uint32_t>(state.free_shares[device].units() / share);
+    }
+  }
+  return counts;
+}
+
+template <class = Deferred>
+std::size_t headroom_in(const DeviceRequest& request, const Hardware& hardware,
+                        const NodeState& state) {
+  if (request.share == 1) {
+    DeviceSet idle;
+    for (const DeviceGroup& group : hardware.groups()) {
+      if (suits(group, request)) idle |= state.with_free(group.healthy, 1);
+    }
+    return idle.size() / request.count;
+  }
+  // A task has at most one share of a device, so n tasks can use at most n shares of each.
+  const ShareCounts counts = share_counts(request, hardware, state);
+  for (std::size_t tasks = max_members_per_node;;) {
+    std::size_t usable = 0;
+    for (const std::size_t device : hardware.healthy()) {
+      usable += std::min<std::size_t>(counts[device], tasks);
+    }
+    if (usable >= tasks * request.count) return tasks;
+    tasks = usable / request.count;
+  }
+}
+
+/// The most tasks of the shape that fit the node together.
+template <class = Deferred>
+Headroom headroom(const Shape& shape, const Hardware& hardware, const NodeState& state) {
+  if (state.cordoned || !shape.resources.fits_in(state.free)) return {};
+  Headroom room{max_members_per_node, "the limit for one node"};
+  const auto limit = [&](std::size_t tasks, std::string_view name) {
+    if (tasks < room.tasks) room = {tasks, name};
+  };
+  for (const DeviceRequest& request : shape.devices) {
+    limit(headroom_in(request, hardware, state), request.kind);
+  }
+  shape.resources.for_each([&](std::string_view name, Amount amount) {
+    limit(static_cast<std::size_t>(state.free.units_of(name) / amount.units()), name);
+  });
+  return room;
+}
+
+}  // namespace accelsched::detail
