@@ -1,12 +1,12 @@
 #pragma once
 
-// The core. Two slow headers are left out: cluster/views.hpp and placement/policies/fgd.hpp.
+// What it takes to place single tasks. To keep this cheap to compile, the rest is included by name:
+// placement/gang_placer.hpp, placement/environment.hpp, scheduling/scheduler.hpp, cluster/views.hpp
+// and placement/policies/fgd.hpp.
 
 #include <accelsched/cluster/cluster.hpp>
 #include <accelsched/cluster/overlay.hpp>
 #include <accelsched/placement/any_policy.hpp>
-#include <accelsched/placement/environment.hpp>
-#include <accelsched/placement/gang_placer.hpp>
 #include <accelsched/placement/placer.hpp>
 #include <accelsched/placement/policies/best_fit.hpp>
 #include <accelsched/placement/policies/compose.hpp>

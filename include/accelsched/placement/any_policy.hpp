@@ -30,6 +30,9 @@ class AnyPolicy {
   void observe(const Request& request, const Census& census) { held_->observe(request, census); }
   std::uint64_t epoch() { return held_->epoch(); }
 
+  /// False if the policy has no `check`, so that there is no need to ask.
+  [[nodiscard]] bool has_check() const { return held_->has_check(); }
+
  private:
   struct Interface {
     virtual ~Interface() = default;
@@ -41,6 +44,7 @@ class AnyPolicy {
     virtual bool indexable() = 0;
     virtual void observe(const Request&, const Census&) = 0;
     virtual std::uint64_t epoch() = 0;
+    [[nodiscard]] virtual bool has_check() const = 0;
   };
 
   template <class Type>
@@ -62,6 +66,7 @@ class AnyPolicy {
       hooks::observe(policy, request, census);
     }
     std::uint64_t epoch() override { return hooks::epoch(policy); }
+    [[nodiscard]] bool has_check() const override { return Filter<Type>; }
 
     Type policy;
   };

@@ -39,8 +39,8 @@ struct LaunchOptions {
 
 namespace detail {
 
-template <class = Deferred>
-Environment common_environment(std::span<const Rank> ranks, std::size_t at, Visibility visibility) {
+inline Environment common_environment(std::span<const Rank> ranks, std::size_t at,
+                                      Visibility visibility) {
   if (at >= ranks.size() || ranks[at].rank != at || ranks[at].size != ranks.size()) {
     throw InvalidInput("rank " + std::to_string(at) + " is not in a whole list of ranks");
   }
@@ -63,9 +63,8 @@ Environment common_environment(std::span<const Rank> ranks, std::size_t at, Visi
 }  // namespace detail
 
 /// What `horovodrun --gloo` would set for `ranks[at]`. The host runs the rendezvous server.
-template <class = detail::Deferred>
-Environment horovod_environment(std::span<const Rank> ranks, std::size_t at,
-                                const LaunchOptions& options = {}) {
+inline Environment horovod_environment(std::span<const Rank> ranks, std::size_t at,
+                                       const LaunchOptions& options = {}) {
   Environment set = detail::common_environment(ranks, at, options.visibility);
   const Rank& rank = ranks[at];
   set["HOROVOD_HOSTNAME"] = rank.host;
@@ -87,9 +86,8 @@ Environment horovod_environment(std::span<const Rank> ranks, std::size_t at,
 }
 
 /// What `torchrun` would set for `ranks[at]`. Rank 0 runs the store.
-template <class = detail::Deferred>
-Environment torchrun_environment(std::span<const Rank> ranks, std::size_t at,
-                                 const LaunchOptions& options = {}) {
+inline Environment torchrun_environment(std::span<const Rank> ranks, std::size_t at,
+                                        const LaunchOptions& options = {}) {
   Environment set = detail::common_environment(ranks, at, options.visibility);
   const Rank& rank = ranks[at];
   const bool has_role = rank.role_size != 0;

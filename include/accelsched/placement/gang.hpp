@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <accelsched/cluster/placement.hpp>
-#include <accelsched/detail/deferred.hpp>
 #include <accelsched/resource/request.hpp>
 
 namespace accelsched {
@@ -80,8 +79,7 @@ struct Member {
 using Members = std::vector<Member>;
 
 /// For `Cluster::commit`, which then holds all of the members or none.
-template <class = detail::Deferred>
-Plan plan_of(std::span<const Member> members) {
+inline Plan plan_of(std::span<const Member> members) {
   Plan plan;
   plan.placements.reserve(members.size());
   for (const Member& member : members) plan.placements.push_back(member.placement);
@@ -90,8 +88,7 @@ Plan plan_of(std::span<const Member> members) {
 
 namespace detail {
 
-template <class = Deferred>
-void expect_valid(const Gang& gang) {
+inline void expect_valid(const Gang& gang) {
   if (gang.roles.size() > max_roles_per_gang) throw InvalidInput("a gang has over 1024 roles");
   std::size_t least = 0;
   std::size_t most = 0;
@@ -113,9 +110,13 @@ void expect_valid(const Gang& gang) {
   if (least == 0) throw InvalidInput("a gang needs at least one member");
 }
 
+/// Whether a gang that lets one member go must let the other go too.
+inline bool leave_together(const Gang& gang, const Member& a, const Member& b) {
+  return a.role == b.role && a.placement.node == b.placement.node && gang.roles[a.role].is_even();
+}
+
 /// How many members each role has.
-template <class = Deferred>
-std::vector<std::size_t> count_by_role(const Gang& gang, std::span<const Member> members) {
+inline std::vector<std::size_t> count_by_role(const Gang& gang, std::span<const Member> members) {
   std::vector<std::size_t> counts(gang.roles.size());
   for (const Member& member : members) {
     if (member.role >= counts.size()) {
@@ -131,9 +132,8 @@ std::vector<std::size_t> count_by_role(const Gang& gang, std::span<const Member>
 /// The positions in `members` to let go so that the gang is `count` smaller, the newest first. No
 /// role falls below its `count`, so there may be fewer. A role that is even across nodes gives up
 /// whole nodes, so there may be more.
-template <class = detail::Deferred>
-std::vector<std::size_t> shrink(const Gang& gang, std::span<const Member> members,
-                                std::size_t count) {
+inline std::vector<std::size_t> shrink(const Gang& gang, std::span<const Member> members,
+                                       std::size_t count) {
   std::vector<std::size_t> left = detail::count_by_role(gang, members);
   std::vector<bool> settled(members.size());
   std::vector<std::size_t> leaving;
@@ -144,8 +144,7 @@ std::vector<std::size_t> shrink(const Gang& gang, std::span<const Member> member
     const std::size_t before = leaving.size();
     leaving.push_back(at);
     for (std::size_t peer = at; role.is_even() && peer-- > 0;) {
-      if (members[peer].role != last.role) continue;
-      if (members[peer].placement.node != last.placement.node) continue;
+      if (!detail::leave_together(gang, last, members[peer])) continue;
       settled[peer] = true;
       leaving.push_back(peer);
     }

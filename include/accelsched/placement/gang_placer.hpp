@@ -80,15 +80,12 @@ class GangPlacer {
   void node_changed(std::size_t slot) { survey_.node_changed(slot); }
 
  private:
-  /// Depends on `View`, so that only a file that uses a placer pays to compile the search.
-  using Late = std::conditional_t<std::is_void_v<View>, void, detail::Deferred>;
-
-  detail::GangSearch<Late> open(const Gang& gang, std::span<const Member> running,
-                                GangOptions options) {
+  detail::GangSearch open(const Gang& gang, std::span<const Member> running, GangOptions options) {
     if constexpr (ReportsChanges<View>) {
       cursor_ = view_.visit_changes(cursor_, [this](std::size_t slot) { node_changed(slot); });
     }
-    if (std::exchange(epoch_, hooks::epoch(filter_)) != epoch_) survey_.forget_rooms();
+    const std::uint64_t epoch = terrain_.has_filter() ? hooks::epoch(filter_) : 0;
+    if (std::exchange(epoch_, epoch) != epoch) survey_.forget_rooms();
     survey_.open(options.within, !indexed_);
     return {survey_, gang, running, options.at_most, max_steps_};
   }
@@ -96,7 +93,7 @@ class GangPlacer {
   const View& view_;
   Checker filter_;
   detail::TerrainOf<View, Checker> terrain_;
-  detail::BasicSurvey<Late> survey_;
+  detail::Survey survey_;
   std::size_t max_steps_;
   bool indexed_;
   std::uint64_t epoch_ = 0;

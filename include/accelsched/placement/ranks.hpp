@@ -44,8 +44,7 @@ struct RankLimits {
 
 /// Fills each host in turn, up to `limits.most`. A host that is listed again gains the slots in its
 /// first place. Throws if there are fewer than `limits.least`.
-template <class = detail::Deferred>
-std::vector<Rank> assign_ranks(std::span<const HostSlots> hosts, RankLimits limits = {}) {
+inline std::vector<Rank> assign_ranks(std::span<const HostSlots> hosts, RankLimits limits = {}) {
   if (limits.most > max_gang_size) throw InvalidInput("a collective has at most a million ranks");
   std::vector<HostSlots> merged;
   std::map<std::string, std::size_t> positions;
@@ -84,9 +83,8 @@ std::vector<Rank> assign_ranks(std::span<const HostSlots> hosts, RankLimits limi
 
 /// The hosts of `now`, with those that were there `before` first and in their old order. Ranks then
 /// change only behind a host that has left or changed its size.
-template <class = detail::Deferred>
-std::vector<HostSlots> in_stable_order(std::span<const HostSlots> before,
-                                       std::vector<HostSlots> now) {
+inline std::vector<HostSlots> in_stable_order(std::span<const HostSlots> before,
+                                              std::vector<HostSlots> now) {
   std::map<std::string, std::size_t> positions;
   for (const HostSlots& host : before) positions.try_emplace(host.host, positions.size());
   for (const HostSlots& host : now) positions.try_emplace(host.host, positions.size());
@@ -97,8 +95,7 @@ std::vector<HostSlots> in_stable_order(std::span<const HostSlots> before,
 }
 
 /// The hosts of some ranks, for a launcher's host list.
-template <class = detail::Deferred>
-std::vector<HostSlots> hosts_of(std::span<const Rank> ranks) {
+inline std::vector<HostSlots> hosts_of(std::span<const Rank> ranks) {
   std::vector<HostSlots> hosts;
   for (const Rank& rank : ranks) {
     if (rank.local_rank == 0) hosts.push_back({rank.host, rank.local_size});

@@ -20,9 +20,8 @@ struct Headroom {
 /// How many shares each device has room for, by position; zero for those that do not suit.
 using ShareCounts = std::array<std::uint32_t, max_devices_per_node>;
 
-template <class = Deferred>
-ShareCounts share_counts(const DeviceRequest& request, const Hardware& hardware,
-                         const NodeState& state) {
+inline ShareCounts share_counts(const DeviceRequest& request, const Hardware& hardware,
+                                const NodeState& state) {
   ShareCounts counts{};
   for (const DeviceGroup& group : hardware.groups()) {
     if (!suits(group, request)) continue;
@@ -34,9 +33,8 @@ ShareCounts share_counts(const DeviceRequest& request, const Hardware& hardware,
   return counts;
 }
 
-template <class = Deferred>
-std::size_t headroom_in(const DeviceRequest& request, const Hardware& hardware,
-                        const NodeState& state) {
+inline std::size_t headroom_in(const DeviceRequest& request, const Hardware& hardware,
+                               const NodeState& state) {
   if (request.share == 1) {
     DeviceSet idle;
     for (const DeviceGroup& group : hardware.groups()) {
@@ -57,8 +55,7 @@ std::size_t headroom_in(const DeviceRequest& request, const Hardware& hardware,
 }
 
 /// The most tasks of the shape that fit the node together.
-template <class = Deferred>
-Headroom headroom(const Shape& shape, const Hardware& hardware, const NodeState& state) {
+inline Headroom headroom(const Shape& shape, const Hardware& hardware, const NodeState& state) {
   if (state.cordoned || !shape.resources.fits_in(state.free)) return {};
   Headroom room{max_members_per_node, "the limit for one node"};
   const auto limit = [&](std::size_t tasks, std::string_view name) {

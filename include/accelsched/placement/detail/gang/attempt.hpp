@@ -12,14 +12,12 @@ namespace accelsched::detail {
 
 /// Looks for a place for a gang whose wishes and GPU model are settled. One role is a matter of
 /// counting. Several are seated greedily, scarcest first, and if that fails, by `Backtracking`.
-template <class Late = Deferred>
 class GangAttempt {
  public:
-  using Tree = BasicRoomTree<Late>;
-  using Id = typename Tree::Id;
+  using Id = RoomTree::Id;
 
   /// `needs` are by role. `steps` is what the search for mixed roles may still spend.
-  GangAttempt(BasicSurvey<Late>& survey, const Gang& gang, const std::vector<Need>& needs,
+  GangAttempt(Survey& survey, const Gang& gang, const std::vector<Need>& needs,
               std::span<const Member> running, std::size_t& steps)
       : survey_(survey),
         network_(survey.network()),
@@ -46,7 +44,7 @@ class GangAttempt {
 
   /// Where the members may go, before any has a place.
   [[nodiscard]] Area whole_area() const {
-    return {network_.root, spacing_ == Spacing::strict_pack ? depth_ + 1 : required_};
+    return {Network::root, spacing_ == Spacing::strict_pack ? depth_ + 1 : required_};
   }
 
   /// Where more may go; nothing if only on the gang's own nodes.
@@ -58,7 +56,7 @@ class GangAttempt {
     return std::nullopt;
   }
 
-  RoleFiller<Late>& filler() { return filler_; }
+  RoleFiller& filler() { return filler_; }
 
  private:
   /// Places that are merely better than the widest get this many tries at each level.
@@ -131,7 +129,7 @@ class GangAttempt {
 
   void put_scarcest_first() {
     std::vector<std::size_t> room(roles_);
-    for (const Need& need : needs_) room[need.role] = filler_.tree_for(need)[network_.root].room;
+    for (const Need& need : needs_) room[need.role] = filler_.tree_for(need)[Network::root].room;
     std::sort(needs_.begin(), needs_.end(), [&](const Need& a, const Need& b) {
       return room[a.role] != room[b.role] ? room[a.role] < room[b.role] : a.role < b.role;
     });
@@ -140,13 +138,13 @@ class GangAttempt {
   /// The real domains at that depth with room for each need alone, tightest first.
   std::vector<Id> domains_for(const std::vector<Need>& needs, std::size_t depth) {
     std::vector<Id> domains;
-    const Tree& first = filler_.tree_for(needs.front());
-    first.descend(network_, network_.root, needs.front().least, [&](Id id) {
+    const RoomTree& first = filler_.tree_for(needs.front());
+    first.descend(network_, Network::root, needs.front().least, [&](Id id) {
       if (network_[id].depth == depth && network_.is_real(id)) domains.push_back(id);
       return network_[id].depth < depth;
     });
     for (const Need& need : needs) {
-      const Tree& tree = filler_.tree_for(need);
+      const RoomTree& tree = filler_.tree_for(need);
       std::erase_if(domains, [&](Id id) { return tree[id].room < need.least; });
     }
     std::stable_sort(domains.begin(), domains.end(),
@@ -159,10 +157,10 @@ class GangAttempt {
   bool any_widest(Try succeeds) {
     const auto is_needed = [](const Need& need) { return need.least > 0; };
     const Need& need = *std::find_if(needs_.begin(), needs_.end(), is_needed);
-    const Tree& tree = filler_.tree_for(need);
+    const RoomTree& tree = filler_.tree_for(need);
     std::vector<Id> domains;
-    NodeChoice<Late>{network_, tree}.for_each_widest(whole_area(), need.least,
-                                                     [&](Id id) { domains.push_back(id); });
+    NodeChoice{network_, tree}.for_each_widest(whole_area(), need.least,
+                                               [&](Id id) { domains.push_back(id); });
     std::stable_sort(domains.begin(), domains.end(),
                      [&](Id a, Id b) { return tree[a].room > tree[b].room; });
     return std::any_of(domains.begin(), domains.end(), [&](Id id) {
@@ -191,8 +189,8 @@ class GangAttempt {
   bool start_on_one_node(const std::vector<Need>& needs, std::size_t tries) {
     const std::optional<Request> sum = sum_of(needs);
     if (!sum) return false;
-    const auto berths = survey_.tree_for(*sum, depth_, BasicSurvey<Late>::Filtered::no)
-                            .gather(network_, network_.root, Tree::End::tightest, tries);
+    const auto berths = survey_.tree_for(*sum, depth_, Survey::Filtered::no)
+                            .gather(network_, Network::root, RoomTree::End::tightest, tries);
     return std::any_of(berths.begin(), berths.end(),
                        [&](const Berth& berth) { return backtrack(needs, {berth.slot}); });
   }
@@ -200,7 +198,7 @@ class GangAttempt {
   /// If a gang of n members fits at all, it fits on each role's n roomiest nodes: a member that is
   /// elsewhere could move to one of them that no other member uses.
   bool backtrack_in(std::optional<Area> area) {
-    const std::vector<Quota> hosts = lineup_.hosts();
+    const std::vector<Allotment> hosts = lineup_.hosts();
     std::size_t members = hosts.size();
     for (const Need& need : needs_) members += need.is_even ? need.most : need.least;
     std::vector<std::size_t> slots;
@@ -209,10 +207,11 @@ class GangAttempt {
       if (!listed[slot]) slots.push_back(slot);
       listed[slot] = true;
     };
-    for (const Quota& host : hosts) list(host.slot);
+    for (const Allotment& host : hosts) list(host.slot);
     for (auto need = needs_.begin(); area && need != needs_.end(); ++need) {
-      const Tree& tree = filler_.tree_for(*need);
-      for (const Berth& berth : tree.gather(network_, area->domain, Tree::End::roomiest, members)) {
+      const RoomTree& tree = filler_.tree_for(*need);
+      for (const Berth& berth :
+           tree.gather(network_, area->domain, RoomTree::End::roomiest, members)) {
         list(berth.slot);
       }
     }
@@ -230,8 +229,8 @@ class GangAttempt {
         if (member.placement.node.slot == slot) ++bin.members[member.role];
       }
     }
-    Backtracking<Late> search{terrain, needs, std::move(bins), spacing_ == Spacing::strict_spread,
-                              steps_};
+    Backtracking search{terrain, needs, std::move(bins), spacing_ == Spacing::strict_spread,
+                        steps_};
     const auto seats = search.run();
     if (!seats) return false;
     for (const auto& seat : *seats)
@@ -244,21 +243,23 @@ class GangAttempt {
   }
 
   [[nodiscard]] bool is_level(const Need& need) const {
-    const std::vector<Quota> hosts = need.is_even ? lineup_.hosts(need.role) : std::vector<Quota>{};
-    return std::all_of(hosts.begin(), hosts.end(),
-                       [&](const Quota& host) { return host.members == hosts.front().members; });
+    const std::vector<Allotment> hosts =
+        need.is_even ? lineup_.hosts(need.role) : std::vector<Allotment>{};
+    return std::all_of(hosts.begin(), hosts.end(), [&](const Allotment& host) {
+      return host.members == hosts.front().members;
+    });
   }
 
-  BasicSurvey<Late>& survey_;
-  const BasicNetwork<Late>& network_;
+  Survey& survey_;
+  const Network& network_;
   Spacing spacing_;
   std::size_t required_;
   std::size_t depth_;
   std::size_t roles_;
   std::span<const Member> running_;
   std::size_t& steps_;
-  Lineup<Late> lineup_;
-  RoleFiller<Late> filler_;
+  Lineup lineup_;
+  RoleFiller filler_;
   std::vector<Need> needs_;  // those with members to gain
 };
 

@@ -22,7 +22,6 @@ struct Bin {
 
 /// Tries every way to seat the least of each need on a few nodes, until its steps run out. It
 /// skips nodes and devices that are the same as ones already tried.
-template <class Late = Deferred>
 class Backtracking {
  public:
   struct Seat {

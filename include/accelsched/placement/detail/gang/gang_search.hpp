@@ -12,12 +12,11 @@
 namespace accelsched::detail {
 
 /// One call for a gang: makes an attempt for each wish and GPU model, and explains a failure.
-template <class Late = Deferred>
 class GangSearch {
  public:
   /// The survey must be open. At most `most` members are added, unless the minimum needs more.
-  GangSearch(BasicSurvey<Late>& survey, const Gang& gang, std::span<const Member> running,
-             std::size_t most, std::size_t steps)
+  GangSearch(Survey& survey, const Gang& gang, std::span<const Member> running, std::size_t most,
+             std::size_t steps)
       : survey_(survey), gang_(gang), running_(running), most_(most), max_steps_(steps) {
     expect_valid(gang);
     counts_ = count_by_role(gang, running);
@@ -38,7 +37,7 @@ class GangSearch {
       std::optional<Members> best;
       for (const std::vector<Need>& needs : variants(wish)) {
         std::size_t steps = max_steps_;
-        auto found = GangAttempt<Late>{survey_, gang_, needs, running_, steps}.run();
+        auto found = GangAttempt{survey_, gang_, needs, running_, steps}.run();
         gave_up_ = gave_up_ || (!found && steps == 0);
         if (found && (!best || cost_of(*found) < cost_of(*best))) best = std::move(found);
       }
@@ -50,8 +49,8 @@ class GangSearch {
   /// After `find` has failed. It looks at every node.
   Refusal explain() {
     if (running_.empty()) {
-      const IdleTerrain<Late> idle{&survey_.terrain()};
-      BasicSurvey<Late> survey{idle, survey_.network().levels(), 1};
+      const IdleTerrain idle{&survey_.terrain()};
+      Survey survey{idle, survey_.network().levels(), 1};
       survey.open(nullptr, true);
       GangSearch on_idle{survey, gang_, {}, 0, max_steps_};
       if (!on_idle.find() && !on_idle.gave_up_) return on_idle.refusal(Rule::gang_capacity);
@@ -162,7 +161,7 @@ class GangSearch {
     std::size_t best = 0;
     for (const std::vector<Need>& needs : variants(wish)) {
       std::size_t steps = 0;
-      GangAttempt<Late> attempt{survey_, gang_, needs, running_, steps};
+      GangAttempt attempt{survey_, gang_, needs, running_, steps};
       const Need& narrowed = needs[need.role];
       const auto& tree = attempt.filler().tree_for(narrowed);
       const auto area = running_.empty()
@@ -170,8 +169,7 @@ class GangSearch {
                             : attempt.area_around(running_.front().placement.node.slot);
       const std::size_t reach = area ? attempt.filler().reach(narrowed, tree, *area)
                                      : tree.room_at(running_.front().placement.node.slot);
-      const auto roomiest =
-          tree.gather(survey_.network(), 0, BasicRoomTree<Late>::End::roomiest, SIZE_MAX);
+      const auto roomiest = tree.gather(survey_.network(), 0, RoomTree::End::roomiest, SIZE_MAX);
       if (roomiest.empty() || reach < best) continue;
       best = reach;
       const std::size_t slot = roomiest.front().slot;
@@ -195,7 +193,7 @@ class GangSearch {
     return gang_.required_level.empty() ? text : text + " in one " + gang_.required_level;
   }
 
-  BasicSurvey<Late>& survey_;
+  Survey& survey_;
   const Gang& gang_;
   std::span<const Member> running_;
   std::size_t most_;

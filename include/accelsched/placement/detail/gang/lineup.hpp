@@ -12,11 +12,8 @@
 namespace accelsched::detail {
 
 /// A gang in the making: the members that run already, and those seated so far.
-template <class Late = Deferred>
 class Lineup {
  public:
-  using Survey = BasicSurvey<Late>;
-
   Lineup(Survey& survey, std::span<const Need> needs, std::span<const Member> running)
       : survey_(survey), needs_(needs), running_(running) {}
   Lineup(const Lineup&) = delete;
@@ -40,18 +37,19 @@ class Lineup {
   }
 
   /// The nodes must differ, and nothing unpublished may be on them.
-  void seat(const Need& need, std::span<const Quota> quotas) {
-    for (const Quota& quota : quotas) {
-      const Node* node = survey_.terrain().node_at(quota.slot);
-      const NodeState state = node != nullptr ? survey_.draft().state_at(quota.slot) : NodeState{};
+  void seat(const Need& need, std::span<const Allotment> allotments) {
+    for (const Allotment& allotment : allotments) {
+      const Node* node = survey_.terrain().node_at(allotment.slot);
+      const NodeState state =
+          node != nullptr ? survey_.draft().state_at(allotment.slot) : NodeState{};
       if (node == nullptr ||
-          headroom(need.shape(), node->hardware(), state).tasks < quota.members) {
-        throw Error("slot " + std::to_string(quota.slot) +
+          headroom(need.shape(), node->hardware(), state).tasks < allotment.members) {
+        throw Error("slot " + std::to_string(allotment.slot) +
                     " changed without a call to node_changed()");
       }
-      runs_.push_back({quota.slot, need.role, seats_.size(), quota.members});
-      Seating<Late>{survey_.terrain(), quota.slot, *node, state, need.shape()}.seat(quota.members,
-                                                                                    seats_);
+      runs_.push_back({allotment.slot, need.role, seats_.size(), allotment.members});
+      Seating{survey_.terrain(), allotment.slot, *node, state, need.shape()}.seat(allotment.members,
+                                                                                  seats_);
     }
   }
 
@@ -61,17 +59,17 @@ class Lineup {
   }
 
   /// The nodes in use, by slot, with their members of one role or of all.
-  [[nodiscard]] std::vector<Quota> hosts(std::optional<std::size_t> role = {}) const {
-    std::vector<Quota> parts;
+  [[nodiscard]] std::vector<Allotment> hosts(std::optional<std::size_t> role = {}) const {
+    std::vector<Allotment> parts;
     for (const Member& member : running_) {
       if (!role || member.role == *role) parts.push_back({member.placement.node.slot, 1});
     }
     for (const Run& run : runs_) {
       if (!role || run.role == *role) parts.push_back({run.slot, run.members});
     }
-    std::sort(parts.begin(), parts.end(), [](Quota a, Quota b) { return a.slot < b.slot; });
-    std::vector<Quota> merged;
-    for (const Quota& part : parts) {
+    std::sort(parts.begin(), parts.end(), [](Allotment a, Allotment b) { return a.slot < b.slot; });
+    std::vector<Allotment> merged;
+    for (const Allotment& part : parts) {
       if (merged.empty() || merged.back().slot != part.slot) merged.push_back({part.slot, 0});
       merged.back().members += part.members;
     }

@@ -31,8 +31,7 @@ inline std::size_t wish_count(const Gang& gang) {
 }
 
 /// A role that has run out of fallbacks stays with its last.
-template <class = Deferred>
-Need need_of(const Gang& gang, std::size_t role_at, std::size_t wish) {
+inline Need need_of(const Gang& gang, std::size_t role_at, std::size_t wish) {
   const Role& role = gang.roles[role_at];
   wish = std::min(wish, role.request.fallbacks.size());
   const Wish wished = wish_of(role.request, wish);
@@ -44,8 +43,8 @@ Need need_of(const Gang& gang, std::size_t role_at, std::size_t wish) {
 
 /// The needs with their GPUs held to one model; nothing if a role that must have members rules it
 /// out.
-template <class = Deferred>
-std::optional<std::vector<Need>> with_gpu_model(std::vector<Need> needs, const std::string& model) {
+inline std::optional<std::vector<Need>> with_gpu_model(std::vector<Need> needs,
+                                                       const std::string& model) {
   for (Need& need : needs) {
     DeviceRequests narrowed;
     for (const DeviceRequest& request : need.request.devices) {
@@ -64,8 +63,7 @@ std::optional<std::vector<Need>> with_gpu_model(std::vector<Need> needs, const s
 
 /// What any one node that holds the least of every need must at least offer; nothing if no node
 /// could. Fractions, models and labels are left out.
-template <class = Deferred>
-std::optional<Request> sum_of(const std::vector<Need>& needs) {
+inline std::optional<Request> sum_of(const std::vector<Need>& needs) {
   Request sum;
   std::vector<DeviceRequest> whole;
   bool overflows = false;

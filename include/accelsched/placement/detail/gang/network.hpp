@@ -13,8 +13,7 @@ namespace accelsched::detail {
 ///
 /// The root is the whole cluster, at depth 0, and each level adds one. Nodes that lack a level's
 /// label share a nameless domain, which is no promise that they are close.
-template <class = Deferred>
-class BasicNetwork {
+class Network {
  public:
   using Id = std::uint32_t;
   static constexpr Id root = 0;
@@ -27,7 +26,7 @@ class BasicNetwork {
     std::vector<Id> children{};  // by name
   };
 
-  explicit BasicNetwork(std::vector<std::string> levels) : levels_(std::move(levels)) {
+  explicit Network(std::vector<std::string> levels) : levels_(std::move(levels)) {
     if (levels_.size() > max_levels) throw InvalidInput("there are over 16 network levels");
     for (auto level = levels_.begin(); level != levels_.end(); ++level) {
       if (level->empty()) throw InvalidInput("a network level needs a name");
@@ -117,6 +116,5 @@ class BasicNetwork {
   std::vector<Seat> seats_;
   std::vector<std::string> models_;  // in order
 };
-using Network = BasicNetwork<>;
 
 }  // namespace accelsched::detail

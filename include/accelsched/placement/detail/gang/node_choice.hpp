@@ -28,19 +28,17 @@ struct Area {
   std::size_t depth = 0;
 };
 
-struct Quota {
+struct Allotment {
   std::size_t slot;
   std::size_t members;
 };
 
 /// Chooses nodes for identical members, from the counts in a `RoomTree` alone.
-template <class Late = Deferred>
 class NodeChoice {
  public:
-  using Tree = BasicRoomTree<Late>;
-  using Id = typename Tree::Id;
+  using Id = RoomTree::Id;
 
-  NodeChoice(const BasicNetwork<Late>& network, const Tree& tree, Portion portion = {})
+  NodeChoice(const Network& network, const RoomTree& tree, Portion portion = {})
       : network_(network), tree_(tree), portion_(portion) {}
 
   /// The most members that the area takes.
@@ -53,24 +51,24 @@ class NodeChoice {
 
   /// Level by level in the fewest domains, then on the fewest nodes, and the tightest of those.
   /// `count` is within reach of an area in `domain`, and the choice then keeps to that area.
-  void pack(Id domain, std::size_t count, std::vector<Quota>& quotas) const {
-    split(best_among({&domain, 1}, count), count, quotas);
+  void pack(Id domain, std::size_t count, std::vector<Allotment>& allotments) const {
+    split(best_among({&domain, 1}, count), count, allotments);
   }
 
   /// As evenly as can be, over the part of the area with the most nodes.
-  void spread(Area area, std::size_t count, std::vector<Quota>& quotas) const {
+  void spread(Area area, std::size_t count, std::vector<Allotment>& allotments) const {
     std::optional<Id> widest;
     const NodeChoice singly{network_, tree_, {1, 1}};
-    if (singly.reach(area) >= count) return singly.pack(area.domain, count, quotas);
+    if (singly.reach(area) >= count) return singly.pack(area.domain, count, allotments);
     for_each_widest(area, count, [&](Id id) {
       if (!widest || singly.worth(id) > singly.worth(*widest)) widest = id;
     });
-    if (!widest) return pack(area.domain, count, quotas);
-    const auto berths = tree_.gather(network_, *widest, Tree::End::tightest, count);
+    if (!widest) return pack(area.domain, count, allotments);
+    const auto berths = tree_.gather(network_, *widest, RoomTree::End::tightest, count);
     std::size_t nodes = berths.size();
     for (const Berth& berth : berths) {
-      quotas.push_back({berth.slot, std::min<std::size_t>(berth.room, count / nodes--)});
-      count -= quotas.back().members;
+      allotments.push_back({berth.slot, std::min<std::size_t>(berth.room, count / nodes--)});
+      count -= allotments.back().members;
     }
   }
 
@@ -156,23 +154,23 @@ class NodeChoice {
   }
 
   /// Fills the roomiest children, and finds the best place for what is left.
-  void split(Id id, std::size_t count, std::vector<Quota>& quotas) const {
-    if (network_[id].depth == tree_.depth()) return choose_nodes(id, count, quotas);
+  void split(Id id, std::size_t count, std::vector<Allotment>& allotments) const {
+    if (network_[id].depth == tree_.depth()) return choose_nodes(id, count, allotments);
     std::vector<Id> rest;
     for (const Part& part : roomiest_first(id)) {
       if (rest.empty() && part.worth < count) {
-        split(part.id, part.worth, quotas);
+        split(part.id, part.worth, allotments);
         count -= part.worth;
       } else if (part.worth >= count) {
         rest.push_back(part.id);
       }
     }
-    split(best_among(rest, count), count, quotas);
+    split(best_among(rest, count), count, allotments);
   }
 
   /// Starts from the roomiest nodes, and trades each, smallest first, for the tightest that still
   /// lets the members fit. Two half-used nodes thus win over an idle one and a bit of another.
-  void choose_nodes(Id id, std::size_t count, std::vector<Quota>& quotas) const {
+  void choose_nodes(Id id, std::size_t count, std::vector<Allotment>& allotments) const {
     const auto& buckets = tree_[id].buckets;
     auto [nodes, held] = fewest_nodes(id, count);
     std::vector<std::size_t> taken(buckets.size());
@@ -195,14 +193,14 @@ class NodeChoice {
       if (taken[at] == 0) continue;
       auto berth = tree_[id].berths.lower_bound({buckets[at].room, 0, INT64_MIN});
       for (std::size_t left = taken[at]; left > 0; --left, ++berth) {
-        quotas.push_back({berth->slot, std::min(each(at), count)});
-        count -= quotas.back().members;
+        allotments.push_back({berth->slot, std::min(each(at), count)});
+        count -= allotments.back().members;
       }
     }
   }
 
-  const BasicNetwork<Late>& network_;
-  const Tree& tree_;
+  const Network& network_;
+  const RoomTree& tree_;
   Portion portion_;
 };
 

@@ -23,8 +23,7 @@ struct Berth {
 };
 
 /// For one request: how many members fit each node, summed up the network's domains.
-template <class = Deferred>
-class BasicRoomTree {
+class RoomTree {
  public:
   using Id = std::uint32_t;
 
@@ -41,7 +40,7 @@ class BasicRoomTree {
   };
 
   /// Levels below `depth` are ignored.
-  explicit BasicRoomTree(std::size_t depth) : depth_(depth) {}
+  explicit RoomTree(std::size_t depth) : depth_(depth) {}
 
   [[nodiscard]] std::size_t depth() const { return depth_; }
   [[nodiscard]] const Stock& operator[](Id domain) const {
@@ -52,13 +51,12 @@ class BasicRoomTree {
   }
 
   /// A berth without room takes the node out.
-  template <class Domains>
-  void file(const Domains& network, Berth berth) {
+  void file(const Network& network, Berth berth) {
     if (berth.room == 0 && room_at(berth.slot) == 0) return;
     if (berth.slot >= filed_.size()) filed_.resize(berth.slot + 1);
     if (stocks_.size() < network.domain_count()) stocks_.resize(network.domain_count());
     Filed& filed = filed_[berth.slot];
-    typename std::set<Berth>::node_type handle;  // moving the tree node saves an allocation
+    std::set<Berth>::node_type handle;  // moving the tree node saves an allocation
     if (filed.berth.room != 0) {
       handle = stocks_[filed.domain].berths.extract(filed.berth);
       count(network, filed, false);
@@ -74,8 +72,8 @@ class BasicRoomTree {
 
   /// Calls `visit(domain)` for `from` and the domains in it with at least `room`, widest first.
   /// It goes into a domain only if `visit` returns true.
-  template <class Domains, class Visit>
-  void descend(const Domains& network, Id from, std::size_t room, Visit&& visit) const {
+  template <class Visit>
+  void descend(const Network& network, Id from, std::size_t room, Visit&& visit) const {
     if ((*this)[from].room < std::max<std::size_t>(room, 1)) return;
     if (!visit(from) || network[from].depth == depth_) return;
     for (const Id child : network[from].children) descend(network, child, room, visit);
@@ -84,8 +82,7 @@ class BasicRoomTree {
   enum class End : bool { tightest, roomiest };
 
   /// Up to `most` of the domain's berths, from that end. Equal ones go by slot.
-  template <class Domains>
-  [[nodiscard]] std::vector<Berth> gather(const Domains& network, Id domain, End end,
+  [[nodiscard]] std::vector<Berth> gather(const Network& network, Id domain, End end,
                                           std::size_t most) const {
     std::vector<Bucket> buckets = (*this)[domain].buckets;
     if (end == End::roomiest) std::reverse(buckets.begin(), buckets.end());
@@ -104,8 +101,7 @@ class BasicRoomTree {
   }
 
   /// Empties the tree, at a cost that follows what is in it.
-  template <class Domains>
-  void reset(const Domains& network, std::size_t depth) {
+  void reset(const Network& network, std::size_t depth) {
     for (const Berth& berth : gather(network, Id{}, End::tightest, SIZE_MAX)) {
       file(network, {0, berth.slot});
     }
@@ -118,8 +114,7 @@ class BasicRoomTree {
     Id domain = 0;
   };
 
-  template <class Domains>
-  void count(const Domains& network, const Filed& filed, bool in) {
+  void count(const Network& network, const Filed& filed, bool in) {
     const std::uint32_t room = filed.berth.room;
     for (Id id = filed.domain;; id = network[id].parent) {
       Stock& stock = stocks_[id];
@@ -129,7 +124,7 @@ class BasicRoomTree {
       at->nodes = in ? at->nodes + 1 : at->nodes - 1;
       stock.room = in ? stock.room + room : stock.room - room;
       if (at->nodes == 0) stock.buckets.erase(at);
-      if (id == Domains::root) return;
+      if (id == Network::root) return;
     }
   }
 
@@ -138,6 +133,5 @@ class BasicRoomTree {
   std::vector<Filed> filed_;   // by slot
   Stock nothing_;
 };
-using RoomTree = BasicRoomTree<>;
 
 }  // namespace accelsched::detail

@@ -10,7 +10,6 @@
 namespace accelsched::detail {
 
 /// Gives devices to identical members on one node.
-template <class = Deferred>
 class Seating {
  public:
   Seating(const Terrain& terrain, std::size_t slot, const Node& node, const NodeState& state,

@@ -13,19 +13,16 @@ namespace accelsched::detail {
 
 /// What a search for a gang knows of the cluster: the network, its own tentative placements, and a
 /// `RoomTree` for each request seen lately, kept up to date from the nodes that have changed.
-template <class Late = Deferred>
-class BasicSurvey {
+class Survey {
  public:
-  using Net = BasicNetwork<Late>;
-  using Tree = BasicRoomTree<Late>;
   enum class Filtered : bool { no, yes };
-  using Draft = Overlay<std::conditional_t<std::is_void_v<Late>, Late, Terrain>>;
+  using Draft = Overlay<Terrain>;
 
-  BasicSurvey(const Terrain& terrain, std::vector<std::string> levels, std::size_t max_trees)
+  Survey(const Terrain& terrain, std::vector<std::string> levels, std::size_t max_trees)
       : terrain_(terrain), draft_(terrain), network_(std::move(levels)), max_trees_(max_trees) {}
 
   [[nodiscard]] const Terrain& terrain() const { return terrain_; }
-  [[nodiscard]] const Net& network() const { return network_; }
+  [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] Draft& draft() { return draft_; }
   [[nodiscard]] const NodeMask* within() const { return within_; }
 
@@ -59,7 +56,7 @@ class BasicSurvey {
 
   /// As the draft stands. The reference is good for the whole call; a further call for the same
   /// request brings it up to date.
-  Tree& tree_for(const Request& request, std::size_t depth, Filtered filtered = Filtered::yes) {
+  RoomTree& tree_for(const Request& request, std::size_t depth, Filtered filtered = Filtered::yes) {
     draft_seen_ = draft_.visit_changes(draft_seen_, [this](auto slot) { node_changed(slot); });
     std::vector<std::unique_ptr<Entry>>& entries = afresh_ ? passing_ : kept_;
     const auto found = std::find_if(entries.begin(), entries.end(), [&](const auto& entry) {
@@ -73,14 +70,14 @@ class BasicSurvey {
   }
 
   /// Takes the node out of the tree, until `tree_for` is next asked for it.
-  void hide(Tree& tree, std::size_t slot) {
+  void hide(RoomTree& tree, std::size_t slot) {
     tree.file(network_, {0, static_cast<std::uint32_t>(slot)});
     changes_.touch(slot);
   }
 
  private:
   struct Entry {
-    Tree tree;
+    RoomTree tree;
     Request request{};
     Filtered filtered = Filtered::yes;
     ChangeLog::Cursor cursor = 0;
@@ -106,7 +103,7 @@ class BasicSurvey {
       entries.erase(oldest);
       entry->tree.reset(network_, depth);
     } else {
-      entry = std::make_unique<Entry>(Entry{Tree{depth}});
+      entry = std::make_unique<Entry>(Entry{RoomTree{depth}});
     }
     entry->request = request;
     entry->filtered = filtered;
@@ -123,10 +120,9 @@ class BasicSurvey {
     if (node != nullptr && broken_rule(request.labels, node->labels()) == nullptr) {
       const NodeState state = draft_.state_at(slot);
       const Shape shape{request.resources, request.devices};
-      berth.room =
-          static_cast<std::uint32_t>(entry.filtered == Filtered::yes
-                                         ? Seating<Late>{terrain_, slot, *node, state, shape}.room()
-                                         : headroom(shape, node->hardware(), state).tasks);
+      berth.room = static_cast<std::uint32_t>(
+          entry.filtered == Filtered::yes ? Seating{terrain_, slot, *node, state, shape}.room()
+                                          : headroom(shape, node->hardware(), state).tasks);
       if (berth.room != 0) {
         network_.note(slot, *node);
         berth.spare = spare_on(*node, state);
@@ -142,7 +138,7 @@ class BasicSurvey {
   }
 
   void start_over() {
-    network_ = Net{network_.levels()};
+    network_ = Network{network_.levels()};
     kept_.clear();
     passing_.clear();
     noted_until_ = 0;
@@ -150,8 +146,8 @@ class BasicSurvey {
 
   const Terrain& terrain_;
   Draft draft_;
-  typename Draft::Cursor draft_seen_{};
-  Net network_;
+  Draft::Cursor draft_seen_{};
+  Network network_;
   std::size_t max_trees_;
 
   std::size_t slot_count_ = 0;

@@ -41,7 +41,10 @@ class TerrainOf final : public Terrain {
   [[nodiscard]] std::uint64_t revision_at(std::size_t slot) const override {
     return detail::revision_at(view_, slot);
   }
-  [[nodiscard]] bool has_filter() const override { return Filter<Checker>; }
+  [[nodiscard]] bool has_filter() const override {
+    if constexpr (requires { filter_.has_check(); }) return filter_.has_check();
+    return Filter<Checker>;
+  }
   [[nodiscard]] std::optional<Objection> check(const Candidate& candidate) const override {
     return hooks::check(filter_, candidate);
   }
@@ -52,7 +55,6 @@ class TerrainOf final : public Terrain {
 };
 
 /// The same nodes with nothing running, cordoned, failed or filtered out.
-template <class = Deferred>
 class IdleTerrain final : public Terrain {
  public:
   explicit IdleTerrain(const Terrain* base) : base_(base) {}
