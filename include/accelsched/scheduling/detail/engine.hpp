@@ -1,0 +1,133 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <accelsched/scheduling/detail/intake.hpp>
+#include <accelsched/scheduling/detail/nodes.hpp>
+#include <accelsched/scheduling/detail/pass.hpp>
+
+namespace accelsched::detail {
+
+/// The parts of a scheduler, and the order in which one `decide` runs them.
+struct Engine {
+  Engine(SchedulerOptions options, AnyOrder order, AnyPolicy policy)
+      : books(std::move(options), std::move(order), std::move(policy)) {}
+
+  Books books;
+  Reclaims reclaims{books};
+  Planner planner{books};
+  Lines lines{books, planner, reclaims};
+  Runs runs{books, lines, reclaims};
+  Reservations reservations{books, lines, planner, reclaims};
+  Intake intake{books, lines};
+  Nodes nodes{books, lines, planner, runs, reservations};
+  Starter starter{books, runs, reservations};
+  Preemptor preemptor{books, lines, planner, reclaims};
+  Pass pass{books, lines, planner, starter, preemptor};
+
+  Decisions decide() {
+    books.decisions.next_call.reset();
+    if (books.policy.has_check()) ++books.loosened;  // a filter may have changed its mind
+    reservations.keep_time();
+    lines.wake_parked(false);
+    bool may_grow = false;
+    do {
+      keep_deadlines();
+      repair_gangs();
+      start_holders();
+      may_grow = pass.run();
+    } while (is_due(reclaims.most_urgent()));
+    if (may_grow) grow_gangs();
+
+    if (const Reclaim* reclaim = reclaims.most_urgent()) books.call_by(reclaim->deadline);
+    if (!books.alarms.empty()) books.call_by(books.alarms.begin()->first);
+    if (const auto start = planner.next_start()) books.call_by(*start);
+    inform_observer();
+    ++books.round;
+    return std::exchange(books.decisions, {});
+  }
+
+ private:
+  static constexpr std::size_t max_growths_tried = 64;
+
+  [[nodiscard]] bool is_due(const Reclaim* reclaim) const {
+    return reclaim != nullptr && reclaim->deadline <= books.now();
+  }
+
+  void keep_deadlines() {
+    while (true) {
+      if (const Reclaim* reclaim = reclaims.most_urgent(); is_due(reclaim)) {
+        runs.settle(reclaim->id, Runs::Notice::stop);
+      } else if (!books.alarms.empty() && books.alarms.begin()->first <= books.now()) {
+        Job& job = books.jobs[books.alarms.begin()->second.slot];
+        job.run ? ring_for_run(job) : lines.refile(job);
+      } else {
+        return;
+      }
+    }
+  }
+
+  /// A gang under repair holds resources that are no use until it is whole, so it goes first.
+  void repair_gangs() {
+    if (books.broken.empty()) return;
+    planner.forget_all();
+    for (const Ticket& ticket : std::set<Ticket>{books.broken}) starter.try_grow(*ticket.job, 0);
+  }
+
+  void ring_for_run(Job& job) {
+    if (job.start_deadline(books.options.start_timeout) <= books.now()) {
+      runs.interrupt(job, Cause::start_timeout, job.count_failure(), Runs::Notice::stop);
+    } else if (job.limit_deadline(books.options.enforce_limits) <= books.now()) {
+      job.run->is_past_limit = true;
+      reclaims.demand_whole(job, Cause::time_limit, books.now() + books.grace_of(job));
+      runs.review(job);
+    } else {
+      planner.forget_all();
+      if (starter.try_grow(job, 0)) return;
+      runs.interrupt(job, Cause::unrepaired, job.state_after_stop(), Runs::Notice::stop);
+    }
+  }
+
+  /// A job for which room is being made takes any that it can get, whatever was booked since.
+  void start_holders() {
+    if (lines.holders().empty()) return;
+    planner.forget_all();
+    for (const Ticket& ticket : std::set<Ticket>{lines.holders()}) {
+      Job& job = *ticket.job;
+      lines.set_hold(job, false);
+      if (starter.try_start(job)) continue;
+      const std::vector<ReclaimId>& awaits = job.hold->awaits;
+      const auto is_open = [&](ReclaimId id) { return reclaims.find(id) != nullptr; };
+      std::any_of(awaits.begin(), awaits.end(), is_open) ? lines.set_hold(job, true)
+                                                         : lines.refile(job);
+    }
+  }
+
+  /// Elastic runs take turns at what is left.
+  void grow_gangs() {
+    const std::size_t tries = std::min(books.growing.size(), max_growths_tried);
+    for (std::size_t tried = 0; tried < tries && !books.growing.empty(); ++tried) {
+      const auto next = last_grown_ ? books.growing.upper_bound(*last_grown_) : books.growing.end();
+      last_grown_ = next != books.growing.end() ? *next : *books.growing.begin();
+      starter.try_grow(*last_grown_->job, max_gang_size);
+    }
+    if (tries < max_growths_tried) last_grown_.reset();
+  }
+
+  void inform_observer() {
+    if (books.options.observer == nullptr) return;
+    while (!books.events.empty()) {
+      const JobEvent event = books.events.front();
+      books.events.pop_front();
+      books.options.observer->on_event(event);
+    }
+    books.options.observer->on_counters(books.now(), books.counters);
+  }
+
+  std::optional<Ticket> last_grown_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,246 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <accelsched/scheduling/detail/victims.hpp>
+
+namespace accelsched::detail {
+
+/// Finds the cheapest victims whose going lets one job start.
+///
+/// On each candidate node it finds the cheapest victims for one more member, and again, as a chain
+/// of steps. It takes the cheapest steps of all nodes until the placer finds room, and then spares
+/// each victim that this room does not need.
+class Eviction {
+ public:
+  /// Says whether a run may be a victim, given those that are marked already.
+  using Permit = std::function<bool(const Job&)>;
+
+  struct Result {
+    Members members;
+    std::vector<Victim*> victims;
+  };
+
+  /// The matcher sees the timeline after reclaims, and is aimed at the job.
+  Eviction(Books& books, Victims& victims, Matcher& matcher, const Job& job, Permit permit)
+      : books_(books), victims_(victims), matcher_(matcher), job_(job), permit_(std::move(permit)) {
+    for (std::size_t role = 0; role < job.work->gang.roles.size(); ++role) {
+      for (std::size_t wish = 0; wish < wish_count(job.work->gang.roles[role].request); ++wish) {
+        needs_.push_back(need_of(job.work->gang, role, wish));
+      }
+      members_ += needs_.back().least;
+    }
+  }
+
+  /// The search keeps to the nodes of `runs`. On success the victims are left marked.
+  std::optional<Result> run(const std::vector<Job*>& runs) {
+    if (!make_quota(runs)) return std::nullopt;
+    std::optional<Members> members = find();
+    if (!members) {
+      list_steps(runs);
+      members = take_fewest_steps();
+    }
+    if (!members) return std::nullopt;
+    spare_unneeded(*members);
+    if (!is_within_quota(books_.usage_of(job_, *members))) return std::nullopt;
+    return Result{std::move(*members), marked_};
+  }
+
+ private:
+  struct Step {
+    Loss loss_per_member;
+    std::vector<Victim*> victims;
+  };
+
+  std::optional<Members> find() { return matcher_.find(*job_.work, {.least = true}); }
+
+  [[nodiscard]] bool is_within_quota(const Usage& usage) const {
+    return !books_.queues.breach(*job_.queue, usage, Queues::Count::settled);
+  }
+
+  bool try_mark(Victim& victim) {
+    if (victim.is_marked || !permit_(*victim.job)) return false;
+    victims_.mark(victim);
+    marked_.push_back(&victim);
+    return true;
+  }
+
+  void unmark_to(std::size_t count) {
+    for (; marked_.size() > count; marked_.pop_back()) victims_.unmark(*marked_.back());
+  }
+
+  static bool is_cheaper(const Victim* a, const Victim* b) { return a->loss < b->loss; }
+  static bool is_cheaper_for_size(const Victim* a, const Victim* b) {
+    return Loss{a->loss.first / a->size, a->loss.second / a->size} <
+           Loss{b->loss.first / b->size, b->loss.second / b->size};
+  }
+
+  /// Unmarks, dearest first, those of the marks from `from` on without which `holds` stays true.
+  template <class Holds>
+  void spare(std::size_t from, Holds holds) {
+    const auto first = marked_.begin() + static_cast<std::ptrdiff_t>(from);
+    std::stable_sort(first, marked_.end(), is_cheaper);
+    for (auto at = marked_.end(); at != first;) {
+      Victim& victim = **--at;
+      victims_.unmark(victim);
+      if (!holds(victim)) victims_.mark(victim);
+    }
+    std::erase_if(marked_, [](const Victim* victim) { return !victim->is_marked; });
+  }
+
+  bool make_quota(const std::vector<Job*>& runs) {
+    const auto breach = [&] {
+      return books_.queues.breach(*job_.queue, job_.work->demand, Queues::Count::settled);
+    };
+    if (!breach()) return true;
+    std::vector<Victim*> all;
+    for (Job* run : runs) {
+      for (Victim& victim : victims_.of(*run)) all.push_back(&victim);
+    }
+    std::stable_sort(all.begin(), all.end(), is_cheaper);
+    for (Victim* victim : all) {
+      const auto found = breach();
+      if (!found) break;
+      if (found->kept_idle || victim->job->queue->is_within(found->queue)) try_mark(*victim);
+    }
+    return !breach();
+  }
+
+  [[nodiscard]] std::size_t room_on(std::size_t slot) const {
+    const Node& node = *books_.cluster.node_at(slot);
+    const NodeState state = matcher_.window().state_at(slot);
+    std::size_t room = 0;
+    for (const Need& need : needs_) {
+      if (broken_rule(need.request.labels, node.labels()) != nullptr) continue;
+      room += std::min(need.least, headroom(need.shape(), node.hardware(), state).tasks);
+    }
+    return room;
+  }
+
+  void list_steps(const std::vector<Job*>& runs) {
+    std::set<std::size_t> slots;
+    for (const Job* run : runs) {
+      for (const Member& member : run->run->members) slots.insert(member.placement.node.slot);
+    }
+    for (const std::size_t slot : slots) list_steps_on(slot);
+    std::stable_sort(steps_.begin(), steps_.end(), [](const Step& a, const Step& b) {
+      return a.loss_per_member < b.loss_per_member;
+    });
+  }
+
+  std::vector<Victim*> victims_on(std::size_t slot) {
+    std::vector<Victim*> found;
+    std::set<JobId> seen;
+    for (const Tenant& tenant : books_.timeline.tenants(slot)) {
+      if (!seen.insert(tenant.job->id).second || !permit_(*tenant.job)) continue;
+      for (Victim& victim : victims_.of(*tenant.job)) {
+        const Members& members = victim.job->run->members;
+        if (victim.whole || members[victim.members.front()].placement.node.slot == slot)
+          found.push_back(&victim);
+      }
+    }
+    return found;
+  }
+
+  void list_steps_on(std::size_t slot) {
+    std::vector<Victim*> by_loss = victims_on(slot);
+    std::vector<Victim*> by_rate = by_loss;
+    std::stable_sort(by_loss.begin(), by_loss.end(), is_cheaper);
+    std::stable_sort(by_rate.begin(), by_rate.end(), is_cheaper_for_size);
+    const std::size_t before = marked_.size();
+    Loss floor;
+    for (std::size_t steps = 0; steps < members_; ++steps) {
+      // One large victim can cost less than several small ones, or more; so both orders are tried.
+      std::optional<Step> step = step_by(by_loss, slot);
+      if (std::optional<Step> other = by_rate != by_loss ? step_by(by_rate, slot) : std::nullopt;
+          other && (!step || other->loss_per_member < step->loss_per_member)) {
+        step = std::move(other);
+      }
+      if (!step) break;
+      for (Victim* victim : step->victims) try_mark(*victim);
+      floor = step->loss_per_member = std::max(floor, step->loss_per_member);
+      steps_.push_back(std::move(*step));
+    }
+    unmark_to(before);
+  }
+
+  std::optional<Step> step_by(const std::vector<Victim*>& order, std::size_t slot) {
+    const std::size_t before = marked_.size();
+    const std::size_t room = room_on(slot);
+    const auto has_gained = [&](const Victim& /*victim*/) { return room_on(slot) > room; };
+    std::optional<Step> step;
+    if (std::any_of(order.begin(), order.end(),
+                    [&](Victim* victim) { return try_mark(*victim) && has_gained(*victim); })) {
+      spare(before, has_gained);
+      step = Step{{}, {marked_.begin() + static_cast<std::ptrdiff_t>(before), marked_.end()}};
+      const std::size_t gain = room_on(slot) - room;
+      for (const Victim* victim : step->victims) {
+        step->loss_per_member.first += (victim->loss.first + gain - 1) / gain;
+        step->loss_per_member.second += victim->loss.second / gain;
+      }
+    }
+    unmark_to(before);
+    return step;
+  }
+
+  /// By doubling, and then halving.
+  std::optional<Members> take_fewest_steps() {
+    std::vector<std::size_t> marks_after{marked_.size()};
+    const auto fits_after = [&](std::size_t count) {
+      marks_after.resize(std::min(marks_after.size(), count + 1));
+      unmark_to(marks_after.back());
+      while (marks_after.size() <= count) {
+        for (Victim* victim : steps_[marks_after.size() - 1].victims) try_mark(*victim);
+        marks_after.push_back(marked_.size());
+      }
+      return find();
+    };
+    std::size_t too_few = 0;
+    std::size_t enough = 0;
+    do {
+      if (enough == steps_.size()) return std::nullopt;
+      too_few = enough;
+      enough = std::min(2 * enough + 1, steps_.size());
+    } while (!fits_after(enough));
+    while (enough - too_few > 1) {
+      const std::size_t middle = (too_few + enough) / 2;
+      (fits_after(middle) ? enough : too_few) = middle;
+    }
+    return fits_after(enough);
+  }
+
+  void spare_unneeded(const Members& members) {
+    const Loads loads = loads_of(members);
+    const Usage usage = books_.usage_of(job_, members);
+    spare(0, [&](const Victim& victim) {
+      return is_within_quota(usage) &&
+             std::all_of(victim.members.begin(), victim.members.end(), [&](std::size_t at) {
+               const auto load = loads.find(victim.job->run->members[at].placement.node.slot);
+               return load == loads.end() ||
+                      load->second.fits_in(matcher_.window().state_at(load->first));
+             });
+    });
+    // Members of a run that has to go anyway are not victims of their own.
+    std::set<JobId> stopping;
+    for (const Victim* victim : marked_) {
+      if (victim->whole) stopping.insert(victim->job->id);
+    }
+    spare(0,
+          [&](const Victim& victim) { return !victim.whole && stopping.contains(victim.job->id); });
+  }
+
+  Books& books_;
+  Victims& victims_;
+  Matcher& matcher_;
+  const Job& job_;
+  Permit permit_;
+  std::vector<Need> needs_;
+  std::size_t members_ = 0;
+  std::vector<Step> steps_;
+  std::vector<Victim*> marked_;
+};
+
+}  // namespace accelsched::detail

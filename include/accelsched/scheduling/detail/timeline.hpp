@@ -1,0 +1,251 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <accelsched/cluster/cluster.hpp>
+#include <accelsched/scheduling/detail/load.hpp>
+#include <accelsched/scheduling/detail/queues.hpp>
+
+namespace accelsched::detail {
+
+/// An allocation, and when it is expected to end.
+struct Tenant {
+  AllocationId allocation{};
+  Job* job = nullptr;
+  /// `some_day` if there is no telling.
+  Time end = some_day;
+  /// It has been asked back, or a search for victims is trying that out.
+  bool leaving = false;
+};
+
+/// Room kept for a waiting job.
+struct Booking {
+  JobId job{};
+  Time start{};
+  Time end{};
+  Loads loads{};
+};
+
+/// Nodes that are shut for a time to all but one queue.
+struct Closure {
+  std::string name{};
+  Time start{};
+  Time end{};
+  const Queue* holder = nullptr;
+  std::set<std::size_t> slots{};
+};
+
+/// Who is asking about the timeline, and what they count on.
+struct Viewpoint {
+  const Queue* queue = nullptr;
+  /// Takes what has been asked back as gone.
+  bool after_reclaims = false;
+
+  [[nodiscard]] bool is_shut_out_by(const Closure& closure) const {
+    return queue == nullptr || !queue->is_within(closure.holder);
+  }
+};
+
+/// What will be free on each node, as far as limits, bookings and closures tell. It knows nothing
+/// of how they are decided, and does not own the last two.
+class Timeline {
+ public:
+  explicit Timeline(const Cluster& cluster) : cluster_(cluster) {}
+
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] Time now() const { return now_; }
+  void advance_to(Time time) { now_ = std::max(now_, time); }
+
+  // What has changed: nodes themselves; those or their tenants; bookings and closures.
+  [[nodiscard]] const ChangeLog& node_changes() const { return node_changes_; }
+  [[nodiscard]] const ChangeLog& tenant_changes() const { return tenant_changes_; }
+  [[nodiscard]] const ChangeLog& mark_changes() const { return mark_changes_; }
+
+  void node_changed(std::size_t slot) {
+    if (slot >= rows_.size()) rows_.resize(slot + 1);
+    node_changes_.touch(slot);
+    tenant_changes_.touch(slot);
+  }
+
+  /// Oldest first.
+  [[nodiscard]] const std::vector<Tenant>& tenants(std::size_t slot) const {
+    return rows_[slot].tenants;
+  }
+
+  void move_in(std::size_t slot, Tenant tenant) {
+    rows_[slot].tenants.push_back(tenant);
+    tenant_changes_.touch(slot);
+  }
+  void move_out(std::size_t slot, AllocationId id) {
+    std::erase_if(rows_[slot].tenants,
+                  [id](const Tenant& tenant) { return tenant.allocation == id; });
+    tenant_changes_.touch(slot);
+  }
+  /// For changing it.
+  Tenant& tenant(std::size_t slot, AllocationId id) {
+    tenant_changes_.touch(slot);
+    std::vector<Tenant>& all = rows_[slot].tenants;
+    return *std::find_if(all.begin(), all.end(),
+                         [id](const Tenant& each) { return each.allocation == id; });
+  }
+
+  void add(const Booking& booking) {
+    for (const auto& [slot, load] : booking.loads)
+      add_mark(slot, {booking.start, booking.end, &booking, &load});
+  }
+  void remove(const Booking& booking) {
+    for (const auto& entry : booking.loads)
+      remove_mark(entry.first, booking.start, &booking, nullptr);
+  }
+  void add(const Closure& closure) {
+    closures_.push_back(&closure);
+    for (const std::size_t slot : closure.slots)
+      add_mark(slot, {closure.start, closure.end, nullptr, nullptr, &closure});
+  }
+  void remove(const Closure& closure) {
+    std::erase(closures_, &closure);
+    for (const std::size_t slot : closure.slots)
+      remove_mark(slot, closure.start, nullptr, &closure);
+  }
+
+  /// A booking's or a closure's claim on one node.
+  struct Mark {
+    Time start;
+    Time end;
+    const Booking* booking = nullptr;
+    const Load* load = nullptr;
+    const Closure* closure = nullptr;
+  };
+  [[nodiscard]] const std::vector<Mark>& marks(std::size_t slot) const { return rows_[slot].marks; }
+  [[nodiscard]] const std::vector<const Closure*>& closures() const { return closures_; }
+
+  /// Calls `visit(slot)` for each mark that starts from `from` on and before `until`.
+  template <class Visit>
+  void for_each_start(Time from, Time until, Visit visit) const {
+    for (auto at = starts_.lower_bound({from, 0}); at != starts_.end() && at->first < until; ++at) {
+      visit(at->second);
+    }
+  }
+
+  /// The start of the last mark before `until`. Work that ends after it meets the same marks.
+  [[nodiscard]] Time last_start_before(Time until) const {
+    const auto after = starts_.lower_bound({until, 0});
+    return after == starts_.begin() ? dawn : std::prev(after)->first;
+  }
+
+  /// Calls `visit(time, state)` with what is free from now on, and again at each change before
+  /// `until`. Work that is past its limit ends at the next tick. Without a viewpoint, marks are
+  /// left out, and times are as given, so that the answer does not depend on the present.
+  template <class Visit>
+  void sweep(std::size_t slot, const Viewpoint* viewpoint, Time until, Visit visit) const {
+    Changes changes = changes_on(slot, viewpoint, until);
+    std::sort(changes.begin(), changes.end(),
+              [](const Change& a, const Change& b) { return a.at < b.at; });
+    NodeState unbooked = cluster_.state_at(slot);
+    Load booked;
+    int closures = 0;
+    auto change = changes.begin();
+    for (Time time = viewpoint != nullptr ? now_ : dawn;; time = change->at) {
+      for (; change != changes.end() && change->at <= time; ++change) {
+        if (change->freed != nullptr) {
+          give_back(unbooked, *change->freed);
+        } else if (change->load != nullptr) {
+          change->begins ? booked.add(*change->load) : booked.remove(*change->load);
+        } else {
+          closures += change->begins ? 1 : -1;
+        }
+      }
+      NodeState state = unbooked;
+      booked.take_from(state);
+      state.cordoned = state.cordoned || closures > 0;
+      visit(time, state);
+      if (change == changes.end()) return;
+    }
+  }
+
+  /// What is free throughout.
+  [[nodiscard]] NodeState free_during(std::size_t slot, Viewpoint viewpoint, Time from,
+                                      Time until) const {
+    if (from <= now_ && !viewpoint.after_reclaims) {
+      // With no mark in the way, room only grows.
+      const std::vector<Mark>& all = rows_[slot].marks;
+      const auto matters = [&](const Mark& mark) { return mark.start < until; };
+      if (std::none_of(all.begin(), all.end(), matters)) return cluster_.state_at(slot);
+    }
+    NodeState least;
+    sweep(slot, &viewpoint, until, [&](Time time, const NodeState& state) {
+      time <= std::max(from, now_) ? static_cast<void>(least = state)
+                                   : Load::intersect(least, state);
+    });
+    return least;
+  }
+
+ private:
+  struct Row {
+    std::vector<Tenant> tenants;
+    std::vector<Mark> marks;
+  };
+
+  struct Change {
+    Time at;
+    const Placement* freed = nullptr;
+    const Load* load = nullptr;
+    bool begins = false;
+  };
+  using Changes = boost::container::small_vector<Change, 48>;
+
+  [[nodiscard]] Changes changes_on(std::size_t slot, const Viewpoint* viewpoint, Time until) const {
+    Changes changes;
+    // Jobs without a limit are taken to end one a tick, oldest first, so the node with the fewest
+    // comes free first, and a booking there is never put off by newer ones.
+    Time next_unknown = some_day;
+    const Job* last_unknown = nullptr;
+    for (const Tenant& tenant : rows_[slot].tenants) {
+      Time end = tenant.end;
+      if (end == some_day) {
+        if (std::exchange(last_unknown, tenant.job) != tenant.job) next_unknown += tick;
+        end = next_unknown;
+      }
+      if (viewpoint != nullptr)
+        end = viewpoint->after_reclaims && tenant.leaving ? now_ : std::max(end, now_ + tick);
+      if (end < until) changes.push_back({end, &cluster_.allocation(tenant.allocation).placement});
+    }
+    if (viewpoint == nullptr) return changes;
+    for (const Mark& mark : rows_[slot].marks) {
+      if (mark.start >= until || mark.end <= now_) continue;
+      if (mark.closure != nullptr && !viewpoint->is_shut_out_by(*mark.closure)) continue;
+      changes.push_back({mark.start, nullptr, mark.load, true});
+      if (mark.end < until) changes.push_back({mark.end, nullptr, mark.load, false});
+    }
+    return changes;
+  }
+
+  void add_mark(std::size_t slot, const Mark& mark) {
+    rows_[slot].marks.push_back(mark);
+    starts_.insert({mark.start, slot});
+    mark_changes_.touch(slot);
+  }
+
+  void remove_mark(std::size_t slot, Time start, const Booking* booking, const Closure* closure) {
+    std::erase_if(rows_[slot].marks, [&](const Mark& mark) {
+      return mark.booking == booking && mark.closure == closure;
+    });
+    starts_.erase(starts_.find({start, slot}));
+    mark_changes_.touch(slot);
+  }
+
+  const Cluster& cluster_;
+  Time now_ = dawn;
+  std::vector<Row> rows_;  // by slot
+  std::vector<const Closure*> closures_;
+  std::multiset<std::pair<Time, std::size_t>> starts_;
+  ChangeLog node_changes_;
+  ChangeLog tenant_changes_;
+  ChangeLog mark_changes_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <accelsched/placement/detail/fit.hpp>
+#include <accelsched/placement/gang.hpp>
+
+namespace accelsched::detail {
+
+/// Exact sums of whatever quotas count, by a `Meter`'s numbering.
+class Usage {
+ public:
+  [[nodiscard]] std::size_t size() const { return usual_.size() + others_.size(); }
+  [[nodiscard]] Wide operator[](std::size_t at) const {
+    if (at < usual_.size()) return usual_[at];
+    return at < size() ? others_[at - usual_.size()] : 0;
+  }
+
+  void add(std::size_t at, Wide units) {
+    if (at >= size()) others_.resize(at + 1 - usual_.size());
+    (at < usual_.size() ? usual_[at] : others_[at - usual_.size()]) += units;
+  }
+  void add(const Usage& other, int sign = +1) {
+    for (std::size_t at = 0; at < other.size(); ++at) add(at, sign * other[at]);
+  }
+
+ private:
+  std::array<Wide, 4> usual_{};  // CPUs, memory, GPUs and their memory
+  std::vector<Wide> others_;
+};
+
+/// Numbers the names that quotas count, and measures things in them.
+class Meter {
+ public:
+  [[nodiscard]] const std::string& name(std::size_t at) const { return known_[at].name; }
+
+  [[nodiscard]] bool is_device_memory(std::size_t at) const {
+    return std::any_of(kinds_.begin(), kinds_.end(),
+                       [at](const DeviceKind& kind) { return kind.memory == at; });
+  }
+
+  /// Clamped to what an `Amount` can hold.
+  [[nodiscard]] Amount amount(std::size_t at, Wide units) const {
+    return Amount::from_units(static_cast<std::int64_t>(std::clamp<Wide>(units, 0, INT64_MAX)),
+                              known_[at].amount.unit());
+  }
+
+  /// Throws if the name has been seen with the other unit.
+  std::size_t number_of(std::string_view name, Unit unit) {
+    const auto found = std::find_if(known_.begin(), known_.end(),
+                                    [&](const Resource& known) { return known.name == name; });
+    if (found == known_.end()) {
+      known_.push_back({std::string(name), Amount::from_units(0, unit)});
+      return known_.size() - 1;
+    }
+    if (found->amount.unit() == unit) return static_cast<std::size_t>(found - known_.begin());
+    throw InvalidInput(found->name + " is given both in bytes and as a plain number");
+  }
+
+  Usage capacity_of(const Hardware& hardware) {
+    Usage usage = usage_of(hardware.capacity(), 1);
+    for (const DeviceGroup& group : hardware.groups()) {
+      add_devices(usage, group.kind, 1, group.memory, group.members.size());
+    }
+    return usage;
+  }
+
+  /// What a member holds. Memory that was asked for is charged as asked, and not as its share of
+  /// the device, which is rounded.
+  Usage usage_of(const Gang& gang, const Member& member, const Hardware& hardware) {
+    const Shape shape = wish_of(gang.roles[member.role].request, member.placement.wish).shape;
+    Usage usage = usage_of(shape.resources, 1);
+    for (const DeviceGroup& group : hardware.groups()) {
+      const std::size_t count = (member.placement.devices() & group.members).size();
+      if (count == 0) continue;
+      const DeviceRequest& request = *shape.devices.find(group.kind);
+      const Bytes by_share{
+          scale(group.memory.units(), request.share.units(), Quantity::units_per_whole)};
+      add_devices(usage, group.kind, share_on(group, request), std::max(by_share, request.memory),
+                  count);
+    }
+    return usage;
+  }
+
+  /// The least that the gang can hold, wherever it goes and whichever wishes are met.
+  Usage demand_of(const Gang& gang) {
+    Usage total;
+    for (const Role& role : gang.roles) {
+      Usage least = demand_of(wish_of(role.request, 0).shape, role.count);
+      for (std::size_t wish = 1; wish < wish_count(role.request); ++wish) {
+        const Usage other = demand_of(wish_of(role.request, wish).shape, role.count);
+        for (std::size_t at = 0; at < least.size(); ++at)
+          least.add(at, std::min<Wide>(other[at] - least[at], 0));
+      }
+      total.add(least);
+    }
+    return total;
+  }
+
+ private:
+  struct DeviceKind {
+    std::string name;
+    std::size_t shares;
+    std::size_t memory;
+  };
+
+  Usage usage_of(const ResourceVector& resources, std::size_t count) {
+    Usage usage;
+    resources.for_each([&](std::string_view name, Amount amount) {
+      usage.add(number_of(name, amount.unit()), Wide{amount.units()} * count);
+    });
+    return usage;
+  }
+
+  Usage demand_of(const Shape& shape, std::size_t count) {
+    Usage usage = usage_of(shape.resources, count);
+    for (const DeviceRequest& request : shape.devices) {
+      add_devices(usage, request.kind, request.share, request.memory, request.count * count);
+    }
+    return usage;
+  }
+
+  void add_devices(Usage& usage, const std::string& name, Quantity share, Bytes memory,
+                   std::size_t count) {
+    auto kind = std::find_if(kinds_.begin(), kinds_.end(),
+                             [&](const DeviceKind& known) { return known.name == name; });
+    if (kind == kinds_.end()) {
+      kind = kinds_.insert(kind, {name, number_of(name, Unit::billionths),
+                                  number_of(name + "_memory", Unit::bytes)});
+    }
+    usage.add(kind->shares, Wide{share.units()} * count);
+    usage.add(kind->memory, Wide{memory.units()} * count);
+  }
+
+  std::vector<Resource> known_{cpus(0), memory({}), resource("gpu", 0),
+                               resource("gpu_memory", Bytes{})};
+  std::vector<DeviceKind> kinds_;
+};
+
+}  // namespace accelsched::detail

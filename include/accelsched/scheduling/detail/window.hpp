@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include <accelsched/scheduling/detail/timeline.hpp>
+
+namespace accelsched::detail {
+
+/// A span of the timeline as a `ClusterView`, so that the ordinary placers can work on it.
+class Window {
+ public:
+  enum class Sight : std::uint8_t {
+    present,         ///< what is free from now to a given time
+    after_reclaims,  ///< the same, once what has been asked back is gone
+    future,          ///< what is free between two times; it does not report a change of them
+    bare,            ///< the nodes with nothing on them, but with their cordons and failures
+  };
+  using Cursor = std::array<ChangeLog::Cursor, 3>;
+
+  Window(const Timeline& timeline, Sight sight)
+      : timeline_(timeline),
+        sight_(sight),
+        viewpoint_{.after_reclaims = sight == Sight::after_reclaims} {}
+
+  /// Only the nodes with a mark that comes into view, or leaves it, count as changed.
+  void aim(const Queue* queue, Time from, Time until) {
+    const Viewpoint next{queue, viewpoint_.after_reclaims};
+    if (sight_ != Sight::future) {
+      const auto touch = [this](std::size_t slot) { shifts_.touch(slot); };
+      timeline_.for_each_start(std::min(until, until_), std::max(until, until_), touch);
+      for (const Closure* closure : timeline_.closures()) {
+        if (next.is_shut_out_by(*closure) == viewpoint_.is_shut_out_by(*closure)) continue;
+        std::for_each(closure->slots.begin(), closure->slots.end(), touch);
+      }
+    }
+    viewpoint_ = next;
+    from_ = from;
+    until_ = until;
+  }
+
+  [[nodiscard]] std::size_t slot_count() const { return cluster().slot_count(); }
+  [[nodiscard]] const Node* node_at(std::size_t slot) const { return cluster().node_at(slot); }
+  [[nodiscard]] NodeId id_at(std::size_t slot) const { return cluster().id_at(slot); }
+  [[nodiscard]] std::uint64_t revision_at(std::size_t slot) const {
+    return cluster().revision_at(slot);
+  }
+
+  [[nodiscard]] NodeState state_at(std::size_t slot) const {
+    if (sight_ != Sight::bare) return timeline_.free_during(slot, viewpoint_, from_, until_);
+    NodeState state = NodeState::idle(node_at(slot)->hardware());
+    state.cordoned = cluster().state_at(slot).cordoned;
+    return state;
+  }
+
+  template <class Visit>
+  Cursor visit_changes(Cursor since, Visit&& visit) const {
+    if (sight_ == Sight::bare || sight_ == Sight::future) {
+      return {timeline_.node_changes().visit_since(since[0], visit)};
+    }
+    return {timeline_.tenant_changes().visit_since(since[0], visit),
+            timeline_.mark_changes().visit_since(since[1], visit),
+            shifts_.visit_since(since[2], visit)};
+  }
+
+ private:
+  [[nodiscard]] const Cluster& cluster() const { return timeline_.cluster(); }
+
+  const Timeline& timeline_;
+  Sight sight_;
+  Viewpoint viewpoint_;
+  Time from_ = dawn;
+  Time until_ = never;
+  ChangeLog shifts_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <accelsched/placement/gang.hpp>
+#include <accelsched/scheduling/time.hpp>
+
+namespace accelsched {
+
+using JobId = Handle<struct JobTag>;
+
+/// The owner of the job's allocations in the scheduler's cluster, and the way back.
+constexpr OwnerId owner_of(JobId job) {
+  return OwnerId{std::uint64_t{job.generation} << 32U | job.slot};
+}
+constexpr JobId job_of(OwnerId owner) {
+  const auto bits = static_cast<std::uint64_t>(owner);
+  return {static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32U)};
+}
+
+/// One go at running a job. Events name it, so that a late one cannot reach the next go.
+struct RunId {
+  JobId job{};
+  /// From 1.
+  std::uint32_t attempt = 0;
+
+  friend constexpr auto operator<=>(RunId, RunId) = default;
+};
+
+/// What becomes of a job that fails, or loses a member with its node or device.
+enum class OnFailure : std::uint8_t {
+  requeue,  ///< it stops whole and waits again, in its old place
+  repair,   ///< the other members run on and the lost ones are replaced; failing that, `requeue`
+  give_up,  ///< it stops whole and is gone
+};
+
+/// How a job is to be treated, apart from what it needs.
+struct JobTerms {
+  /// A path such as "eng/vision". The empty one is the root, which always exists.
+  std::string queue{};
+  /// Higher is more urgent.
+  std::int32_t priority = 0;
+  /// The longest that it expects to run.
+  std::optional<Duration> limit{};
+  std::optional<Time> not_before{};
+
+  OnFailure on_failure = OnFailure::requeue;
+  /// How many failures of its own it survives. A lost node or device is not one.
+  std::uint32_t max_retries = 3;
+
+  bool preemptible = true;
+  /// How long it needs to stop. By default, `SchedulerOptions::grace`.
+  std::optional<Duration> grace{};
+  /// How often it saves its work, which bounds what stopping it loses.
+  std::optional<Duration> checkpoint_interval{};
+
+  /// If set, a second submission with this key, while the job lives, returns the first one's id.
+  std::string key{};
+
+  friend bool operator==(const JobTerms&, const JobTerms&) = default;
+};
+
+enum class JobState : std::uint8_t { waiting, running, gone };
+
+}  // namespace accelsched

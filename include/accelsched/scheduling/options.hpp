@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <accelsched/scheduling/observer.hpp>
+
+namespace accelsched {
+
+/// What happens behind a job that cannot start.
+struct Backfill {
+  /// How many blocked jobs the scheduler looks at before it stops.
+  std::size_t depth = 500;
+  /// How many of those get a start time that no later job may put off.
+  std::size_t reservations = 1;
+
+  /// Nothing passes a blocked job.
+  static constexpr Backfill none() { return {1, 0}; }
+  /// Whatever fits starts. Large jobs can starve.
+  static constexpr Backfill greedy(std::size_t depth = 500) { return {depth, 0}; }
+  static constexpr Backfill easy(std::size_t depth = 500) { return {depth, 1}; }
+  static constexpr Backfill conservative(std::size_t depth = 500) { return {depth, depth}; }
+};
+
+struct Preemption {
+  bool for_priority = false;
+  bool for_guarantees = false;
+  /// How long a run is left alone after it starts.
+  Duration min_run_time{};
+};
+
+struct SchedulerOptions {
+  Backfill backfill{};
+  Preemption preemption{};
+  /// As in `GangPlacerOptions`.
+  std::vector<std::string> levels{};
+  /// From a `Reclaim` to its deadline, for a job that names none.
+  Duration grace = std::chrono::seconds{30};
+  /// Whether a run that passes its limit is reclaimed and abandoned.
+  bool enforce_limits = false;
+  /// If set, a run that is not reported as `started` within this time has failed.
+  std::optional<Duration> start_timeout{};
+  /// How long a gang under repair may stay below its minimum before it is requeued.
+  Duration repair_timeout{};
+  /// Must outlive the scheduler.
+  Observer* observer = nullptr;
+};
+
+}  // namespace accelsched

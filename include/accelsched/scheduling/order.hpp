@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include <accelsched/resource/quantity.hpp>
+#include <accelsched/scheduling/time.hpp>
+
+namespace accelsched {
+
+/// What an order knows of a job. Sizes are for its fewest members.
+struct JobFacts {
+  Time submitted{};
+  std::int32_t priority = 0;
+  std::optional<Duration> limit{};
+  std::size_t members = 1;
+  /// Shares of devices of any kind, added up.
+  double devices = 0;
+  double cpus = 0;
+};
+
+/// Lower goes first, and of equal keys the earlier submission.
+using OrderKey = std::array<std::int64_t, 2>;
+
+/// Has queues take turns by their shares of the cluster.
+struct Sharing {
+  /// If set, past use counts too, and this is how long it takes to count half.
+  std::optional<Duration> half_life{};
+  /// How much the average past share weighs against the present one.
+  double history_weight = 1;
+};
+
+/// Says which waiting job is considered first. Only `key` is required:
+///
+///     OrderKey key(const JobFacts&) const  // asked once, at submission
+///     Sharing sharing() const              // keys then only order jobs within a queue
+///
+/// A key is fixed, so that no event has to sort the queue. To age a job, add to `submitted`.
+template <class Type>
+concept Order = std::copy_constructible<Type> && requires(const Type& order, const JobFacts& job) {
+  { order.key(job) } -> std::convertible_to<OrderKey>;
+};
+
+/// Any order, chosen at run time.
+class AnyOrder {
+ public:
+  template <class Type>
+  requires(!std::same_as<Type, AnyOrder> && Order<Type>) AnyOrder(Type order) {
+    if constexpr (requires { order.sharing(); }) sharing_ = order.sharing();
+    key_ = [held = std::move(order)](const JobFacts& job) { return held.key(job); };
+  }
+
+  [[nodiscard]] OrderKey key(const JobFacts& job) const { return key_(job); }
+  [[nodiscard]] const std::optional<Sharing>& sharing() const { return sharing_; }
+
+ private:
+  std::function<OrderKey(const JobFacts&)> key_;
+  std::optional<Sharing> sharing_;
+};
+
+}  // namespace accelsched

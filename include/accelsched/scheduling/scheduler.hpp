@@ -1,0 +1,183 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <accelsched/scheduling/detail/engine.hpp>
+#include <accelsched/scheduling/detail/explain.hpp>
+#include <accelsched/scheduling/orders.hpp>
+
+namespace accelsched {
+
+/// Queues, reservations, backfill and preemption over a cluster of its own.
+///
+/// The host reports events and then calls `decide`. An event about something that is over changes
+/// nothing and returns false, so late, repeated and reordered ones are harmless. A time before the
+/// latest one given counts as that one.
+class Scheduler {
+ public:
+  explicit Scheduler(SchedulerOptions options = {}, AnyOrder order = Fifo{},
+                     AnyPolicy policy = DefaultPolicy{})
+      : engine_(std::make_unique<detail::Engine>(std::move(options), std::move(order),
+                                                 std::move(policy))) {}
+
+  /// What to do about everything that has been reported. See docs/scheduler.md.
+  [[nodiscard]] Decisions decide(Time now) {
+    books().advance_to(now);
+    return engine_->decide();
+  }
+
+  // Jobs
+
+  JobId submit(Time now, Request task, JobTerms terms = {}) {
+    return submit_gang(now, gang_of(1, std::move(task)), std::move(terms));
+  }
+  JobId submit_gang(Time now, const Gang& gang, JobTerms terms = {}) {
+    detail::expect_valid(now, "the time");
+    return engine_->intake.admit(now, gang, std::move(terms));
+  }
+
+  /// A running job gets a `Stop`.
+  bool cancel(Time now, JobId id) {
+    detail::Job* job = heed(now, books().jobs.find(id));
+    if (job == nullptr) return false;
+    if (job->run) {
+      engine_->runs.interrupt(*job, Cause::cancelled, JobState::gone, detail::Runs::Notice::stop);
+    } else {
+      engine_->lines.leave(*job);
+      engine_->runs.abandon(*job, Cause::cancelled);
+    }
+    return true;
+  }
+
+  /// The run's limit counts from now, and not from its `Start`. Optional without a start timeout.
+  bool started(Time now, RunId run) {
+    detail::Job* job = running(run);
+    job = heed(now, job != nullptr && !job->run->is_confirmed ? job : nullptr);
+    if (job != nullptr && engine_->runs.confirm(*job)) engine_->planner.forget_all();
+    return job != nullptr;
+  }
+
+  bool finished(Time now, RunId run) {
+    detail::Job* job = heed(now, running(run));
+    if (job != nullptr) engine_->runs.finish(*job);
+    return job != nullptr;
+  }
+
+  /// The whole run has failed and stopped. `state` tells whether the job will be tried again.
+  bool failed(Time now, RunId run) {
+    detail::Job* job = heed(now, running(run));
+    if (job == nullptr) return false;
+    engine_->runs.interrupt(*job, Cause::failed, job->count_failure(), detail::Runs::Notice::none);
+    return true;
+  }
+
+  /// One member has failed. A `Stop` says what else goes with it.
+  bool member_failed(Time now, AllocationId member) {
+    const Allocation* lost =
+        heed(now, cluster().contains(member) ? &cluster().allocation(member) : nullptr);
+    if (lost != nullptr) engine_->nodes.lose({*lost}, Cause::failed);
+    return lost != nullptr;
+  }
+
+  /// The members that a reclaim names have stopped.
+  bool vacated(Time now, ReclaimId id) {
+    const Reclaim* reclaim = heed(now, engine_->reclaims.find(id));
+    if (reclaim != nullptr) engine_->runs.settle(id, detail::Runs::Notice::none);
+    return reclaim != nullptr;
+  }
+
+  // Nodes, as in `Cluster`. Jobs that lose members are treated as their `on_failure` asks.
+
+  NodeId add_node(NodeSpec spec) { return engine_->nodes.add(std::move(spec)); }
+  [[nodiscard]] std::optional<Refusal> resize_node(NodeId node, NodeSpec spec) {
+    return engine_->nodes.resize(node, std::move(spec));
+  }
+  bool cordon(NodeId node) { return engine_->nodes.set_cordoned(node, true); }
+  bool uncordon(NodeId node) { return engine_->nodes.set_cordoned(node, false); }
+  bool restore_device(NodeId node, std::size_t device) {
+    return engine_->nodes.restore_device(node, device);
+  }
+
+  bool lose_node(Time now, NodeId node) {
+    books().advance_to(now);
+    return engine_->nodes.lose(node);
+  }
+  bool fail_device(Time now, NodeId node, std::size_t device) {
+    books().advance_to(now);
+    return engine_->nodes.fail_device(node, device);
+  }
+
+  // Queues and reservations
+
+  /// Makes the queue, or replaces its settings. Running jobs stay, even above a new limit.
+  void set_queue(const QueueSpec& spec) {
+    books().queues.set(spec);
+    books().note_windfall();
+    engine_->lines.wake_parked(true);
+  }
+
+  /// Refused if the nodes are reserved for some of that time already.
+  Outcome<ReservationId> reserve(Time now, const ReservationSpec& spec) {
+    books().advance_to(now);
+    return engine_->reservations.add(spec);
+  }
+  bool cancel(ReservationId id) { return engine_->reservations.remove(id); }
+
+  // Questions
+
+  /// Each allocation's owner is `owner_of` its job.
+  [[nodiscard]] const Cluster& cluster() const { return books().cluster; }
+  [[nodiscard]] const Counters& counters() const { return books().counters; }
+  [[nodiscard]] std::vector<NodeId> nodes_of(ReservationId id) const {
+    return engine_->reservations.nodes_of(id);
+  }
+
+  [[nodiscard]] QueueStatus status(const std::string& queue) const {
+    return books().queues.status_of(books().queues.named(queue), books().now());
+  }
+
+  [[nodiscard]] JobState state(JobId id) const {
+    const detail::Job* job = books().jobs.find(id);
+    if (job == nullptr) return JobState::gone;
+    return job->run ? JobState::running : JobState::waiting;
+  }
+
+  /// In the order for `assign_ranks`; none unless it is running. Valid until the next change.
+  [[nodiscard]] std::span<const Member> members(JobId id) const {
+    const detail::Job* job = books().jobs.find(id);
+    return job != nullptr && job->run ? job->run->members : std::span<const Member>{};
+  }
+
+  /// Why the job is waiting; nothing if it is not. It changes no decision, but counts as a change
+  /// for locking, and may look at every node.
+  [[nodiscard]] std::optional<Wait> why(JobId id) {
+    const detail::Job* job = books().jobs.find(id);
+    if (job == nullptr || job->run) return std::nullopt;
+    return detail::explain_wait(books(), engine_->planner, *job);
+  }
+
+ private:
+  [[nodiscard]] detail::Books& books() const { return engine_->books; }
+
+  [[nodiscard]] detail::Job* running(RunId run) const {
+    detail::Job* job = books().jobs.find(run.job);
+    return job != nullptr && job->run && job->attempts == run.attempt ? job : nullptr;
+  }
+
+  /// Takes the time of an event, and counts it as ignored if its subject is null.
+  template <class Subject>
+  Subject* heed(Time now, Subject* subject) {
+    books().advance_to(now);
+    if (subject == nullptr) ++books().counters.ignored;
+    return subject;
+  }
+
+  std::unique_ptr<detail::Engine> engine_;
+};
+
+}  // namespace accelsched

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+#include <accelsched/error.hpp>
+
+namespace accelsched {
+
+using Duration = std::chrono::milliseconds;
+
+/// Whatever clock the host reads. The library reads none, and any epoch will do.
+struct HostClock {};
+using Time = std::chrono::time_point<HostClock, Duration>;
+
+/// About 1,100 years.
+inline constexpr Duration max_duration{std::int64_t{1} << 45U};
+
+namespace detail {
+
+inline constexpr Duration tick{1};
+/// Before any real time.
+inline constexpr Time dawn{-64 * max_duration};
+/// After any real time: from here on, work without a limit is taken to end.
+inline constexpr Time some_day{Duration{std::int64_t{1} << 61U}};
+inline constexpr Time never{Duration{std::int64_t{1} << 62U}};
+
+inline void expect_valid(Duration duration, const char* what) {
+  if (duration < Duration::zero()) throw InvalidInput(std::string(what) + " is negative");
+  if (duration > max_duration) throw InvalidInput(std::string(what) + " is over 1,100 years");
+}
+
+inline void expect_valid(Time time, const char* what) {
+  if (time > dawn && time < Time{-dawn.time_since_epoch()}) return;
+  throw InvalidInput(std::string(what) + " is over 70,000 years from the epoch");
+}
+
+/// In seconds: "90 s", "0.25 s".
+inline std::string seconds_text(Duration duration) {
+  const std::int64_t count = duration.count();
+  const std::int64_t size = count < 0 ? -count : count;
+  std::string text =
+      std::to_string(size / 1000) + '.' + std::to_string(size % 1000 + 1000).substr(1);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  return (count < 0 ? '-' + text : text) + " s";
+}
+
+}  // namespace detail
+}  // namespace accelsched

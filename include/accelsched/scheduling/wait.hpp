@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <accelsched/cluster/refusal.hpp>
+#include <accelsched/scheduling/job.hpp>
+
+namespace accelsched {
+
+/// A quota that a job would break.
+struct QuotaShortfall {
+  /// Whose limit it is; or, if `kept_idle`, whose guarantee.
+  std::string queue{};
+  std::string resource{};
+  Amount needed{};
+  Amount available{};
+  /// The rest is kept for a queue that does not lend.
+  bool kept_idle = false;
+
+  friend bool operator==(const QuotaShortfall&, const QuotaShortfall&) = default;
+};
+
+/// Why a job is waiting.
+struct Wait {
+  enum class Reason : std::uint8_t {
+    never,        ///< not on this cluster, or not under this limit: see `refusal` or `quota`
+    unavailable,  ///< the nodes or devices that it needs are cordoned or failed: see `refusal`
+    not_before,
+    quota,
+    resources,    ///< see `refusal`
+    reservation,  ///< there is room, but it is kept for `behind`, or by the named `reservation`
+    preempting,   ///< room is being made for it
+    turn,  ///< there is room, but jobs ahead of it come first, or `decide` has yet to be called
+  };
+
+  Reason reason = Reason::turn;
+  std::optional<Refusal> refusal{};
+  std::optional<QuotaShortfall> quota{};
+  std::optional<JobId> behind{};
+  std::string reservation{};
+  /// The job starts by then if the running ones keep to their limits and none overtakes it. Known
+  /// only for a job for which room is kept.
+  std::optional<Time> estimated_start{};
+};
+
+inline std::string to_string(const QuotaShortfall& quota) {
+  const std::string amounts =
+      to_string(quota.available) + " of " + to_string(quota.needed) + ' ' + quota.resource;
+  return quota.kept_idle ? "the guarantee of queue '" + quota.queue + "' leaves " + amounts
+                         : "the limit of queue '" + quota.queue + "' leaves " + amounts;
+}
+
+inline std::string to_string(const Wait& wait) {
+  using Reason = Wait::Reason;
+  std::string text;
+  if (wait.refusal) text = to_string(*wait.refusal);
+  if (wait.quota) text = (wait.reason == Reason::never ? "never: " : "") + to_string(*wait.quota);
+  if (wait.reason == Reason::not_before) text = "it asked not to start yet";
+  if (wait.reason == Reason::preempting) text = "other jobs are making room for it";
+  if (wait.reason == Reason::turn) text = "it fits, and waits its turn";
+  if (wait.reason == Reason::reservation) {
+    text = wait.behind ? "the room is kept for an earlier job"
+                       : "the room is kept by reservation '" + wait.reservation + '\'';
+  }
+  if (!wait.estimated_start) return text;
+  return text + "; expected to start by " +
+         detail::seconds_text(wait.estimated_start->time_since_epoch());
+}
+
+}  // namespace accelsched
