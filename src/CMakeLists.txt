@@ -18,6 +18,34 @@ function(accelsched_library name)
   set(exported ${exported} PARENT_SCOPE)
 endfunction()
 
+# The part of the probe that io shares. It is apart so that a user of io links no CUDA runtime.
+accelsched_library(detail_inventory
+  probe/merge.cpp probe/names.cpp probe/node.cpp probe/schedulable.cpp)
+target_link_libraries(accelsched_detail_inventory PUBLIC accelsched::core)
+
+accelsched_library(probe
+  probe/cuda_calls.cpp probe/cuda_source.cpp probe/live_probe.cpp probe/nvml_calls.cpp
+  probe/nvml_gpu.cpp probe/nvml_links.cpp probe/nvml_source.cpp probe/visibility.cpp)
+target_link_libraries(accelsched_probe PUBLIC accelsched::detail_inventory PRIVATE ${CMAKE_DL_LIBS})
+
+find_package(CUDAToolkit 12.2 QUIET)
+if(CUDAToolkit_FOUND AND TARGET CUDA::cudart_static)
+  # The runtime must be the one whose header was compiled, so it is installed beside the library.
+  set(runtime_dir ${CMAKE_INSTALL_LIBDIR}/accelsched)
+  cmake_path(ABSOLUTE_PATH runtime_dir BASE_DIRECTORY "$<INSTALL_PREFIX>"
+             OUTPUT_VARIABLE installed_runtime_dir)
+  target_compile_definitions(accelsched_probe PRIVATE ACCELSCHED_WITH_CUDA)
+  target_link_libraries(accelsched_probe PRIVATE
+    $<BUILD_INTERFACE:CUDA::cudart_static>
+    $<INSTALL_INTERFACE:${installed_runtime_dir}/libcudart_static.a> pthread rt ${CMAKE_DL_LIBS})
+  if(ACCELSCHED_INSTALL)
+    file(REAL_PATH ${CUDA_cudart_static_LIBRARY} runtime)
+    install(FILES ${runtime} DESTINATION ${runtime_dir} RENAME libcudart_static.a)
+  endif()
+else()
+  message(STATUS "accelsched: no CUDA toolkit 12.2 or later, so the live probe has only NVML")
+endif()
+
 find_package(Iconv REQUIRED)
 accelsched_library(io io/csv.cpp io/files.cpp io/openb.cpp io/table.cpp)
 target_link_libraries(accelsched_io PUBLIC accelsched::core)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <accelsched/probe/inventory.hpp>
+
+namespace accelsched::probe::detail {
+
+/// "0000:3b:00.0" for any spelling of that address. Empty if the text is none.
+std::optional<std::string> canonical_pci_address(std::string_view text);
+
+/// Hexadecimal, in groups of 8, 4, 4, 4 and 12 digits.
+std::string uuid_text(std::span<const unsigned char, 16> bytes);
+
+/// Empty for the all-zero cluster UUID of a machine whose NVLinks stay inside it.
+std::optional<std::string> nvlink_domain(std::string_view cluster_uuid, unsigned clique);
+
+/// "MIG-GPU-<uuid>/<gi>/<ci>", the name that predates the instances' own UUIDs.
+std::optional<std::string> path_of(const Gpu& gpu, const MigInstance& instance);
+
+/// For messages: "GPU 3", or whatever else identifies it.
+std::string name_of(const Gpu& gpu);
+
+/// `nvidia-smi`'s abbreviation.
+std::string_view name_of(PciePath path);
+
+}  // namespace accelsched::probe::detail

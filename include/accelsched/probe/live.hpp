@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include <accelsched/error.hpp>
+#include <accelsched/probe/probe.hpp>
+
+namespace accelsched::probe {
+
+/// A driver that is installed but does not work.
+class DriverError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Once CUDA has started, a child that is forked without `exec` cannot use it.
+enum class Sources : std::uint8_t {
+  nvml_else_cuda,  ///< starts CUDA only where NVML is absent
+  nvml,            ///< never starts CUDA
+  cuda,
+  both,
+};
+
+struct LiveOptions {
+  Sources sources = Sources::nvml_else_cuda;
+  /// Keeps NVML open between reads, to hear of the driver's XID errors. A GPU with a serious one
+  /// stays failed for the life of the probe. An open NVML can stand in the way of a GPU reset.
+  bool watch_xids = false;
+};
+
+/// This machine's GPUs, narrowed and ordered by CUDA_VISIBLE_DEVICES as it is now. Reading creates
+/// no CUDA context, and may throw `DriverError`.
+std::unique_ptr<Probe> live(LiveOptions options = {});
+
+}  // namespace accelsched::probe
