@@ -47,8 +47,25 @@ else()
 endif()
 
 find_package(Iconv REQUIRED)
-accelsched_library(io io/csv.cpp io/files.cpp io/openb.cpp io/table.cpp)
-target_link_libraries(accelsched_io PUBLIC accelsched::core)
+accelsched_library(io
+  io/csv.cpp io/files.cpp io/horovod.cpp io/nvidia_smi.cpp io/openb.cpp io/slurm_topology.cpp
+  io/table.cpp io/text.cpp
+  io/slurm/blocks.cpp io/slurm/host_list.cpp io/slurm/tree.cpp
+  io/smi/fields.cpp io/smi/list.cpp io/smi/listing.cpp io/smi/matrix.cpp io/smi/query.cpp
+  io/smi/report.cpp)
+target_link_libraries(accelsched_io PUBLIC accelsched::detail_inventory)
+find_package(pugixml 1.11 CONFIG QUIET)
+if(pugixml_FOUND)
+  set_source_files_properties(io/smi/report.cpp PROPERTIES
+    COMPILE_DEFINITIONS ACCELSCHED_WITH_PUGIXML)
+  # Of the installed library's users, only those who read nvidia-smi's output need it.
+  target_link_libraries(accelsched_io PRIVATE
+    $<BUILD_INTERFACE:pugixml::pugixml> $<INSTALL_INTERFACE:$<TARGET_NAME_IF_EXISTS:pugixml::pugixml>>)
+elseif(ACCELSCHED_BUILD_TESTS)
+  message(FATAL_ERROR "The tests need pugixml. Install it, or set ACCELSCHED_BUILD_TESTS=OFF.")
+else()
+  message(STATUS "accelsched: no pugixml, so the output of nvidia-smi -q -x cannot be read")
+endif()
 if(NOT Iconv_IS_BUILT_IN)
   target_include_directories(accelsched_io PRIVATE ${Iconv_INCLUDE_DIRS})
   target_link_libraries(accelsched_io PRIVATE ${Iconv_LIBRARIES})

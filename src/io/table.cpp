@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "text.hpp"
+
 namespace accelsched::io {
 namespace {
 
@@ -16,11 +18,6 @@ std::string normalised(std::string name) {
     if (letter == ' ' || letter == '-') letter = '_';
   }
   return name;
-}
-
-std::string shown(std::string_view cell) {
-  constexpr std::size_t most = 40;
-  return '\'' + std::string(cell.substr(0, most)) + (cell.size() > most ? "...'" : "'");
 }
 
 /// The record at the reader's position, as column names. A title need not be valid CSV.

@@ -1,0 +1,24 @@
+#pragma once
+
+// Horovod's two lists of hosts. Readers and writers alike refuse an empty list, a repeated host,
+// and a name with anything but letters, digits, `_`, `.` and `-`.
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <accelsched/io/files.hpp>
+#include <accelsched/placement/host_slots.hpp>
+
+namespace accelsched::io {
+
+/// "a:2,b:4"
+std::vector<HostSlots> parse_host_string(std::string_view text);
+std::string format_host_string(std::span<const HostSlots> hosts);
+
+/// Lines of "a slots=2". Blank lines, `#` comments and Open MPI's `max_slots` are passed over.
+std::vector<HostSlots> parse_hostfile(const TextFile& file);
+std::string format_hostfile(std::span<const HostSlots> hosts);
+
+}  // namespace accelsched::io
