@@ -80,14 +80,15 @@ find_package(fmt CONFIG QUIET)
 find_package(nlohmann_json CONFIG QUIET)
 if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
   add_executable(accelsched_cli
-    cli/html.cpp cli/main.cpp cli/pack_command.cpp cli/pack_report.cpp cli/pack_summary.cpp)
+    cli/html.cpp cli/main.cpp cli/pack_command.cpp cli/pack_report.cpp cli/pack_summary.cpp
+    cli/probe_command.cpp cli/probe_summary.cpp)
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)
   set_target_properties(accelsched_cli PROPERTIES
     OUTPUT_NAME accelsched RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_compile_definitions(accelsched_cli PRIVATE ACCELSCHED_VERSION="${PROJECT_VERSION}")
   target_link_libraries(accelsched_cli PRIVATE
-    accelsched::sim CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
+    accelsched::probe accelsched::sim CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
 elseif(ACCELSCHED_BUILD_TESTS)
   message(FATAL_ERROR "The tests run the command, which needs CLI11, fmt and nlohmann_json. "
                       "Install them, or set ACCELSCHED_BUILD_TESTS=OFF.")

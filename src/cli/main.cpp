@@ -10,6 +10,7 @@
 #include <accelsched/error.hpp>
 
 #include "pack_command.hpp"
+#include "probe_command.hpp"
 
 namespace {
 
@@ -67,6 +68,29 @@ void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
   command.footer("Without --nodes and --tasks, a built-in synthetic workload is used.");
 }
 
+void describe_probe(CLI::App& command, accelsched::cli::ProbeOptions& options) {
+  auto* from = command
+                   .add_option("--from", options.files,
+                               "Read saved nvidia-smi output or a Slurm topology.conf")
+                   ->type_name("FILE")
+                   ->check(check_not_empty);
+  command.add_option("--columns", options.columns, "Name the columns of a CSV that has no header")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->needs(from);
+  auto* json = command.add_flag("--json", options.json, "Print everything found as JSON");
+  command.add_option("--format", options.format, "spark: print what a discovery script should")
+      ->check(CLI::IsMember({"text", "json", "spark"}))
+      ->excludes(json);
+  command
+      .add_option("--pick", options.pick,
+                  "Print the best-connected N devices, for CUDA_VISIBLE_DEVICES")
+      ->type_name("N")
+      ->transform(CLI::Validator{check_whole_number, ""})
+      ->check(CLI::Range(1, 64).description(""));
+  command.footer("Without --from, this machine is probed through NVML and CUDA.");
+}
+
 int run(int argc, char** argv) {
   CLI::App app{"Schedules work onto GPUs and other accelerators.", "accelsched"};
   app.set_version_flag("--version", "accelsched " ACCELSCHED_VERSION);
@@ -75,17 +99,23 @@ int run(int argc, char** argv) {
   CLI::App* pack =
       app.add_subcommand("pack", "Offer tasks to a cluster in order, and see how well they pack");
   describe_pack(*pack, pack_options);
+  accelsched::cli::ProbeOptions probe_options;
+  CLI::App* probe = app.add_subcommand("probe", "List a machine's GPUs and their links");
+  describe_probe(*probe, probe_options);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_bad_input;
   }
-  if (!pack->parsed()) {
+  if (app.get_subcommands().empty()) {
     std::cerr << app.help();
     return exit_bad_input;
   }
-  if (std::cout << accelsched::cli::run_pack(pack_options) << std::flush) return 0;
+  std::string output;
+  if (pack->parsed()) output = accelsched::cli::run_pack(pack_options);
+  if (probe->parsed()) output = accelsched::cli::run_probe(probe_options);
+  if (std::cout << output << std::flush) return 0;
   throw accelsched::Error("cannot write to standard output");
 }
 

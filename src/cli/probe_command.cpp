@@ -1,0 +1,155 @@
+#include "probe_command.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+
+#include <accelsched/io/nvidia_smi.hpp>
+#include <accelsched/placement/best_connected.hpp>
+#include <accelsched/probe/detail/names.hpp>
+#include <accelsched/probe/live.hpp>
+
+#include "probe_summary.hpp"
+
+namespace accelsched::cli {
+namespace {
+
+using probe::detail::Schedulable;
+
+/// While it lives, standard output goes to standard error. NVML's stub prints a banner.
+class DivertedOutput {
+ public:
+  DivertedOutput() : saved_(dup(STDOUT_FILENO)) { point_at(STDERR_FILENO); }
+  DivertedOutput(const DivertedOutput&) = delete;
+  DivertedOutput& operator=(const DivertedOutput&) = delete;
+  ~DivertedOutput() {
+    point_at(saved_);
+    close(saved_);
+  }
+
+ private:
+  static void point_at(int descriptor) {
+    static_cast<void>(std::fflush(stdout));
+    dup2(descriptor, STDOUT_FILENO);
+  }
+
+  int saved_;
+};
+
+Findings look(const ProbeOptions& options) {
+  Findings found;
+  if (options.files.empty()) {
+    const DivertedOutput diverted;
+    found.inventory = probe::live({.sources = probe::Sources::both})->read();
+    return found;
+  }
+  std::vector<io::TextFile> listings;
+  for (const std::string& path : options.files) {
+    io::TextFile file = io::read_text(path);
+    if (!io::is_slurm_topology(file)) {
+      listings.push_back(std::move(file));
+    } else if (found.network) {
+      throw io::FileError(path, "is a second topology.conf; give only one");
+    } else {
+      found.network = io::parse_slurm_topology(file);
+    }
+  }
+  if (listings.empty()) {
+    found.inventory.reason = "topology.conf lists no GPUs";
+  } else {
+    found.inventory = io::parse_nvidia_smi(listings, {.columns = options.columns});
+  }
+  if (found.network) {
+    std::vector<std::string>& warnings = found.inventory.warnings;
+    warnings.insert(warnings.end(), found.network->warnings.begin(), found.network->warnings.end());
+  }
+  return found;
+}
+
+void keep_usable_devices(Findings& found) {
+  probe::Inventory& inventory = found.inventory;
+  found.devices = probe::detail::schedulable_devices(inventory);
+  std::erase_if(found.devices,
+                [](const Schedulable& entry) { return entry.device.health == Health::failed; });
+  for (const probe::Gpu& gpu : inventory.gpus) {
+    const auto left_out = [&](const std::string& cause) {
+      inventory.warnings.push_back(probe::detail::name_of(gpu) + " cannot be used: " + cause);
+    };
+    if (gpu.health == Health::failed) {
+      left_out(gpu.fault.value_or("it has failed"));
+    } else if (gpu.compute_mode == probe::ComputeMode::prohibited) {
+      left_out("its compute mode is prohibited");
+    } else if (gpu.mig_mode == true && gpu.mig_instances.empty()) {
+      left_out("it is in MIG mode, and no instances are listed");
+    }
+  }
+  if (found.devices.empty() && inventory.reason.empty()) inventory.reason = "no GPU can be used";
+}
+
+/// Whole GPUs go first, as MIG instances cannot reach one another.
+void keep_best_connected(Findings& found, std::size_t count) {
+  if (count > found.devices.size()) {
+    const std::string& reason = found.inventory.reason;
+    throw InvalidInput("cannot pick " + std::to_string(count) + " of " +
+                       std::to_string(found.devices.size()) + " usable devices" +
+                       (reason.empty() ? "" : ": " + reason));
+  }
+  DeviceSet whole;
+  DeviceSet instances;
+  for (std::size_t at = 0; at < found.devices.size(); ++at) {
+    (found.devices[at].mig_instance ? instances : whole).insert(at);
+  }
+  const DeviceLinks links = probe::detail::links_among(found.devices, found.inventory);
+  DeviceSet best = best_connected(links, whole, count);
+  best |= best_connected(links, instances, count - best.size());
+  if (count > 1 && !whole.includes(best)) {
+    found.inventory.warnings.emplace_back(
+        "one process may see only one of the MIG instances picked");
+  }
+  std::vector<Schedulable> picked;
+  for (const std::size_t at : best) picked.push_back(found.devices[at]);
+  found.devices = std::move(picked);
+}
+
+/// CUDA stops reading the list where UUIDs and indices meet, so it is all of one or the other.
+std::string visible_devices(const Findings& found) {
+  const auto gpu_of = [&](const Schedulable& entry) -> const probe::Gpu& {
+    return found.inventory.gpus[entry.gpu];
+  };
+  const bool by_index =
+      std::any_of(found.devices.begin(), found.devices.end(), [&](const auto& entry) {
+        return !entry.device.address.starts_with("GPU-") &&
+               !entry.device.address.starts_with("MIG-");
+      });
+  std::string list;
+  for (const Schedulable& entry : found.devices) {
+    if (by_index && (entry.mig_instance || (gpu_of(entry).uuid && !gpu_of(entry).index))) {
+      throw InvalidInput(
+          "some picked devices have no UUID and others no index; add `nvidia-smi -L`");
+    }
+    const bool renamed = by_index && gpu_of(entry).uuid;
+    list += list.empty() ? "" : ",";
+    list += renamed ? std::to_string(*gpu_of(entry).index) : entry.device.address;
+  }
+  return list + '\n';
+}
+
+}  // namespace
+
+std::string run_probe(const ProbeOptions& options) {
+  Findings found = look(options);
+  keep_usable_devices(found);
+  if (options.pick) keep_best_connected(found, *options.pick);
+  for (const std::string& warning : found.inventory.warnings) {
+    std::cerr << "accelsched: warning: " << warning << '\n';
+  }
+  if (options.json || options.format == "json") return findings_json(found);
+  if (options.format != "spark")
+    return options.pick ? visible_devices(found) : findings_text(found);
+  if (found.devices.empty()) std::cerr << "accelsched: " << found.inventory.reason << '\n';
+  return spark_discovery(found);
+}
+
+}  // namespace accelsched::cli
