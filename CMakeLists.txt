@@ -7,7 +7,7 @@ option(ACCELSCHED_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(ACCELSCHED_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ACCELSCHED_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 set(ACCELSCHED_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
-    "Public traces; the tests and benchmarks that need them are skipped without it")
+    "Public traces and listings; the tests and benchmarks that need them are skipped without it")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -5,10 +5,14 @@ include(Catch)
 add_executable(accelsched_tests
   cli/compare_test.cpp
   cli/pack_test.cpp
+  cli/probe_test.cpp
   cluster/cluster_test.cpp
   cluster/overlay_test.cpp
   io/files_test.cpp
+  io/hosts_test.cpp
+  io/nvidia_smi_test.cpp
   io/openb_test.cpp
+  io/real_listings_test.cpp
   placement/batch_test.cpp
   placement/fgd_test.cpp
   placement/field_cases_test.cpp
@@ -21,23 +25,36 @@ add_executable(accelsched_tests
   placement/policies_test.cpp
   placement/properties_test.cpp
   placement/ranks_test.cpp
+  probe/live_test.cpp
+  probe/refresh_test.cpp
   resource/quantity_test.cpp
   resource/request_test.cpp
   sim/conformance_test.cpp
   sim/pack_test.cpp
   support/arbitrary.cpp
+  support/fake_driver.cpp
   support/gang_rig.cpp
   support/model.cpp
   support/rig.cpp)
-target_include_directories(accelsched_tests PRIVATE .)
-target_link_libraries(accelsched_tests PRIVATE accelsched::sim nlohmann_json::nlohmann_json)
+target_include_directories(accelsched_tests PRIVATE . ../src)
+target_link_libraries(accelsched_tests PRIVATE
+  accelsched::probe accelsched::sim nlohmann_json::nlohmann_json)
 target_compile_definitions(accelsched_tests PRIVATE
   ACCELSCHED_COMMAND="$<TARGET_FILE:accelsched_cli>"
   ACCELSCHED_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 # The tests spend far longer compiling than running.
 target_compile_options(accelsched_tests PRIVATE -O0)
 accelsched_warnings(accelsched_tests)
-add_dependencies(accelsched_tests accelsched_cli)
+add_dependencies(accelsched_tests accelsched_cli accelsched_nvml_stub)
+
+set(stub_dir ${CMAKE_CURRENT_BINARY_DIR}/nvml-stub)
+add_library(accelsched_nvml_stub MODULE support/nvml_stub.cpp)
+set_target_properties(accelsched_nvml_stub PROPERTIES
+  OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY $<1:${stub_dir}>)
+set_source_files_properties(cli/probe_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS ACCELSCHED_NVML_STUB_DIR="${stub_dir}")
+set_source_files_properties(io/real_listings_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS ACCELSCHED_DATA_DIR="${ACCELSCHED_DATA_DIR}")
 
 if(TARGET Catch2::Catch2WithMain)
   target_link_libraries(accelsched_tests PRIVATE Catch2::Catch2WithMain)
@@ -46,7 +63,7 @@ else()
   target_sources(accelsched_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
   target_link_libraries(accelsched_tests PRIVATE Catch2::Catch2)
 endif()
-catch_discover_tests(accelsched_tests)
+catch_discover_tests(accelsched_tests PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED-WITHOUT-DATA)
 
 add_executable(accelsched_steady_path_test placement/steady_path_test.cpp)
 target_link_libraries(accelsched_steady_path_test PRIVATE accelsched::core)

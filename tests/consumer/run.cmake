@@ -17,7 +17,7 @@ elseif(ROUTE STREQUAL "git")
   run(${git} commit --quiet --message=Snapshot)
 endif()
 
-foreach(package CLI11 fmt nlohmann_json Catch2 benchmark CUDAToolkit)
+foreach(package CLI11 fmt nlohmann_json Catch2 benchmark CUDAToolkit pugixml)
   list(APPEND without -DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON)
 endforeach()
 run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${WORK}/build -G ${GENERATOR} ${without}
@@ -26,3 +26,10 @@ run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${WORK}/build -G ${GENERATO
     -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=${FLAGS}")
 run(${CMAKE_COMMAND} --build ${WORK}/build)
 run(${WORK}/build/consumer)
+
+if(ROUTE STREQUAL "package")
+  # The installed probe needs no toolkit. Reading saved output needs pugixml.
+  run(${CMAKE_COMMAND} ${WORK}/build -DWITH_PROBE=ON -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=OFF)
+  run(${CMAKE_COMMAND} --build ${WORK}/build --target probe_consumer)
+  run(${WORK}/build/probe_consumer)
+endif()

@@ -22,10 +22,13 @@ class Command {
  public:
   Command() { std::filesystem::copy(ACCELSCHED_SAMPLES, folder / "."); }
 
-  [[nodiscard]] CommandResult run(const std::string& arguments) const {
+  /// `environment` is a list of NAME=VALUE, as the shell takes it.
+  [[nodiscard]] CommandResult run(const std::string& arguments,
+                                  const std::string& environment = "") const {
     const ScratchFolder streams;
-    const std::string line = "cd '" + folder / "." + "' && '" ACCELSCHED_COMMAND "' " + arguments +
-                             " >'" + streams / "out" + "' 2>'" + streams / "err" + "'";
+    const std::string line = "cd '" + folder / "." + "' && " + environment +
+                             " '" ACCELSCHED_COMMAND "' " + arguments + " >'" + streams / "out" +
+                             "' 2>'" + streams / "err" + "'";
     const int status = std::system(line.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, streams.read("out"), streams.read("err")};
   }
