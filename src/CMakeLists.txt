@@ -50,6 +50,7 @@ find_package(Iconv REQUIRED)
 accelsched_library(io
   io/csv.cpp io/files.cpp io/horovod.cpp io/nvidia_smi.cpp io/openb.cpp io/slurm_topology.cpp
   io/table.cpp io/text.cpp
+  io/job_log.cpp io/jobs/cells.cpp io/jobs/job_table.cpp io/jobs/swf.cpp
   io/slurm/blocks.cpp io/slurm/host_list.cpp io/slurm/tree.cpp
   io/smi/fields.cpp io/smi/list.cpp io/smi/listing.cpp io/smi/matrix.cpp io/smi/query.cpp
   io/smi/report.cpp)
@@ -72,7 +73,8 @@ if(NOT Iconv_IS_BUILT_IN)
 endif()
 
 accelsched_library(sim
-  sim/compare.cpp sim/conformance.cpp sim/idle_gpus.cpp sim/pack.cpp sim/policies.cpp sim/workload.cpp)
+  sim/compare.cpp sim/conformance.cpp sim/idle_gpus.cpp sim/pack.cpp sim/policies.cpp sim/workload.cpp
+  sim/job_shapes.cpp sim/replay.cpp sim/replay_figures.cpp sim/replay_names.cpp)
 target_link_libraries(accelsched_sim PUBLIC accelsched::io)
 
 find_package(CLI11 CONFIG QUIET)
@@ -81,7 +83,8 @@ find_package(nlohmann_json CONFIG QUIET)
 if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
   add_executable(accelsched_cli
     cli/html.cpp cli/main.cpp cli/pack_command.cpp cli/pack_report.cpp cli/pack_summary.cpp
-    cli/probe_command.cpp cli/probe_summary.cpp)
+    cli/probe_command.cpp cli/probe_summary.cpp
+    cli/simulate_command.cpp cli/simulate_report.cpp cli/simulate_summary.cpp)
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)
   set_target_properties(accelsched_cli PROPERTIES

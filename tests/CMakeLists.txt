@@ -6,10 +6,12 @@ add_executable(accelsched_tests
   cli/compare_test.cpp
   cli/pack_test.cpp
   cli/probe_test.cpp
+  cli/simulate_test.cpp
   cluster/cluster_test.cpp
   cluster/overlay_test.cpp
   io/files_test.cpp
   io/hosts_test.cpp
+  io/job_log_test.cpp
   io/nvidia_smi_test.cpp
   io/openb_test.cpp
   io/real_listings_test.cpp
@@ -29,11 +31,17 @@ add_executable(accelsched_tests
   probe/refresh_test.cpp
   resource/quantity_test.cpp
   resource/request_test.cpp
+  scheduling/backfill_test.cpp
+  scheduling/events_test.cpp
+  scheduling/preemption_test.cpp
+  scheduling/queues_test.cpp
+  scheduling/storm_test.cpp
   sim/conformance_test.cpp
   sim/pack_test.cpp
   support/arbitrary.cpp
   support/fake_driver.cpp
   support/gang_rig.cpp
+  support/host.cpp
   support/model.cpp
   support/rig.cpp)
 target_include_directories(accelsched_tests PRIVATE . ../src)

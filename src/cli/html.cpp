@@ -98,6 +98,18 @@ std::string legend(std::span<const std::string> names) {
   return markup + "</p>\n";
 }
 
+std::string table(std::span<const std::vector<std::string>> rows) {
+  std::string markup = "<table>";
+  const char* tag = "th";
+  for (const std::vector<std::string>& row : rows) {
+    markup += "<tr>";
+    for (const std::string& cell : row) markup += fmt::format("<{0}>{1}</{0}>", tag, escape(cell));
+    markup += "</tr>\n";
+    tag = "td";
+  }
+  return markup + "</table>\n";
+}
+
 std::string line_chart(std::span<const std::vector<Point>> series, std::string_view x_label,
                        std::string_view y_label) {
   const Axis x = axis_for(series, &Point::x, 50, 505);

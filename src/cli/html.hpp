@@ -21,6 +21,9 @@ std::string_view colour(std::size_t series);
 /// The names, each beside the colour of its position.
 std::string legend(std::span<const std::string> names);
 
+/// The first row is the heading.
+std::string table(std::span<const std::vector<std::string>> rows);
+
 struct Point {
   double x;
   double y;

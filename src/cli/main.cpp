@@ -11,6 +11,7 @@
 
 #include "pack_command.hpp"
 #include "probe_command.hpp"
+#include "simulate_command.hpp"
 
 namespace {
 
@@ -31,14 +32,15 @@ std::string check_not_empty(const std::string& text) {
   return text.empty() ? "the value is empty" : "";
 }
 
+CLI::Option* add_file(CLI::App& command, const char* name, std::string& path, const char* help) {
+  return command.add_option(name, path, help)->type_name("FILE")->check(check_not_empty);
+}
+
 void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
   const CLI::Validator whole_number{check_whole_number, ""};
-  const auto add_file = [&](const char* name, std::string& path, const char* help) {
-    return command.add_option(name, path, help)->type_name("FILE")->check(check_not_empty);
-  };
   auto* nodes =
-      add_file("--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
-  auto* tasks = add_file("--tasks", options.tasks,
+      add_file(command, "--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
+  auto* tasks = add_file(command, "--tasks", options.tasks,
                          "CSV with name, cpu_milli, memory_mib, num_gpu, gpu_milli [, gpu_spec]");
   nodes->needs(tasks);
   tasks->needs(nodes);
@@ -57,9 +59,10 @@ void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
       ->transform(whole_number)
       ->check(CLI::Range(1, 10'000).description(""))
       ->needs(compare);
-  add_file("--placements", options.placements, "Write a row of task,node,devices for each task")
+  add_file(command, "--placements", options.placements,
+           "Write a row of task,node,devices for each task")
       ->excludes(compare);
-  add_file("--report", options.report, "Write a self-contained HTML page");
+  add_file(command, "--report", options.report, "Write a self-contained HTML page");
   command
       .add_option("--seed", options.seed, "Seeds the built-in workload, --inflate, fgd and random")
       ->transform(whole_number)
@@ -91,6 +94,44 @@ void describe_probe(CLI::App& command, accelsched::cli::ProbeOptions& options) {
   command.footer("Without --from, this machine is probed through NVML and CUDA.");
 }
 
+void describe_simulate(CLI::App& command, accelsched::cli::SimulateOptions& options) {
+  add_file(command, "--jobs", options.jobs,
+           "SWF, or CSV with job, submit, duration, gpus [, limit, ...]")
+      ->required();
+  command
+      .add_option("--column", options.columns,
+                  "Where a field is in another log: submit=submit_time:us")
+      ->type_name("FIELD=COLUMN[:UNIT]")
+      ->delimiter(',');
+  auto* nodes =
+      add_file(command, "--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
+  command.add_option("--cluster", options.cluster, "Nodes and GPUs on each: 20x8")
+      ->type_name("NxG")
+      ->excludes(nodes);
+  command.add_option("--order", options.order, "fifo, priority, sjf, fair or balanced")
+      ->type_name("NAME")
+      ->capture_default_str();
+  command.add_option("--backfill", options.backfill, "none, greedy, easy or conservative")
+      ->type_name("NAME")
+      ->capture_default_str();
+  command.add_option("--depth", options.depth, "How many blocked jobs backfill looks at")
+      ->transform(CLI::Validator{check_whole_number, ""})
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->capture_default_str();
+  command.add_option("--policy", options.policy, accelsched::cli::policy_help())
+      ->type_name("NAME")
+      ->check(check_not_empty);
+  command
+      .add_option("--queue", options.queues,
+                  "A queue's settings: eng:weight=2,guarantee=8,limit=64")
+      ->type_name("NAME:SETTINGS");
+  command.add_flag("--preempt", options.preempt, "Preempt for priority and for guarantees");
+  add_file(command, "--schedule", options.schedule,
+           "Write a row of job,node,gpus,start,end for each node of each run");
+  add_file(command, "--report", options.report, "Write a self-contained HTML page");
+  command.add_flag("--json", options.json, "Print the figures as JSON");
+}
+
 int run(int argc, char** argv) {
   CLI::App app{"Schedules work onto GPUs and other accelerators.", "accelsched"};
   app.set_version_flag("--version", "accelsched " ACCELSCHED_VERSION);
@@ -102,6 +143,9 @@ int run(int argc, char** argv) {
   accelsched::cli::ProbeOptions probe_options;
   CLI::App* probe = app.add_subcommand("probe", "List a machine's GPUs and their links");
   describe_probe(*probe, probe_options);
+  accelsched::cli::SimulateOptions simulate_options;
+  CLI::App* simulate = app.add_subcommand("simulate", "Replay a log of jobs through the scheduler");
+  describe_simulate(*simulate, simulate_options);
 
   try {
     app.parse(argc, argv);
@@ -115,6 +159,7 @@ int run(int argc, char** argv) {
   std::string output;
   if (pack->parsed()) output = accelsched::cli::run_pack(pack_options);
   if (probe->parsed()) output = accelsched::cli::run_probe(probe_options);
+  if (simulate->parsed()) output = accelsched::cli::run_simulate(simulate_options);
   if (std::cout << output << std::flush) return 0;
   throw accelsched::Error("cannot write to standard output");
 }

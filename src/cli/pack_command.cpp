@@ -7,6 +7,7 @@
 #include <accelsched/sim/compare.hpp>
 #include <accelsched/sim/policies.hpp>
 
+#include "outputs.hpp"
 #include "pack_report.hpp"
 #include "pack_summary.hpp"
 #include "progress_bar.hpp"
@@ -22,25 +23,10 @@ sim::Workload load_workload(const PackOptions& options) {
           .tasks = io::parse_tasks(io::read_text(options.tasks))};
 }
 
-bool is_same_file(const std::string& one, const std::string& other) {
-  if (one.empty() || other.empty()) return false;
-  std::error_code failed;
-  if (fs::exists(one, failed))
-    return fs::is_regular_file(one, failed) && fs::equivalent(one, other, failed);
-  return fs::absolute(one).lexically_normal() == fs::absolute(other).lexically_normal();
-}
-
 void check(const PackOptions& options) {
   if (options.policies.size() > 1 && !options.compare)
     throw InvalidInput("several policies need --compare");
-  for (const std::string& output : {options.placements, options.report}) {
-    if (is_same_file(output, options.nodes) || is_same_file(output, options.tasks)) {
-      throw io::FileError(output, "is an input, and would be overwritten");
-    }
-  }
-  if (is_same_file(options.placements, options.report)) {
-    throw io::FileError(options.report, "is named for both the placements and the report");
-  }
+  expect_separate({options.nodes, options.tasks}, {options.placements, options.report});
 }
 
 std::string subject_of(const PackOptions& options, const sim::Workload& workload) {

@@ -25,19 +25,6 @@ summary{cursor:pointer;font-weight:600}
 .map .part{background:linear-gradient(#d55e00 var(--free),#c3d5e3 0)}.map .idle{background:#1f2933}
 )";
 
-std::string figures_table(Figures figures) {
-  std::string table = "<table>";
-  const char* tag = "th";
-  for (const std::vector<std::string>& row : comparison_rows(figures)) {
-    table += "<tr>";
-    for (const std::string& cell : row)
-      table += fmt::format("<{0}>{1}</{0}>", tag, html::escape(cell));
-    table += "</tr>\n";
-    tag = "td";
-  }
-  return table + "</table>\n";
-}
-
 std::string curves(Figures figures) {
   std::vector<std::string> names;
   std::vector<std::vector<html::Point>> whole;
@@ -129,10 +116,10 @@ std::string maps(Figures figures) {
 }  // namespace
 
 std::string pack_report(Figures figures, const std::string& subject) {
-  return html::page(
-      "Packing report", style,
-      fmt::format("<p>{}</p>\n{}{}{}{}", html::escape(subject), figures_table(figures),
-                  curves(figures), idle_bars(figures), maps(figures)));
+  return html::page("Packing report", style,
+                    fmt::format("<p>{}</p>\n{}{}{}{}", html::escape(subject),
+                                html::table(comparison_rows(figures)), curves(figures),
+                                idle_bars(figures), maps(figures)));
 }
 
 }  // namespace accelsched::cli

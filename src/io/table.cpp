@@ -12,14 +12,6 @@ namespace {
 
 constexpr std::size_t max_lines_above_header = 50;
 
-std::string normalised(std::string name) {
-  for (char& letter : name) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    if (letter == ' ' || letter == '-') letter = '_';
-  }
-  return name;
-}
-
 /// The record at the reader's position, as column names. A title need not be valid CSV.
 CsvRecord read_as_header(CsvReader& reader) {
   CsvRecord record;
@@ -28,7 +20,7 @@ CsvRecord read_as_header(CsvReader& reader) {
   } catch (const FileError&) {
     return {};
   }
-  std::transform(record.fields.begin(), record.fields.end(), record.fields.begin(), normalised);
+  std::transform(record.fields.begin(), record.fields.end(), record.fields.begin(), column_name);
   return record;
 }
 
@@ -42,7 +34,14 @@ std::vector<std::string_view> missing_from(const CsvRecord& header,
 
 }  // namespace
 
-Table::Table(const TextFile& file, std::initializer_list<std::string_view> required)
+std::string column_name(std::string_view text) {
+  std::string name = lower_case(text);
+  std::replace_if(
+      name.begin(), name.end(), [](char letter) { return letter == ' ' || letter == '-'; }, '_');
+  return name;
+}
+
+Table::Table(const TextFile& file, const std::vector<std::string_view>& required)
     : file_(&file), reader_(file, ',') {
   std::vector<std::string_view> missing = required;
   for (const char separator : {',', ';', '\t'}) {
@@ -54,6 +53,7 @@ Table::Table(const TextFile& file, std::initializer_list<std::string_view> requi
         missing = std::move(lacking);
         header_ = std::move(header);
         reader_ = reader;
+        separator_ = separator;
       }
       if (!start.skip_line()) break;
     }
@@ -104,7 +104,7 @@ const std::string& Table::text(Column column) const {
 std::string_view Table::optional_text(Column column) const {
   constexpr std::array<std::string_view, 7> blanks{"nan", "na", "n/a", "#n/a", "null", "none", "_"};
   const std::string& text = cell(column);
-  if (std::find(blanks.begin(), blanks.end(), normalised(text)) != blanks.end()) return {};
+  if (std::find(blanks.begin(), blanks.end(), column_name(text)) != blanks.end()) return {};
   return text;
 }
 
@@ -130,7 +130,7 @@ std::int64_t Table::whole_number(Column column, std::int64_t most) const {
 }
 
 const std::string& Table::row_name(Column column) const {
-  const std::string name = normalised(text(column));
+  const std::string name = column_name(text(column));
   if (name == "total" || name == "totals" || name == "grand_total") {
     fail(column, shown(text(column)) + " looks like a row of sums; remove the row, or rename it");
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +9,9 @@
 #include "csv.hpp"
 
 namespace accelsched::io {
+
+/// A name as `Table` compares it.
+std::string column_name(std::string_view text);
 
 /// A delimited file, read row by row, with columns found by their names.
 ///
@@ -21,7 +23,9 @@ class Table {
   enum class Column : std::size_t {};
 
   /// The file must outlive the table.
-  Table(const TextFile& file, std::initializer_list<std::string_view> required);
+  Table(const TextFile& file, const std::vector<std::string_view>& required);
+
+  [[nodiscard]] char separator() const { return separator_; }
 
   [[nodiscard]] std::optional<Column> find_column(std::string_view name) const;
   /// One of the required columns.
@@ -49,6 +53,7 @@ class Table {
 
   const TextFile* file_;
   CsvReader reader_;
+  char separator_ = ',';
   CsvRecord header_;
   CsvRecord row_;
 };

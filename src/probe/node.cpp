@@ -124,7 +124,8 @@ NodeSpec fill_in(NodeSpec node, const Inventory& inventory) {
   return std::move(refit).finish();
 }
 
-Changes refresh(Cluster& cluster, NodeId node, const Inventory& inventory, RefreshOptions options) {
+detail::Update detail::plan_refresh(const Cluster& cluster, NodeId node, const Inventory& inventory,
+                                    RefreshOptions options) {
   if (!cluster.contains(node)) return {};
   const Node old = cluster.node(node);
   const std::vector<Allocation> running = cluster.allocations_on(node);
@@ -154,14 +155,14 @@ Changes refresh(Cluster& cluster, NodeId node, const Inventory& inventory, Refre
   }
 
   NodeSpec spec = std::move(refit).finish();
-  if (old.spec() == spec) return changes;
-  if (const auto refusal = cluster.resize_node(node, std::move(spec))) {
-    throw Error("cannot refresh node '" + old.name() + "': " + to_string(*refusal));
-  }
-  for (const std::string& address : changes.recovered) {
-    cluster.restore_device(node, cluster.node(node).find_device(gpu_kind, address).value());
-  }
-  return changes;
+  if (old.spec() == spec) return {std::move(changes)};
+  return {std::move(changes), std::move(spec)};
+}
+
+Changes refresh(Cluster& cluster, NodeId node, const Inventory& inventory, RefreshOptions options) {
+  const auto resize = [&](NodeSpec spec) { return cluster.resize_node(node, std::move(spec)); };
+  return detail::carry_out(detail::plan_refresh(cluster, node, inventory, options), node, cluster,
+                           cluster, resize);
 }
 
 }  // namespace accelsched::probe

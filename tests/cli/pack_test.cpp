@@ -58,7 +58,7 @@ TEST_CASE_METHOD(Command, "Bad input exits 2, names the cause, and leaves the ou
       {pack_samples + "--placements ./tasks.csv", "is an input"},
       {pack_samples + "--placements absent/out.csv", "cannot write"},
       {pack_samples + "--placements out.csv --report absent/out.html", "cannot write"},
-      {pack_samples + "--placements new.csv --report ./new.csv", "named for both"},
+      {pack_samples + "--placements new.csv --report ./new.csv", "named for two outputs"},
       {pack_samples + "--inflate nan", "the load must be above 0"},
       {"pack --compare --placements out.csv", "excludes"},
       {"pack --compare --seeds 0", "--seeds"},

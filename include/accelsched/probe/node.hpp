@@ -6,6 +6,11 @@
 
 #include <accelsched/cluster/cluster.hpp>
 #include <accelsched/probe/inventory.hpp>
+#include <accelsched/scheduling/time.hpp>
+
+namespace accelsched {
+class Scheduler;
+}
 
 namespace accelsched::probe {
 
@@ -39,5 +44,44 @@ struct Changes {
 /// change. If nothing is new, or the node is gone, the cluster is untouched and plans stay valid.
 Changes refresh(Cluster& cluster, NodeId node, const Inventory& inventory,
                 RefreshOptions options = {});
+
+namespace detail {
+
+struct Update {
+  Changes changes{};
+  /// Empty if nothing is new.
+  std::optional<NodeSpec> spec{};
+};
+
+Update plan_refresh(const Cluster& cluster, NodeId node, const Inventory& inventory,
+                    RefreshOptions options);
+
+/// `keeper` is what changes the cluster: itself, or a scheduler.
+template <class Keeper, class Resize>
+Changes carry_out(Update update, NodeId node, const Cluster& cluster, Keeper& keeper,
+                  Resize resize) {
+  if (!update.spec) return std::move(update.changes);
+  if (const auto refusal = resize(std::move(*update.spec))) {
+    throw Error("cannot refresh node '" + cluster.node(node).name() + "': " + to_string(*refusal));
+  }
+  for (const std::string& address : update.changes.recovered) {
+    keeper.restore_device(node, cluster.node(node).find_device(gpu_kind, address).value());
+  }
+  return std::move(update.changes);
+}
+
+}  // namespace detail
+
+/// The same for a scheduler's node. The scheduler stops the affected work itself.
+template <std::same_as<Scheduler> Keeper>
+Changes refresh(Keeper& scheduler, Time now, NodeId node, const Inventory& inventory,
+                RefreshOptions options = {}) {
+  const Cluster& cluster = scheduler.cluster();
+  const auto resize = [&](NodeSpec spec) {
+    return scheduler.resize_node(now, node, std::move(spec));
+  };
+  return detail::carry_out(detail::plan_refresh(cluster, node, inventory, options), node, cluster,
+                           scheduler, resize);
+}
 
 }  // namespace accelsched::probe

@@ -3,7 +3,6 @@
 // The built-in orders.
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include <accelsched/scheduling/order.hpp>
@@ -23,21 +22,16 @@ struct ShortestFirst {
   static OrderKey key(const JobFacts& job) { return {job.limit.value_or(Duration::max()).count()}; }
 };
 
-/// Small jobs first, and none starves: a job queues as if it had come later by a handicap that
-/// grows with its limit and size, up to `max_handicap`. Priority goes before that.
+/// Short jobs first, and none starves: a job queues as if it had come later by `scale` times its
+/// limit, up to `max_handicap`, which is also what a job without a limit gets. Priority goes first.
 struct Balanced {
-  Duration max_handicap = std::chrono::hours{48};
-  /// The handicap is this times the limit times the square root of the number of devices.
-  double scale = 4;
+  Duration max_handicap = std::chrono::hours{60};
+  std::uint16_t scale = 4;
 
   [[nodiscard]] OrderKey key(const JobFacts& job) const {
-    constexpr double cpus_per_device = 16;
-    const double size = std::max(job.devices, job.cpus / cpus_per_device);
-    const auto most = static_cast<double>(std::min(max_handicap, max_duration).count());
-    const double wanted =
-        job.limit ? scale * static_cast<double>(job.limit->count()) * std::sqrt(size) : most;
-    const auto handicap = static_cast<std::int64_t>(wanted > 0 ? std::min(wanted, most) : 0);
-    return {-std::int64_t{job.priority}, job.submitted.time_since_epoch().count() + handicap};
+    const Duration most = std::clamp(max_handicap, Duration{}, max_duration);
+    const Duration handicap = job.limit ? std::min(scale * *job.limit, most) : most;
+    return {-std::int64_t{job.priority}, (job.submitted + handicap).time_since_epoch().count()};
   }
 };
 

@@ -94,7 +94,8 @@ class Scheduler {
   // Nodes, as in `Cluster`. Jobs that lose members are treated as their `on_failure` asks.
 
   NodeId add_node(NodeSpec spec) { return engine_->nodes.add(std::move(spec)); }
-  [[nodiscard]] std::optional<Refusal> resize_node(NodeId node, NodeSpec spec) {
+  [[nodiscard]] std::optional<Refusal> resize_node(Time now, NodeId node, NodeSpec spec) {
+    books().advance_to(now);
     return engine_->nodes.resize(node, std::move(spec));
   }
   bool cordon(NodeId node) { return engine_->nodes.set_cordoned(node, true); }

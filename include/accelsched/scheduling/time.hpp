@@ -36,15 +36,15 @@ inline void expect_valid(Time time, const char* what) {
   throw InvalidInput(std::string(what) + " is over 70,000 years from the epoch");
 }
 
-/// In seconds: "90 s", "0.25 s".
-inline std::string seconds_text(Duration duration) {
+/// The exact number: "90", "0.25".
+inline std::string in_seconds(Duration duration) {
   const std::int64_t count = duration.count();
   const std::int64_t size = count < 0 ? -count : count;
   std::string text =
       std::to_string(size / 1000) + '.' + std::to_string(size % 1000 + 1000).substr(1);
   text.erase(text.find_last_not_of('0') + 1);
   if (text.back() == '.') text.pop_back();
-  return (count < 0 ? '-' + text : text) + " s";
+  return count < 0 ? '-' + text : text;
 }
 
 }  // namespace detail

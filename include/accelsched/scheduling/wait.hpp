@@ -66,7 +66,7 @@ inline std::string to_string(const Wait& wait) {
   }
   if (!wait.estimated_start) return text;
   return text + "; expected to start by " +
-         detail::seconds_text(wait.estimated_start->time_since_epoch());
+         detail::in_seconds(wait.estimated_start->time_since_epoch()) + " s";
 }
 
 }  // namespace accelsched

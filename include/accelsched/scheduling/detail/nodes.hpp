@@ -40,6 +40,11 @@ class Nodes {
     }
     announce(id);
     drop_plans_on(id);
+    std::vector<Allocation> stranded = books_.cluster.allocations_on(id);
+    const DeviceSet healthy = books_.cluster.node(id).hardware().healthy();
+    std::erase_if(stranded,
+                  [&](const Allocation& on) { return healthy.includes(on.placement.devices()); });
+    lose(stranded, Cause::device_failed);
     return std::nullopt;
   }
 

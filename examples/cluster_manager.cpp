@@ -1,0 +1,46 @@
+// A host's loop around the Scheduler: events in, decisions out.
+
+#include <iostream>
+#include <map>
+#include <string>
+
+#include <accelsched/scheduling/scheduler.hpp>
+
+using namespace accelsched;
+using namespace std::chrono_literals;
+
+int main() {
+  Scheduler scheduler{{.backfill = Backfill::easy()}, Fifo{}};
+  for (const char* name : {"a", "b"}) scheduler.add_node({.name = name, .devices = gpus(8)});
+
+  struct Job {
+    std::string name;
+    Duration takes;
+  };
+  std::map<JobId, Job> jobs;
+  Time now{};
+  const auto submit = [&](const Job& job, const Gang& gang, Duration limit) {
+    const JobId id = scheduler.submit_gang(now, gang, {.limit = limit});
+    jobs[id] = job;
+    return id;
+  };
+  submit({"tuning", 50min}, gang_of(12, {.devices = gpu(1)}), 1h);
+  const JobId training = submit({"training", 5h}, gang_of(2, {.devices = gpu(8)}), 6h);
+  submit({"notebook", 2h}, gang_of(1, {.devices = gpu(0.5)}), 3h);
+  submit({"test", 10min}, gang_of(1, {.devices = gpu(1)}), 30min);
+
+  std::multimap<Time, RunId> ends;  // stands in for the agents' reports
+  while (true) {
+    for (const Start& start : scheduler.decide(now).starts) {
+      const Job& job = jobs.at(start.run.job);
+      std::cout << "minute " << now.time_since_epoch() / 1min << ": " << job.name << " starts\n";
+      ends.emplace(now + job.takes, start.run);
+    }
+    if (now == Time{})
+      std::cout << "training waits: " << to_string(*scheduler.why(training)) << '\n';
+    if (ends.empty()) return 0;
+    now = ends.begin()->first;
+    scheduler.finished(now, ends.begin()->second);
+    ends.erase(ends.begin());
+  }
+}

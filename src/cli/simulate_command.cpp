@@ -1,0 +1,134 @@
+#include "simulate_command.hpp"
+
+#include <fmt/format.h>
+
+#include <accelsched/sim/policies.hpp>
+
+#include "../io/jobs/cells.hpp"
+#include "../io/text.hpp"
+#include "outputs.hpp"
+#include "progress_bar.hpp"
+#include "simulate_report.hpp"
+#include "simulate_summary.hpp"
+
+namespace accelsched::cli {
+namespace {
+
+std::pair<std::string, std::string> name_and_value(std::string_view text, const char* form) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string_view::npos)
+    throw InvalidInput(fmt::format("{} is not {}", io::shown(text), form));
+  return {std::string(io::trimmed(text.substr(0, equals))),
+          std::string(io::trimmed(text.substr(equals + 1)))};
+}
+
+io::JobLog load_jobs(const SimulateOptions& options) {
+  io::JobLogOptions format;
+  for (const std::string& column : options.columns) {
+    const auto [entry, is_new] =
+        format.columns.insert(name_and_value(column, "FIELD=COLUMN[:UNIT]"));
+    if (!is_new) throw InvalidInput("--column names " + io::shown(entry->first) + " twice");
+  }
+  return io::parse_job_log(io::read_text(options.jobs), format);
+}
+
+std::vector<NodeSpec> load_nodes(const SimulateOptions& options) {
+  if (!options.nodes.empty()) return io::parse_nodes(io::read_text(options.nodes));
+  if (options.cluster.empty()) throw InvalidInput("give the cluster with --nodes or --cluster");
+  const std::string shape = io::lower_case(options.cluster);
+  const auto parts = io::split(shape, 'x');
+  const auto count = io::whole_number(parts.front(), 1'000'000).value_or(0);
+  const auto each = io::whole_number(parts.back(), max_devices_per_node).value_or(0);
+  if (parts.size() != 2 || count == 0 || each == 0) {
+    throw InvalidInput("--cluster " + io::shown(options.cluster) +
+                       " is not like 20x8: up to a million nodes of 1 to 64 GPUs");
+  }
+  std::vector<NodeSpec> nodes;
+  nodes.reserve(count);
+  for (std::size_t number = 0; number < count; ++number) {
+    nodes.push_back({.name = fmt::format("n{}", number), .devices = gpus(static_cast<int>(each))});
+  }
+  return nodes;
+}
+
+QueueSpec queue_from(std::string_view text) {
+  constexpr const char* form = "NAME:weight=W,guarantee=GPUS,limit=GPUS";
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos)
+    throw InvalidInput(fmt::format("{} is not {}", io::shown(text), form));
+  QueueSpec queue{.name = std::string(text.substr(0, colon))};
+  for (const std::string_view setting : io::split(text.substr(colon + 1), ',')) {
+    const auto [name, value] = name_and_value(setting, "a setting such as weight=2");
+    const Quantity amount = io::read_number(value, {});
+    if (name == "weight") {
+      queue.weight = amount;
+    } else if (name == "guarantee" || name == "limit") {
+      (name == "limit" ? queue.limit : queue.guarantee)
+          .push_back(resource(std::string(gpu_kind), amount));
+    } else {
+      throw InvalidInput(fmt::format("a queue has no setting {}; write {}", io::shown(name), form));
+    }
+  }
+  return queue;
+}
+
+/// fgd is told the mix of tasks in advance.
+AnyPolicy policy_for(const std::string& name, const std::vector<NodeSpec>& nodes,
+                     const io::JobLog& log) {
+  sim::Workload workload{.nodes = nodes};
+  for (const io::LoggedJob& job : log.jobs) {
+    if (name != "fgd" || job.gpus > max_devices_per_node) continue;
+    workload.tasks.push_back({job.name, {{cpus(job.cpus), memory(job.memory)}, gpu(job.gpus)}});
+  }
+  return sim::make_policy(name, workload);
+}
+
+sim::ReplayOptions replay_options(const SimulateOptions& options) {
+  sim::ReplayOptions replay{.order = sim::make_order(options.order)};
+  replay.scheduler.backfill = sim::make_backfill(options.backfill, options.depth);
+  replay.scheduler.preemption = {.for_priority = options.preempt,
+                                 .for_guarantees = options.preempt};
+  for (const std::string& queue : options.queues) replay.queues.push_back(queue_from(queue));
+  return replay;
+}
+
+/// A misspelt queue would otherwise bind nothing, without a word.
+void expect_queues_in_use(const std::vector<QueueSpec>& queues, const io::JobLog& log) {
+  for (const QueueSpec& queue : queues) {
+    const auto is_in = [&](const io::LoggedJob& job) {
+      return queue.name.empty() || job.queue == queue.name ||
+             job.queue.starts_with(queue.name + '/');
+    };
+    if (std::any_of(log.jobs.begin(), log.jobs.end(), is_in)) continue;
+    throw InvalidInput("no job is in queue " + io::shown(queue.name));
+  }
+}
+
+}  // namespace
+
+std::string run_simulate(const SimulateOptions& options) {
+  expect_separate({options.jobs, options.nodes}, {options.schedule, options.report});
+  sim::ReplayOptions settings = replay_options(options);
+  const std::vector<NodeSpec> nodes = load_nodes(options);
+  const io::JobLog log = load_jobs(options);
+  expect_queues_in_use(settings.queues, log);
+  const std::string policy = options.policy.empty() ? sim::policy_names().front() : options.policy;
+  settings.policy = policy_for(policy, nodes, log);
+
+  Simulation run{options, policy, log, nodes.size()};
+  {
+    ProgressBar bar;
+    settings.progress = [&](auto done, auto total) { bar.show(done, total); };
+    run.replay = sim::replay(nodes, log.jobs, settings);
+  }
+  run.figures = sim::figures_of(log.jobs, run.replay);
+
+  std::vector<io::TextFile> outputs;
+  if (!options.schedule.empty())
+    outputs.push_back({options.schedule, io::format_schedule(run.replay.schedule)});
+  if (!options.report.empty()) outputs.push_back({options.report, simulate_report(run)});
+  io::write_texts(outputs);
+  return options.json ? simulation_json(run) : simulation_text(run);
+}
+
+}  // namespace accelsched::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+// The values in a log of jobs. Each reader throws `InvalidInput` with the cause.
+
+#include <string>
+#include <string_view>
+
+#include <accelsched/resource/quantity.hpp>
+#include <accelsched/scheduling/time.hpp>
+
+namespace accelsched::io {
+
+/// How one column is written.
+struct CellFormat {
+  /// Milliseconds or bytes in what a plain number counts.
+  double unit = 1;
+  /// In a file where a point may stand between thousands, `1.500` is ambiguous. `1,500` always is.
+  bool point_may_group = false;
+};
+
+/// s, ms, us, ns, min, h or d, in milliseconds.
+double time_unit(std::string_view name);
+/// b, k, m, g or t, with or without `b` or `ib`; all are powers of 1024.
+double size_unit(std::string_view name);
+
+double read_number(std::string_view cell, CellFormat format);
+
+/// A number, or `[D-]HH:MM:SS`.
+Duration read_duration(std::string_view cell, CellFormat format);
+
+/// A number, or a date with the year first, which counts from 1970 in UTC.
+Time read_time(std::string_view cell, CellFormat format);
+bool is_date(std::string_view cell);
+
+/// A number, with or without a unit of its own: `16G`.
+Bytes read_size(std::string_view cell, CellFormat format);
+
+/// Whole, or a fraction of one.
+Quantity read_gpus(std::string_view cell, CellFormat format);
+
+}  // namespace accelsched::io

@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+
+#include "../table.hpp"
+#include "../text.hpp"
+#include "cells.hpp"
+#include "formats.hpp"
+
+namespace accelsched::io {
+namespace {
+
+enum class Measure : std::uint8_t { none, time, size };
+
+/// One field of a job, and how a cell that is not empty sets it.
+struct Field {
+  std::string_view name;
+  bool is_required;
+  Measure measure;
+  void (*read)(LoggedJob&, std::string_view, CellFormat);
+};
+
+std::optional<Duration> read_limit(std::string_view cell, CellFormat format) {
+  const std::string word = lower_case(cell);
+  if (word == "-1" || word == "-1.0" || word == "unlimited" || word == "inf") return std::nullopt;
+  return read_duration(cell, format);
+}
+
+std::int32_t read_priority(std::string_view cell, CellFormat format) {
+  const double value = read_number(cell, format);
+  if (value == std::floor(value) && std::abs(value) <= INT32_MAX)
+    return static_cast<std::int32_t>(value);
+  throw InvalidInput(shown(cell) + " is not a whole number that fits 32 bits");
+}
+
+using Cell = std::string_view;
+constexpr std::array fields{
+    Field{"job", false, Measure::none,
+          [](LoggedJob& job, Cell cell, CellFormat) { job.name = cell; }},
+    Field{"submit", true, Measure::time,
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.submit = read_time(cell, as); }},
+    Field{"duration", true, Measure::time,
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.duration = read_duration(cell, as); }},
+    Field{"gpus", true, Measure::none,
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.gpus = read_gpus(cell, as); }},
+    Field{"limit", false, Measure::time,
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.limit = read_limit(cell, as); }},
+    Field{"queue", false, Measure::none,
+          [](LoggedJob& job, Cell cell, CellFormat) { job.queue = cell; }},
+    Field{"priority", false, Measure::none,
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.priority = read_priority(cell, as); }},
+    Field{"cpus", false, Measure::none,
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.cpus = read_number(cell, as); }},
+    Field{"memory", false, Measure::size,
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.memory = read_size(cell, as); }},
+    Field{"checkpoint", false, Measure::time,
+          [](LoggedJob& job, Cell cell, CellFormat as) {
+            job.checkpoint_interval = read_limit(cell, as);
+          }},
+};
+
+/// Where a field is in this file.
+struct Source {
+  const Field* field;
+  std::string column;
+  bool is_required;
+  CellFormat format;
+  Table::Column at{};
+};
+
+Source source_of(const Field& field, const JobLogOptions& options) {
+  const auto given = options.columns.find(std::string(field.name));
+  const bool is_given = given != options.columns.end();
+  const std::string_view text = is_given ? given->second : field.name;
+  const std::size_t colon = text.rfind(':');
+  const bool has_unit = colon != std::string_view::npos && field.measure != Measure::none;
+  Source source{&field,
+                column_name(has_unit ? text.substr(0, colon) : text),
+                field.is_required || is_given,
+                {}};
+  if (source.column.empty()) source.column = field.name;
+  if (field.measure == Measure::time)
+    source.format.unit = time_unit(has_unit ? text.substr(colon + 1) : "s");
+  if (field.measure == Measure::size)
+    source.format.unit = size_unit(has_unit ? text.substr(colon + 1) : "MiB");
+  return source;
+}
+
+std::vector<Source> sources_of(const JobLogOptions& options) {
+  for (const auto& given : options.columns) {
+    if (std::any_of(fields.begin(), fields.end(),
+                    [&](const Field& field) { return field.name == given.first; }))
+      continue;
+    std::string names;
+    for (const Field& field : fields) names.append(names.empty() ? "" : ", ").append(field.name);
+    throw InvalidInput("a job has no field " + shown(given.first) + "; it has " + names);
+  }
+  std::vector<Source> sources;
+  sources.reserve(fields.size());
+  for (const Field& field : fields) sources.push_back(source_of(field, options));
+  return sources;
+}
+
+void read_cell(const Table& table, const Source& source, LoggedJob& job) {
+  std::string_view cell = table.optional_text(source.at);
+  if (source.field->is_required) cell = table.text(source.at);
+  if (source.field->name == "job") cell = table.row_name(source.at);
+  try {
+    if (!cell.empty()) source.field->read(job, cell, source.format);
+  } catch (const InvalidInput& error) {
+    table.fail(source.at, error.what());
+  }
+}
+
+}  // namespace
+
+JobLog parse_job_table(const TextFile& file, const JobLogOptions& options) {
+  std::vector<Source> sources = sources_of(options);
+  std::vector<std::string_view> required;
+  for (const Source& source : sources) {
+    if (source.is_required) required.emplace_back(source.column);
+  }
+  Table table{file, required};
+  std::erase_if(sources, [&](const Source& source) { return !table.find_column(source.column); });
+  for (Source& source : sources) {
+    source.at = table.column(source.column);
+    source.format.point_may_group = table.separator() == ';';
+  }
+  const auto is_submit = [](const Source& source) { return source.field->name == "submit"; };
+  const Table::Column submit = std::find_if(sources.begin(), sources.end(), is_submit)->at;
+
+  JobLog log;
+  std::unordered_map<std::string, std::size_t> line_of;
+  std::optional<bool> has_dates;
+  while (table.next_row()) {
+    LoggedJob job{.name = std::to_string(log.jobs.size())};
+    for (const Source& source : sources) read_cell(table, source, job);
+    if (const auto [first, is_new] = line_of.emplace(job.name, table.line()); !is_new) {
+      table.fail(sources.front().at,
+                 shown(job.name) + " is on line " + std::to_string(first->second) + " too");
+    }
+    const bool has_date = is_date(table.text(submit));
+    if (std::exchange(has_dates, has_date) == !has_date)
+      table.fail(submit, "dates and plain numbers are mixed");
+    log.jobs.push_back(std::move(job));
+  }
+  return log;
+}
+
+}  // namespace accelsched::io

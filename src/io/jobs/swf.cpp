@@ -1,0 +1,87 @@
+// The Standard Workload Format, version 2.2. It knows no GPUs, so a processor stands for one.
+
+#include <algorithm>
+#include <array>
+
+#include "../text.hpp"
+#include "cells.hpp"
+#include "formats.hpp"
+
+namespace accelsched::io {
+namespace {
+
+enum Field : std::size_t {
+  number = 0,
+  submit = 1,
+  run_time = 3,
+  processors_given = 4,
+  processors_asked = 7,
+  time_asked = 8,
+  kib_asked = 9,  // for each processor
+  status = 10,
+  user = 11,
+  group = 12,
+  queue = 14,
+  partition = 15,
+  field_count = 18,
+};
+
+Field queue_field(const TextFile& file, const JobLogOptions& options) {
+  constexpr std::array<std::pair<std::string_view, Field>, 4> known{
+      {{"queue", queue}, {"user", user}, {"group", group}, {"partition", partition}}};
+  if (options.columns.empty()) return queue;
+  for (const auto& [name, field] : known) {
+    if (options.columns == std::map<std::string, std::string>{{"queue", std::string(name)}})
+      return field;
+  }
+  throw FileError(file.name,
+                  "is SWF, where only the queue can be chosen: user, group, queue or partition");
+}
+
+std::optional<LoggedJob> job_in(const std::vector<std::string_view>& words, Field queue_by) {
+  if (words.size() != field_count)
+    throw InvalidInput("a job has 18 fields, not " + std::to_string(words.size()));
+  std::array<double, field_count> values{};
+  std::transform(words.begin(), words.end(), values.begin(),
+                 [](auto word) { return read_number(word, {}); });
+  const Field size = values[processors_asked] > 0 ? processors_asked : processors_given;
+  const bool is_piece = values[status] >= 2 && values[status] <= 4;
+  if (is_piece || values[run_time] < 0 || values[size] <= 0) return std::nullopt;
+
+  const CellFormat in_seconds{time_unit("s")};
+  LoggedJob job{.name = std::string(words[number]),
+                .submit = read_time(words[submit], in_seconds),
+                .duration = read_duration(words[run_time], in_seconds),
+                .gpus = read_gpus(words[size], {}),
+                .queue = std::string(values[queue_by] >= 0 ? words[queue_by] : "")};
+  if (values[time_asked] > 0) job.limit = read_duration(words[time_asked], in_seconds);
+  if (values[kib_asked] > 0)
+    job.memory = read_size(words[kib_asked], {size_unit("k") * values[size]});
+  return job;
+}
+
+}  // namespace
+
+bool is_swf(const TextFile& file) {
+  for (std::string_view rest = file.text; !rest.empty();) {
+    const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size() - 1) + 1;
+    const std::string_view line = trimmed(rest.substr(0, end));
+    rest.remove_prefix(end);
+    if (line.empty() || line.starts_with(';')) continue;
+    return line.find_first_not_of("0123456789.-+e \t") == std::string_view::npos &&
+           words_of(line).size() > field_count / 2;
+  }
+  return false;
+}
+
+JobLog parse_swf(const TextFile& file, const JobLogOptions& options) {
+  const Field queue_by = queue_field(file, options);
+  JobLog log;
+  for (const Line& line : lines_of(file, ";")) {
+    auto job = at_line(file, line.number, [&] { return job_in(words_of(line.text), queue_by); });
+    job ? log.jobs.push_back(std::move(*job)) : static_cast<void>(++log.skipped);
+  }
+  return log;
+}
+
+}  // namespace accelsched::io

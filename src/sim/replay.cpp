@@ -1,0 +1,149 @@
+#include <accelsched/sim/replay.hpp>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <unordered_map>
+
+#include <accelsched/scheduling/scheduler.hpp>
+
+#include "job_shapes.hpp"
+
+namespace accelsched::sim {
+namespace {
+
+/// Plays the host: submits jobs when the log says, and ends them when their time is up.
+class Host {
+ public:
+  Host(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
+       const ReplayOptions& options)
+      : jobs_(jobs),
+        options_(options),
+        shapes_(nodes),
+        scheduler_(options.scheduler, options.order, options.policy.value_or(DefaultPolicy{})),
+        arrivals_(jobs.size()) {
+    for (const NodeSpec& node : nodes) {
+      replay_.gpus +=
+          scheduler_.cluster().node(scheduler_.add_node(node)).hardware().healthy(gpu_kind).size();
+    }
+    std::set<std::string> queues;
+    for (const io::LoggedJob& job : jobs) queues.insert(job.queue);
+    for (const std::string& name : queues) scheduler_.set_queue({.name = name});
+    for (const QueueSpec& queue : options.queues) scheduler_.set_queue(queue);
+    std::iota(arrivals_.begin(), arrivals_.end(), 0);
+    std::stable_sort(arrivals_.begin(), arrivals_.end(),
+                     [&](std::size_t a, std::size_t b) { return jobs[a].submit < jobs[b].submit; });
+  }
+
+  Replay run() && {
+    for (std::optional<Time> now = next_time(); now; now = next_time()) {
+      while (!ends_.empty() && ends_.begin()->first == *now) finish(*now, ends_.begin()->second);
+      while (arrived_ < jobs_.size() && jobs_[arrivals_[arrived_]].submit == *now) submit(*now);
+      carry_out(*now, scheduler_.decide(*now));
+    }
+    for (const auto& [id, live] : live_)
+      replay_.stuck.emplace_back(live.job, to_string(*scheduler_.why(id)));
+    std::sort(replay_.stuck.begin(), replay_.stuck.end());
+    replay_.counters = scheduler_.counters();
+    return std::move(replay_);
+  }
+
+ private:
+  struct Live {
+    std::size_t job;
+    Duration left;
+    RunId run{};
+    Time start{};
+    std::vector<io::ScheduleRow> rows{};
+  };
+
+  [[nodiscard]] std::optional<Time> next_time() const {
+    std::optional<Time> next = next_call_;
+    const auto consider = [&](Time time) { next = std::min(next.value_or(time), time); };
+    if (!ends_.empty()) consider(ends_.begin()->first);
+    if (arrived_ < jobs_.size()) consider(jobs_[arrivals_[arrived_]].submit);
+    return next;
+  }
+
+  void submit(Time now) {
+    constexpr std::size_t progress_every = 1024;
+    if (options_.progress && arrived_ % progress_every == 0)
+      options_.progress(arrived_, jobs_.size());
+    const std::size_t at = arrivals_[arrived_++];
+    const io::LoggedJob& job = jobs_[at];
+    const JobId id = scheduler_.submit_gang(now, shapes_.gang_for(job),
+                                            {.queue = job.queue,
+                                             .priority = job.priority,
+                                             .limit = job.limit,
+                                             .checkpoint_interval = job.checkpoint_interval});
+    live_.emplace(id, Live{at, job.duration});
+  }
+
+  void finish(Time now, JobId id) {
+    Live& live = live_.at(id);
+    scheduler_.finished(now, live.run);
+    close(now, live, true);
+    live_.erase(id);
+  }
+
+  void carry_out(Time now, const Decisions& decisions) {
+    for (const Stop& stop : decisions.stops) {
+      close(now, live_.at(stop.run.job), false);
+      if (stop.leaves_job == JobState::gone) live_.erase(stop.run.job);
+    }
+    for (const Start& start : decisions.starts) begin(now, start);
+    next_call_ = decisions.next_call;
+  }
+
+  void begin(Time now, const Start& start) {
+    Live& live = live_.at(start.run.job);
+    live.run = start.run;
+    live.start = now;
+    for (const Member& member : start.members) {
+      const std::string& node = scheduler_.cluster().node(member.placement.node).name();
+      if (live.rows.empty() || live.rows.back().node != node)
+        live.rows.push_back({jobs_[live.job].name, node, {}, now});
+      for (const DeviceGrant& grant : member.placement.grants)
+        live.rows.back().gpus += grant.share * grant.devices.size();
+    }
+    scheduler_.started(now, start.run);
+    ends_.insert({now + live.left, start.run.job});
+  }
+
+  void close(Time now, Live& live, bool finished) {
+    ends_.erase({live.start + live.left, live.run.job});
+    const Duration ran = now - live.start;
+    const std::optional<Duration>& interval = jobs_[live.job].checkpoint_interval;
+    Duration lost{};
+    if (!finished) lost = interval ? ran % std::max(*interval, Duration{1}) : ran;
+    live.left -= ran - lost;
+    replay_.stints.push_back({live.job, live.start, now, lost, finished});
+    for (io::ScheduleRow& row : live.rows) {
+      row.end = now;
+      replay_.schedule.push_back(std::move(row));
+    }
+    live.rows.clear();
+  }
+
+  std::span<const io::LoggedJob> jobs_;
+  const ReplayOptions& options_;
+  JobShapes shapes_;
+  Scheduler scheduler_;
+  std::vector<std::size_t> arrivals_;
+  std::size_t arrived_ = 0;
+  std::unordered_map<JobId, Live> live_;
+  std::set<std::pair<Time, JobId>> ends_;
+  std::optional<Time> next_call_;
+  Replay replay_;
+};
+
+}  // namespace
+
+Replay replay(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
+              const ReplayOptions& options) {
+  for (const io::LoggedJob& job : jobs) detail::expect_valid(job.duration, "a job's duration");
+  return Host{nodes, jobs, options}.run();
+}
+
+}  // namespace accelsched::sim

@@ -1,0 +1,83 @@
+#include <accelsched/io/job_log.hpp>
+
+#include "support/catch.hpp"
+
+namespace accelsched::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+io::JobLog read(const std::string& text, const io::JobLogOptions& options = {}) {
+  return io::parse_job_log({"log", text}, options);
+}
+
+io::LoggedJob job_in(const std::string& row) {
+  return read("submit;duration;gpus;limit;memory\n" + row).jobs.at(0);
+}
+
+}  // namespace
+
+TEST_CASE("An SWF line gives its job, and one without a run time is counted as skipped") {
+  const std::string swf =
+      "; Version: 2.2\n"
+      "7 120 30 600 16 -1 -1 16 900 -1 1 3 1 -1 1 -1 -1 -1\n"
+      "8 130 -1 -1 -1 -1 -1 4 900 -1 5 3 1 -1 1 -1 -1 -1\n"
+      "9 140 0 0 2 -1 -1 -1 -1 512 1 4 1 -1 -1 -1 -1 -1\n";
+  const io::JobLog log = read(swf);
+  CHECK(log.jobs == std::vector<io::LoggedJob>{
+                        {"7", Time{120s}, 600s, 16, 900s, "1"},
+                        {.name = "9", .submit = Time{140s}, .gpus = 2, .memory = 1_MiB}});
+  CHECK(log.skipped == 1);
+  CHECK(read(swf, {{{"queue", "user"}}}).jobs[0].queue == "3");
+  CHECK_THROWS_WITH(read(swf + "10 150 0"), mentions("log:5: a job has 18 fields, not 3"));
+}
+
+TEST_CASE("Another log is read by naming its columns and units") {
+  const io::JobLog log =
+      read("# from the archive\nID,Sent,Hours,Cards,Team,RAM\nx,1500000,0.5,8,eng/a,2\n",
+           {{{"job", "id"},
+             {"submit", "sent:us"},
+             {"duration", "Hours:h"},
+             {"gpus", "cards"},
+             {"queue", "team"},
+             {"memory", "ram:GiB"}}});
+  CHECK(log.jobs.at(0) == io::LoggedJob{.name = "x",
+                                        .submit = Time{1500ms},
+                                        .duration = 30min,
+                                        .gpus = 8,
+                                        .queue = "eng/a",
+                                        .memory = 2_GiB});
+}
+
+TEST_CASE("Dates, clock times, sizes and decimals are read as people write them") {
+  for (const char* date : {"2017-10-09 07:01:55", "2017/10/9 7:01:55.000", "2017-10-09T07:01:55Z",
+                           "2017-10-09T09:01:55+02:00", "2017-10-09 07:01:55 UTC"}) {
+    CHECK(job_in(date + std::string(";1;1")).submit == Time{1'507'532'515s});
+  }
+  CHECK(job_in("0;1-02:03:04;1").duration == 26h + 3min + 4s);
+  CHECK(job_in("0;2,5;8.0").duration == 2500ms);
+  CHECK(job_in("0;1;0,25;;16G").memory == 16_GiB);
+  for (const char* none : {"", "nan", "-1", "UNLIMITED"})
+    CHECK_FALSE(job_in("0;1;1;" + std::string(none)).limit);
+}
+
+TEST_CASE("A value that could be misread is an error that says where") {
+  CHECK_THROWS_WITH(job_in("09/10/2017 07:01;1;1"),
+                    mentions("log:2:1: submit: '09/10/2017 07:01' could be day or month first"));
+  CHECK_THROWS_WITH(job_in("2017-02-30;1;1"), mentions("is not a date"));
+  CHECK_THROWS_WITH(job_in("2017-02-03 07:01 PM;1;1"), mentions("is not a date"));
+  CHECK_THROWS_WITH(job_in("1507532515000000;1;1"), mentions("is its unit right?"));
+  CHECK_THROWS_WITH(job_in("0;1.500;1"), mentions("number of thousands"));
+  CHECK_THROWS_WITH(job_in("0;10:30;1"), mentions("is not a duration"));
+  CHECK_THROWS_WITH(job_in("0;-1;1"), mentions("is negative"));
+  CHECK_THROWS_WITH(job_in("0;nan;1"), mentions("is not a number"));
+  CHECK_THROWS_WITH(job_in("0;1;1.5"), mentions("neither whole nor a fraction"));
+  CHECK_THROWS_WITH(job_in("0;1;1\n2017-02-03;1;1"), mentions("dates and plain numbers are mixed"));
+  CHECK_THROWS_WITH(read("job,submit,duration,gpus\na,0,1,1\na,0,1,1"),
+                    mentions("'a' is on line 2 too"));
+  CHECK_THROWS_WITH(read("submit,duration,gpus\n"), mentions("lists no jobs"));
+  CHECK_THROWS_WITH(read("", {{{"gpu", "x"}}}), mentions("no field 'gpu'"));
+  CHECK_THROWS_WITH(read("", {{{"submit", "x:weeks"}}}), mentions("not a unit of time"));
+}
+
+}  // namespace accelsched::testing

@@ -1,0 +1,300 @@
+// A seeded storm of jobs and faults, reported late, twice and out of order. The host keeps books of
+// its own, from the decisions alone.
+
+#include <algorithm>
+#include <functional>
+
+#include <accelsched/sim/random.hpp>
+
+#include "support/host.hpp"
+
+namespace accelsched::testing {
+namespace {
+
+using std::chrono::seconds;
+
+class Storm {
+ public:
+  /// In calm weather nothing fails, overruns or overtakes, so every estimate is a promise.
+  Storm(std::uint64_t seed, bool is_calm)
+      : random_(seed), is_calm_(is_calm), scheduler_(arbitrary_options(), arbitrary_order()) {
+    for (int node = 0; node < 5; ++node) add_node();
+    if (is_calm) return;
+    scheduler_.set_queue(
+        {.name = "a", .guarantee = {resource("gpu", 4)}, .lends = random_.below(3) != 0});
+    scheduler_.set_queue({.name = "b/x", .weight = 2, .limit = {resource("gpu", 12)}});
+    scheduler_.set_queue({.name = "b", .guarantee = {resource("gpu", 6)}});
+  }
+
+  void run() {
+    for (int step = 0; step < 120; ++step) {
+      advance_to(now_ + seconds{random_.below(12)});
+      if (random_.below(3) != 0) submit();
+      if (!is_calm_ && random_.below(3) == 0) misbehave();
+      decide();
+    }
+    for (const NodeId node : nodes_) {
+      scheduler_.uncordon(node);
+      for (std::size_t device = 0; device < 4; ++device) scheduler_.restore_device(node, device);
+    }
+    decide();
+    advance_to(now_ + 1000h);
+
+    REQUIRE(held_.empty());
+    REQUIRE(scheduler_.counters().waiting + scheduler_.counters().running == 0);
+    REQUIRE(scheduler_.cluster().allocated().is_zero());
+    REQUIRE(scheduler_.status("").used.empty());
+    REQUIRE_FALSE(next_call_);
+  }
+
+  [[nodiscard]] const Counters& counters() const { return scheduler_.counters(); }
+  std::size_t promises_kept = 0;
+
+ private:
+  struct Job {
+    Gang gang;
+    Duration runs_for;
+    std::optional<Time> promised{};
+  };
+  struct Held {
+    RunId run;
+    Member member;
+  };
+
+  SchedulerOptions arbitrary_options() {
+    const std::vector backfills{Backfill::easy(), Backfill::conservative(), Backfill{4, 2},
+                                Backfill::none(), Backfill::greedy()};
+    SchedulerOptions options{.backfill = backfills[random_.below(is_calm_ ? 3 : 5)],
+                             .levels = {"rack"}};
+    if (is_calm_) return options;
+    options.preemption = {random_.below(3) != 0, random_.below(3) != 0,
+                          seconds{random_.below(2) * 20}};
+    options.grace = seconds{random_.below(3) * 10};
+    options.enforce_limits = random_.below(4) == 0;
+    if (random_.below(3) == 0) options.start_timeout = 4s;
+    return options;
+  }
+
+  AnyOrder arbitrary_order() {
+    const std::vector<AnyOrder> orders{Fifo{},     ByPriority{}, ShortestFirst{},
+                                       Balanced{}, Fair{},       Fair{.half_life = 60s}};
+    return orders[is_calm_ ? 0 : random_.below(orders.size())];
+  }
+
+  void add_node() {
+    const std::size_t number = names_++;
+    nodes_.push_back(scheduler_.add_node({.name = std::to_string(number),
+                                          .resources = {cpus(12)},
+                                          .devices = gpus(4),
+                                          .labels = {{"rack", nodes_.size() < 3 ? "r1" : "r2"}}}));
+  }
+
+  void submit() {
+    const std::vector asks{gpu(0), gpu(0.3), gpu(0.5), gpu(1), gpu(1), gpu(2)};
+    Gang gang =
+        gang_of(1 + random_.below(2) * random_.below(4),
+                {.resources = {cpus(1 + random_.below(3))}, .devices = random_.one_of(asks)});
+    if (random_.below(5) == 0) gang.roles[0].max_count = gang.roles[0].count + 3;
+    if (random_.below(5) == 0) gang.roles.push_back({.request = {.devices = gpu(3)}});
+    if (random_.below(5) == 0 && gang.roles.size() == 1) gang.required_level = "rack";
+    gang.roles[0].equal_per_node = random_.below(6) == 0;
+
+    const seconds runs_for{1 + random_.below(120)};
+    JobTerms terms{.limit = runs_for * (1 + random_.below(3))};
+    if (!is_calm_) {
+      terms.queue = random_.one_of(std::vector<std::string>{"", "a", "b", "b/x"});
+      terms.priority = static_cast<int>(random_.below(3));
+      terms.on_failure = static_cast<OnFailure>(random_.below(3));
+      terms.preemptible = random_.below(6) != 0;
+      if (random_.below(4) == 0)
+        terms.limit = random_.below(2) == 0 ? std::optional{runs_for / 3} : std::nullopt;
+      if (random_.below(10) == 0) terms.not_before = now_ + 30s;
+    }
+    jobs_[scheduler_.submit_gang(now_, gang, terms)] = {gang, runs_for};
+  }
+
+  void misbehave() {
+    const std::size_t at = random_.below(nodes_.size());
+    const NodeId node = nodes_[at];
+    const auto victim =
+        std::next(held_.begin(), static_cast<std::ptrdiff_t>(random_.below(held_.size() + 1)));
+    switch (random_.below(10)) {
+      case 0:
+        send([=, this] { scheduler_.lose_node(now_, node); });
+        nodes_[at] = scheduler_.add_node({.name = std::to_string(names_++),
+                                          .resources = {cpus(12)},
+                                          .devices = gpus(4),
+                                          .labels = scheduler_.cluster().node(node).labels()});
+        break;
+      case 1: scheduler_.fail_device(now_, node, random_.below(4)); break;
+      case 2: scheduler_.restore_device(node, random_.below(4)); break;
+      case 3: scheduler_.cordon(node); break;
+      case 4: scheduler_.uncordon(node); break;
+      case 5:
+        if (jobs_.empty()) break;
+        send([this, job = std::next(jobs_.begin(),
+                                    static_cast<std::ptrdiff_t>(random_.below(jobs_.size())))
+                              ->first] { scheduler_.cancel(now_, job); });
+        break;
+      case 6:
+        static_cast<void>(scheduler_.reserve(now_, {.queue = "a",
+                                                    .count = 1,
+                                                    .start = now_ + seconds{random_.below(60)},
+                                                    .end = now_ + 100s}));
+        break;
+      case 7:
+        if (victim != held_.end())
+          send([this, id = victim->first] { scheduler_.member_failed(now_, id); });
+        break;
+      default:
+        if (victim != held_.end())
+          send([this, run = victim->second.run] { end(run, scheduler_.failed(now_, run)); });
+    }
+  }
+
+  /// In a storm a message is late, and may come again much later.
+  void send(const std::function<void()>& message, Duration after = {}) {
+    mail_.emplace(now_ + after + seconds{is_calm_ ? 0 : random_.below(6)}, message);
+    if (random_.below(3) == 0) mail_.emplace(now_ + after + seconds{random_.below(200)}, message);
+  }
+
+  void end(RunId run, bool was_heeded) {
+    if (was_heeded)
+      std::erase_if(held_, [&](const auto& entry) { return entry.second.run == run; });
+  }
+
+  void advance_to(Time until) {
+    for (int steps = 0;; ++steps) {
+      if (steps > 20'000) FAIL("the scheduler does not come to rest");
+      const Time next = std::min(next_call_.value_or(Time::max()),
+                                 mail_.empty() ? Time::max() : mail_.begin()->first);
+      if (next > until) break;
+      now_ = std::max(now_, next);
+      while (!mail_.empty() && mail_.begin()->first <= now_)
+        mail_.extract(mail_.begin()).mapped()();
+      decide();
+    }
+    now_ = until;
+  }
+
+  void decide() {
+    const Decisions decisions = scheduler_.decide(now_);
+    for (const Stop& stop : decisions.stops) {
+      for (const AllocationId id : stop.allocations) held_.erase(id);
+    }
+    for (const Start& start : decisions.starts) launch(start);
+    for (const Reclaim& reclaim : decisions.reclaims) {
+      REQUIRE(reclaim.deadline > now_);
+      send(
+          [this, reclaim] {
+            if (!scheduler_.vacated(now_, reclaim.id)) return;
+            for (const AllocationId id : reclaim.allocations) held_.erase(id);
+          },
+          seconds{random_.below(25)});
+    }
+    next_call_ = decisions.next_call;
+    check_nodes();
+    check_jobs();
+  }
+
+  void launch(const Start& start) {
+    for (std::size_t at = 0; at < start.members.size(); ++at) {
+      const Placement& placement = start.members[at].placement;
+      REQUIRE_FALSE(scheduler_.cluster().state(placement.node).cordoned);
+      REQUIRE(scheduler_.cluster()
+                  .node(placement.node)
+                  .hardware()
+                  .healthy()
+                  .includes(placement.devices()));
+      held_[start.allocations[at]] = {start.run, start.members[at]};
+    }
+    if (start.joins) return;
+    const Job& job = jobs_.at(start.run.job);
+    if (job.promised) REQUIRE(now_ <= *job.promised);
+    if (job.promised) ++promises_kept;
+    send([this, run = start.run] { scheduler_.started(now_, run); });
+    send([this, run = start.run] { end(run, scheduler_.finished(now_, run)); }, job.runs_for);
+  }
+
+  void check_nodes() const {
+    std::map<NodeId, Quantity> cpus_used;
+    std::map<std::pair<NodeId, std::size_t>, Quantity> shares_used;
+    bool fits = true;
+    for (const auto& entry : held_) {
+      const Placement& placement = entry.second.member.placement;
+      fits = fits && (cpus_used[placement.node] += placement.resources.cpus()) <= 12;
+      for (const std::size_t device : placement.devices()) {
+        fits = fits && (shares_used[{placement.node, device}] += placement.share_of(device)) <= 1;
+      }
+    }
+    REQUIRE(fits);
+    REQUIRE(held_.size() == scheduler_.cluster().allocation_count());
+    for (const Resource& used : is_calm_ ? Quota{} : scheduler_.status("b/x").used) {
+      if (used.name == "gpu") REQUIRE(used.amount.units() <= Quantity{12}.units());
+    }
+  }
+
+  void check_jobs() {
+    std::erase_if(
+        jobs_, [&](const auto& entry) { return scheduler_.state(entry.first) == JobState::gone; });
+    std::map<std::pair<JobId, std::size_t>, std::size_t> members;
+    for (const auto& entry : held_) ++members[{entry.second.run.job, entry.second.member.role}];
+    bool are_whole = true;
+    for (auto& [id, job] : jobs_) {
+      const bool is_running = scheduler_.state(id) == JobState::running;
+      for (std::size_t role = 0; role < job.gang.roles.size(); ++role) {
+        const std::size_t count = members[{id, role}];
+        const Role& wanted = job.gang.roles[role];
+        are_whole = are_whole &&
+                    (is_running ? count >= wanted.count && count <= wanted.most() : count == 0);
+      }
+      if (is_running || random_.below(8) != 0) continue;
+      const std::optional<Time> estimate = scheduler_.why(id).value().estimated_start;
+      if (is_calm_ && !job.promised) job.promised = estimate;
+    }
+    REQUIRE(are_whole);
+  }
+
+  sim::Random random_;
+  bool is_calm_;
+  Scheduler scheduler_;
+  Time now_{};
+  std::size_t names_ = 0;
+  std::vector<NodeId> nodes_;
+  std::map<JobId, Job> jobs_;
+  std::map<AllocationId, Held> held_;
+  std::multimap<Time, std::function<void()>> mail_;
+  std::optional<Time> next_call_;
+};
+
+constexpr std::uint64_t seeds = 12;
+
+}  // namespace
+
+TEST_CASE("In a storm nothing is over-committed, no gang is partial, and every job ends") {
+  Counters sums;
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    CAPTURE(seed);
+    Storm storm{seed, false};
+    storm.run();
+    sums.reclaimed += storm.counters().reclaimed;
+    sums.requeued += storm.counters().requeued;
+    sums.ignored += storm.counters().ignored;
+  }
+  CHECK(std::min({sums.reclaimed, sums.requeued, sums.ignored}) > seeds);
+}
+
+TEST_CASE("Backfill never makes a job start later than it was told") {
+  std::size_t promises = 0;
+  std::size_t backfills = 0;
+  for (std::uint64_t seed = 0; seed < seeds / 2; ++seed) {
+    CAPTURE(seed);
+    Storm storm{seed, true};
+    storm.run();
+    promises += storm.promises_kept;
+    backfills += storm.counters().backfilled;
+  }
+  CHECK(std::min(promises, backfills) > 2 * seeds);
+}
+
+}  // namespace accelsched::testing
