@@ -17,6 +17,10 @@ accelsched_example(launch_gang "^rank 0 of 2 has 1\nrank 1 of 2 has 3\n$"
   accelsched::probe accelsched::io ARGUMENT ${PROJECT_SOURCE_DIR}/tests/samples/devices/topo.txt)
 accelsched_example(cluster_manager
   "^minute 0: tuning starts\nminute 0: test starts\ntraining waits: .*minute 50: training starts\nminute 350: notebook starts\n$")
+# It starves with no remedy, and waits under 1,000 s with each.
+set(bounded "[a-z, ]+ [0-9]?[0-9]?[0-9] s +[0-9.]+%\n")
+string(REPEAT "${bounded}" 5 remedies)
+accelsched_example(starvation "\nnothing +starves +[0-9.]+%\n${remedies}$")
 
 if(ACCELSCHED_BUILD_BENCHMARKS)
   find_package(benchmark CONFIG REQUIRED)

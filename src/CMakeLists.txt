@@ -20,7 +20,7 @@ endfunction()
 
 # The part of the probe that io shares. It is apart so that a user of io links no CUDA runtime.
 accelsched_library(detail_inventory
-  probe/merge.cpp probe/names.cpp probe/node.cpp probe/schedulable.cpp)
+  probe/merge.cpp probe/names.cpp probe/node.cpp probe/schedulable.cpp probe/use.cpp)
 target_link_libraries(accelsched_detail_inventory PUBLIC accelsched::core)
 
 accelsched_library(probe
@@ -49,7 +49,7 @@ endif()
 find_package(Iconv REQUIRED)
 accelsched_library(io
   io/csv.cpp io/files.cpp io/horovod.cpp io/nvidia_smi.cpp io/openb.cpp io/slurm_topology.cpp
-  io/table.cpp io/text.cpp
+  io/mesos.cpp io/table.cpp io/text.cpp
   io/job_log.cpp io/jobs/cells.cpp io/jobs/job_table.cpp io/jobs/swf.cpp
   io/slurm/blocks.cpp io/slurm/host_list.cpp io/slurm/tree.cpp
   io/smi/fields.cpp io/smi/list.cpp io/smi/listing.cpp io/smi/matrix.cpp io/smi/query.cpp

@@ -12,6 +12,7 @@ add_executable(accelsched_tests
   io/files_test.cpp
   io/hosts_test.cpp
   io/job_log_test.cpp
+  io/mesos_test.cpp
   io/nvidia_smi_test.cpp
   io/openb_test.cpp
   io/real_listings_test.cpp
@@ -31,11 +32,7 @@ add_executable(accelsched_tests
   probe/refresh_test.cpp
   resource/quantity_test.cpp
   resource/request_test.cpp
-  scheduling/backfill_test.cpp
-  scheduling/events_test.cpp
-  scheduling/preemption_test.cpp
-  scheduling/queues_test.cpp
-  scheduling/storm_test.cpp
+  scheduling/all.cpp
   sim/conformance_test.cpp
   sim/pack_test.cpp
   support/arbitrary.cpp

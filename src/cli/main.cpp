@@ -125,6 +125,9 @@ void describe_simulate(CLI::App& command, accelsched::cli::SimulateOptions& opti
       .add_option("--queue", options.queues,
                   "A queue's settings: eng:weight=2,guarantee=8,limit=64")
       ->type_name("NAME:SETTINGS");
+  command.add_option("--defrag", options.defrag, "off, periodic or demand")
+      ->type_name("NAME")
+      ->capture_default_str();
   command.add_flag("--preempt", options.preempt, "Preempt for priority and for guarantees");
   add_file(command, "--schedule", options.schedule,
            "Write a row of job,node,gpus,start,end for each node of each run");

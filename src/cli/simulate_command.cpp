@@ -86,6 +86,7 @@ AnyPolicy policy_for(const std::string& name, const std::vector<NodeSpec>& nodes
 sim::ReplayOptions replay_options(const SimulateOptions& options) {
   sim::ReplayOptions replay{.order = sim::make_order(options.order)};
   replay.scheduler.backfill = sim::make_backfill(options.backfill, options.depth);
+  replay.scheduler.defrag = sim::make_defrag(options.defrag);
   replay.scheduler.preemption = {.for_priority = options.preempt,
                                  .for_guarantees = options.preempt};
   for (const std::string& queue : options.queues) replay.queues.push_back(queue_from(queue));

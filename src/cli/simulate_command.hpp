@@ -19,6 +19,7 @@ struct SimulateOptions {
   std::string policy;
   std::vector<std::string> queues;
   bool preempt = false;
+  std::string defrag = "off";
   std::string schedule;
   std::string report;
   bool json = false;

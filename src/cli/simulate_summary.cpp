@@ -43,6 +43,10 @@ std::vector<std::string> headlines(const Simulation& run) {
           figures.idle_gpu_time / seconds_per_hour, figures.lost_gpu_time / seconds_per_hour),
       fmt::format("{} starts were backfilled, and {} runs were stopped.",
                   run.replay.counters.backfilled, run.replay.counters.requeued)};
+  if (figures.borrowed_gpu_time > 0) {
+    lines.push_back(fmt::format("Best-effort jobs borrowed {:.1f} GPU-hours on top of that.",
+                                figures.borrowed_gpu_time / seconds_per_hour));
+  }
   if (run.log.skipped > 0) {
     lines.push_back(
         fmt::format("{} lines were skipped: they have no run time or size, or are pieces of a job.",
@@ -94,6 +98,7 @@ std::string simulation_json(const Simulation& run) {
   const Json json{{"order", run.options.order},
                   {"backfill", run.options.backfill},
                   {"policy", run.policy},
+                  {"defrag", run.options.defrag},
                   {"nodes", run.nodes},
                   {"gpus", run.replay.gpus.units() / Quantity::units_per_whole},
                   {"jobs", run.log.jobs.size()},
@@ -104,6 +109,7 @@ std::string simulation_json(const Simulation& run) {
                   {"utilisation_percent", figures.utilisation},
                   {"idle_gpu_seconds", figures.idle_gpu_time},
                   {"lost_gpu_seconds", figures.lost_gpu_time},
+                  {"borrowed_gpu_seconds", figures.borrowed_gpu_time},
                   {"finished", waits_json(figures.all)},
                   {"by_size", groups_json(figures.by_size, "gpus")},
                   {"by_queue", groups_json(figures.by_queue, "queue")},

@@ -13,6 +13,31 @@
 namespace accelsched::sim {
 namespace {
 
+SchedulerOptions with_lending(SchedulerOptions options, std::span<const io::LoggedJob> jobs) {
+  const auto borrows = [](const io::LoggedJob& job) { return job.best_effort; };
+  // A logged job's use never varies, so one sample tells all.
+  if (!options.lending && std::any_of(jobs.begin(), jobs.end(), borrows)) {
+    options.lending = {.estimator = MeasuringEstimator{.margin = 0, .warm_up = {}}};
+  }
+  return options;
+}
+
+UseSample sample_of(const Placement& placement, Quantity part) {
+  const auto used = [part](std::int64_t units) {
+    return detail::scale(units, part.units(), Quantity::units_per_whole);
+  };
+  UseSample sample;
+  placement.resources.for_each([&](std::string_view name, Amount amount) {
+    sample.resources.push_back(
+        {std::string(name), Amount::from_units(used(amount.units()), amount.unit())});
+  });
+  for (const std::size_t device : placement.devices()) {
+    sample.devices.push_back(
+        {device, Quantity::from_units(used(placement.share_of(device).units()))});
+  }
+  return sample;
+}
+
 /// Plays the host: submits jobs when the log says, and ends them when their time is up.
 class Host {
  public:
@@ -21,7 +46,8 @@ class Host {
       : jobs_(jobs),
         options_(options),
         shapes_(nodes),
-        scheduler_(options.scheduler, options.order, options.policy.value_or(DefaultPolicy{})),
+        scheduler_(with_lending(options.scheduler, jobs), options.order,
+                   options.policy.value_or(DefaultPolicy{})),
         arrivals_(jobs.size()) {
     for (const NodeSpec& node : nodes) {
       replay_.gpus +=
@@ -55,11 +81,14 @@ class Host {
     Duration left;
     RunId run{};
     Time start{};
+    bool is_revocable = false;
     std::vector<io::ScheduleRow> rows{};
   };
 
   [[nodiscard]] std::optional<Time> next_time() const {
-    std::optional<Time> next = next_call_;
+    // A periodic policy asks to be called for ever.
+    const bool is_over = ends_.empty() && arrived_ == jobs_.size() && !has_stopped_any_;
+    std::optional<Time> next = is_over ? std::nullopt : next_call_;
     const auto consider = [&](Time time) { next = std::min(next.value_or(time), time); };
     if (!ends_.empty()) consider(ends_.begin()->first);
     if (arrived_ < jobs_.size()) consider(jobs_[arrivals_[arrived_]].submit);
@@ -76,7 +105,8 @@ class Host {
                                             {.queue = job.queue,
                                              .priority = job.priority,
                                              .limit = job.limit,
-                                             .checkpoint_interval = job.checkpoint_interval});
+                                             .checkpoint_interval = job.checkpoint_interval,
+                                             .best_effort = job.best_effort});
     live_.emplace(id, Live{at, job.duration});
   }
 
@@ -92,14 +122,16 @@ class Host {
       close(now, live_.at(stop.run.job), false);
       if (stop.leaves_job == JobState::gone) live_.erase(stop.run.job);
     }
-    for (const Start& start : decisions.starts) begin(now, start);
     next_call_ = decisions.next_call;
+    has_stopped_any_ = !decisions.stops.empty();
+    for (const Start& start : decisions.starts) begin(now, start);
   }
 
   void begin(Time now, const Start& start) {
     Live& live = live_.at(start.run.job);
     live.run = start.run;
     live.start = now;
+    live.is_revocable = start.revocable;
     for (const Member& member : start.members) {
       const std::string& node = scheduler_.cluster().node(member.placement.node).name();
       if (live.rows.empty() || live.rows.back().node != node)
@@ -108,6 +140,12 @@ class Host {
         live.rows.back().gpus += grant.share * grant.devices.size();
     }
     scheduler_.started(now, start.run);
+    const Quantity used = jobs_[live.job].used;
+    for (std::size_t at = 0; used < 1 && at < start.members.size(); ++at) {
+      scheduler_.report_use(now, start.allocations[at],
+                            sample_of(start.members[at].placement, used));
+      next_call_ = now;
+    }
     ends_.insert({now + live.left, start.run.job});
   }
 
@@ -118,7 +156,7 @@ class Host {
     Duration lost{};
     if (!finished) lost = interval ? ran % std::max(*interval, Duration{1}) : ran;
     live.left -= ran - lost;
-    replay_.stints.push_back({live.job, live.start, now, lost, finished});
+    replay_.stints.push_back({live.job, live.start, now, lost, finished, live.is_revocable});
     for (io::ScheduleRow& row : live.rows) {
       row.end = now;
       replay_.schedule.push_back(std::move(row));
@@ -135,6 +173,7 @@ class Host {
   std::unordered_map<JobId, Live> live_;
   std::set<std::pair<Time, JobId>> ends_;
   std::optional<Time> next_call_;
+  bool has_stopped_any_ = false;
   Replay replay_;
 };
 

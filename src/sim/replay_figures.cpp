@@ -91,10 +91,11 @@ void add_time_figures(std::span<const io::LoggedJob> jobs, const Replay& replay,
   for (const Stint& stint : replay.stints) {
     const io::LoggedJob& job = jobs[stint.job];
     const double gpus = job.gpus.to_double();
-    busy += gpus * seconds(stint.end - stint.start);
+    (stint.revocable ? figures.borrowed_gpu_time : busy) += gpus * seconds(stint.end - stint.start);
+    const double percent = stint.revocable ? 0 : gpus * percent_per_gpu;
     figures.lost_gpu_time += gpus * seconds(stint.lost);
-    buckets.add(figures.utilisation_over_time, stint.start, stint.end, gpus * percent_per_gpu);
-    buckets.add(shares[job.queue], stint.start, stint.end, gpus * percent_per_gpu);
+    buckets.add(figures.utilisation_over_time, stint.start, stint.end, percent);
+    buckets.add(shares[job.queue], stint.start, stint.end, percent);
     buckets.add(figures.waiting_over_time,
                 std::exchange(requeued[stint.job], stint.end).value_or(job.submit), stint.start, 1);
   }

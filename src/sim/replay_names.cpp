@@ -1,3 +1,5 @@
+#include <accelsched/scheduling/demand_defrag.hpp>
+#include <accelsched/scheduling/periodic_defrag.hpp>
 #include <accelsched/sim/replay.hpp>
 
 namespace accelsched::sim {
@@ -32,6 +34,15 @@ Backfill make_backfill(std::string_view name, std::size_t depth) {
   if (name == "greedy") return Backfill::greedy(depth);
   if (name == "conservative") return Backfill::conservative(depth);
   reject("backfill", name, backfill_names());
+}
+
+std::vector<std::string> defrag_names() { return {"off", "periodic", "demand"}; }
+
+Defrag make_defrag(std::string_view name) {
+  if (name == "off") return {};
+  if (name == "periodic") return PeriodicDefrag{};
+  if (name == "demand") return DemandDefrag{};
+  reject("defragmentation policy", name, defrag_names());
 }
 
 }  // namespace accelsched::sim

@@ -45,6 +45,27 @@ TEST_CASE("simulate counts the work that preemption throws away") {
   CHECK(json["lost_gpu_seconds"] == 6 * 10);
 }
 
+TEST_CASE("simulate lends what a job does not use to one that opts in") {
+  const Command command;
+  command.folder.write("j.csv",
+                       "submit,duration,gpus,used,best_effort\n0,100,1,40%,no\n10,50,0.5,1,yes\n");
+  const auto json =
+      nlohmann::json::parse(command.run("simulate --jobs j.csv --cluster 1x1 --json").out);
+  CHECK(json["finished"]["longest_wait"] == 0);
+  CHECK(json["borrowed_gpu_seconds"] == 25);
+}
+
+TEST_CASE("simulate restarts a drained job from its checkpoint, in rows of its own") {
+  const Command command;
+  command.folder.write("j.csv", "job,submit,duration,gpus,checkpoint\na,0,5000,1,2000\n");
+  const auto json = nlohmann::json::parse(
+      command.run("simulate --jobs j.csv --cluster 1x2 --defrag periodic --schedule out.csv --json")
+          .out);
+  CHECK(json["lost_gpu_seconds"] == 1000);
+  CHECK(command.folder.read("out.csv") ==
+        "job,node,gpus,start,end\na,n0,1,0,3000\na,n0,1,3000,6000\n");
+}
+
 TEST_CASE("simulate holds a queue to its limit") {
   CHECK_THAT(
       Command{}.run(simulate + "--queue research:limit=8,weight=2").out,

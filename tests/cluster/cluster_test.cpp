@@ -175,4 +175,15 @@ TEST_CASE("Views walk the nodes that exist, and their devices") {
   CHECK(seen == "kept T4=1 T4=0.75");
 }
 
+TEST_CASE("An allocation can be amended, as far as its node has room") {
+  Cluster cluster;
+  const NodeId node = cluster.add_node({.name = "a", .resources = {cpus(4)}});
+  const AllocationId id = *cluster.adopt({node, {cpus(1)}});
+  CHECK_FALSE(cluster.amend(id, {node, {cpus(4)}}));
+  CHECK(cluster.amend(id, {node, {cpus(5)}}));
+  CHECK(cluster.allocated().cpus() == Quantity{4});
+  cluster.release(id);
+  CHECK(cluster.allocated().is_zero());
+}
+
 }  // namespace accelsched::testing

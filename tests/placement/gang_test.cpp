@@ -303,4 +303,11 @@ TEST_CASE("A gang that makes no sense is an error") {
   CHECK_THROWS_WITH(GangRig({"rack", "rack"}), mentions("listed twice"));
 }
 
+TEST_CASE("A chief takes no node of its own when it fits beside its workers") {
+  GangRig rig;
+  rig.add_nodes({1, 8, 8}, 8);
+  CHECK(rig.layout({.roles = {{.request = one_gpu}, {.request = one_gpu, .count = 15}}}) ==
+        "n2:8 n1:8");
+}
+
 }  // namespace accelsched::testing

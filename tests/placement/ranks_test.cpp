@@ -114,4 +114,14 @@ TEST_CASE("Ranks from a host list leave the visible GPUs alone") {
   CHECK_FALSE(horovod_environment(ranks, 0).contains("CUDA_VISIBLE_DEVICES"));
 }
 
+TEST_CASE("A chief that has been replaced is rank 0 again") {
+  GangRig rig;
+  rig.add_nodes({2, 2}, 2);
+  const Gang gang{.roles = {{.name = "chief", .request = {.devices = gpu(1)}},
+                            {.request = {.devices = gpu(1)}, .count = 3}}};
+  Members members = rig.start(gang);
+  std::rotate(members.begin(), members.begin() + 1, members.end());
+  CHECK(assign_ranks(rig.cluster, gang, members)[0].role == "chief");
+}
+
 }  // namespace accelsched::testing

@@ -243,4 +243,15 @@ TEST_CASE("A standing reservation serves its queue and those below it first, and
   CHECK(host.start_of("more ops") == 100);
 }
 
+TEST_CASE("A job that a standing reservation shuts out holds nobody up") {
+  Host host{{.backfill = Backfill::none()}};
+  const NodeId node = host.add_nodes(1, 8)[0];
+  host.scheduler.set_queue({.name = "vip"});
+  REQUIRE(host.scheduler.reserve(host.now, {.queue = "vip", .nodes = {node}}));
+  host.submit("outsider", gpu_task(1));
+  host.submit("vip", gpu_task(1), Host::forever, {.queue = "vip"});
+  host.decide();
+  CHECK(host.started == std::vector<std::string>{"vip"});
+}
+
 }  // namespace accelsched::testing

@@ -196,4 +196,37 @@ TEST_CASE("A job or a setting that makes no sense is an error, and leaves no tra
   CHECK_THROWS_WITH(Scheduler({}, Fair{.half_life = 0s}), mentions("half-life"));
 }
 
+TEST_CASE("Freed room goes to a gang under repair before any waiting job") {
+  Host host{{.repair_timeout = 1h}};
+  const std::vector<NodeId> nodes = host.add_nodes(3, 4);
+  host.submit("gang", gpu_gang(2, 4), Host::forever, {.on_failure = OnFailure::repair});
+  for (int job = 1; job <= 40; ++job) host.submit(std::to_string(job), gpu_task(1), 10 * job);
+  host.decide();
+  host.scheduler.lose_node(host.now, nodes[0]);
+  host.run_until(40);
+  CHECK(host.size_of("gang") == 2);
+}
+
+TEST_CASE("An even role that loses a member gives up that node") {
+  Host host;
+  const std::vector<NodeId> nodes = host.add_nodes(2, 4);
+  host.submit(
+      "gang",
+      {.roles = {{.request = {.devices = gpu(1)}, .count = 4, .max_count = 8, .per_node = 4}}},
+      Host::forever, {.on_failure = OnFailure::repair});
+  host.decide();
+  host.scheduler.fail_device(host.now, nodes[0], 0);
+  host.decide();
+  CHECK(host.size_of("gang") == 4);
+}
+
+TEST_CASE("A run that fails as it is stopped for its limit is not tried again") {
+  Host host{{.enforce_limits = true}};
+  host.add_nodes(1, 1);
+  const JobId job = host.submit("job", gpu_task(1), Host::forever, {.limit = 100s}).id;
+  host.run_until(110);
+  host.scheduler.failed(host.now, host["job"].last_start.run);
+  CHECK(host.scheduler.state(job) == JobState::gone);
+}
+
 }  // namespace accelsched::testing

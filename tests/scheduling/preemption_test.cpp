@@ -205,4 +205,32 @@ TEST_CASE("Some jobs are safe: equals, those that opt out, and those that have o
   CHECK(host.start_of("first") == 60);
 }
 
+TEST_CASE("Roles that fill a node together clear all of it") {
+  Host host{preempting(), ByPriority{}};
+  host.add_nodes(1, 8);
+  host.flood("", 8, gpu_task(1));
+  host.decide();
+  const Request one{.devices = gpu(1)};
+  host.submit("urgent", {.roles = {{.request = one}, {.request = one, .count = 7}}}, Host::forever,
+              urgent);
+  host.decide();
+  CHECK(host.size_of("urgent") == 8);
+}
+
+TEST_CASE("Hopeless jobs do not keep another from preempting") {
+  Host host{preempting(), ByPriority{}};
+  host.add_nodes(10, 8);
+  for (int node = 0; node < 10; ++node) {
+    host.submit(std::to_string(node) + " safe", gpu_task(1), Host::forever, {.preemptible = false});
+    host.flood("", 7, gpu_task(1));
+    host.decide();
+  }
+  for (int cores = 1; cores <= 40; ++cores) {
+    host.flood("", 1, gang_of(1, {.resources = {cpus(cores)}, .devices = gpu(8)}), urgent);
+  }
+  host.submit("feasible", gpu_task(1), Host::forever, urgent);
+  host.run_until(1);
+  CHECK(host.start_of("feasible") == 0);
+}
+
 }  // namespace accelsched::testing

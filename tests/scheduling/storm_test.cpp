@@ -1,5 +1,5 @@
-// A seeded storm of jobs and faults, reported late, twice and out of order. The host keeps books of
-// its own, from the decisions alone.
+// A seeded storm of jobs, faults, loans, offers and drains, reported late, twice and out of order.
+// The host keeps books of its own, from the decisions alone.
 
 #include <algorithm>
 #include <functional>
@@ -24,6 +24,10 @@ class Storm {
         {.name = "a", .guarantee = {resource("gpu", 4)}, .lends = random_.below(3) != 0});
     scheduler_.set_queue({.name = "b/x", .weight = 2, .limit = {resource("gpu", 12)}});
     scheduler_.set_queue({.name = "b", .guarantee = {resource("gpu", 6)}});
+    for (const char* name : {"a/f", "g"}) {
+      frameworks_.push_back(scheduler_.offers().add_framework(
+          {.queue = name, .wants_devices = random_.below(4) != 0, .accepts_revocable = true}));
+    }
   }
 
   void run() {
@@ -31,12 +35,15 @@ class Storm {
       advance_to(now_ + seconds{random_.below(12)});
       if (random_.below(3) != 0) submit();
       if (!is_calm_ && random_.below(3) == 0) misbehave();
+      if (!is_calm_) meddle();
       decide();
     }
     for (const NodeId node : nodes_) {
       scheduler_.uncordon(node);
       for (std::size_t device = 0; device < 4; ++device) scheduler_.restore_device(node, device);
     }
+    for (const FrameworkId framework : frameworks_) scheduler_.offers().remove_framework(framework);
+    is_over_ = true;
     decide();
     advance_to(now_ + 1000h);
 
@@ -44,11 +51,16 @@ class Storm {
     REQUIRE(scheduler_.counters().waiting + scheduler_.counters().running == 0);
     REQUIRE(scheduler_.cluster().allocated().is_zero());
     REQUIRE(scheduler_.status("").used.empty());
+    REQUIRE(scheduler_.status("").borrowed.empty());
+    REQUIRE(scheduler_.drains().empty());
     REQUIRE_FALSE(next_call_);
   }
 
   [[nodiscard]] const Counters& counters() const { return scheduler_.counters(); }
   std::size_t promises_kept = 0;
+  std::size_t loans = 0;
+  std::size_t accepted_offers = 0;
+  std::size_t drained = 0;
 
  private:
   struct Job {
@@ -59,6 +71,7 @@ class Storm {
   struct Held {
     RunId run;
     Member member;
+    bool is_revocable;
   };
 
   SchedulerOptions arbitrary_options() {
@@ -72,6 +85,19 @@ class Storm {
     options.grace = seconds{random_.below(3) * 10};
     options.enforce_limits = random_.below(4) == 0;
     if (random_.below(3) == 0) options.start_timeout = 4s;
+    options.enforce_quota_changes = random_.below(2) == 0;
+    options.offers.timeout = 20s;
+    options.lending = {.estimator = MeasuringEstimator{.warm_up = {}}, .history = 10s};
+    if (random_.below(3) == 0) options.lending->estimator = FixedEstimator{0.5};
+    Defrag policy = DemandDefrag{{.patience = 10s,
+                                  .patience_power = 1,
+                                  .lost_work_cost = 0.1,
+                                  .requeue_cost = {},
+                                  .interval = 15s}};
+    if (random_.below(2) == 0) policy = PeriodicDefrag{{.interval = 60s, .nodes_per_hour = 30}};
+    options.defrag = [this, policy](DefragView& view) {
+      return is_over_ ? DefragPlan{} : policy(view);
+    };
     return options;
   }
 
@@ -106,6 +132,7 @@ class Storm {
       terms.priority = static_cast<int>(random_.below(3));
       terms.on_failure = static_cast<OnFailure>(random_.below(3));
       terms.preemptible = random_.below(6) != 0;
+      terms.best_effort = random_.below(3) == 0;
       if (random_.below(4) == 0)
         terms.limit = random_.below(2) == 0 ? std::optional{runs_for / 3} : std::nullopt;
       if (random_.below(10) == 0) terms.not_before = now_ + 30s;
@@ -140,7 +167,8 @@ class Storm {
         static_cast<void>(scheduler_.reserve(now_, {.queue = "a",
                                                     .count = 1,
                                                     .start = now_ + seconds{random_.below(60)},
-                                                    .end = now_ + 100s}));
+                                                    .end = now_ + 100s,
+                                                    .lends = true}));
         break;
       case 7:
         if (victim != held_.end())
@@ -150,6 +178,48 @@ class Storm {
         if (victim != held_.end())
           send([this, run = victim->second.run] { end(run, scheduler_.failed(now_, run)); });
     }
+  }
+
+  /// What owners, frameworks and operators do.
+  void meddle() {
+    const FrameworkId framework = random_.one_of(frameworks_);
+    const NodeId node = random_.one_of(nodes_);
+    switch (random_.below(24)) {
+      case 0: scheduler_.offers().suppress(framework); break;
+      case 1: scheduler_.offers().revive(framework); break;
+      case 2: scheduler_.offers().declare(now_, framework, {.devices = gpu(3)}, 2); break;
+      case 3:
+        scheduler_.set_queue({.name = "b/x", .limit = {resource("gpu", 11 + random_.below(2))}});
+        break;
+      case 4:
+        static_cast<void>(
+            scheduler_.schedule_maintenance(now_, {.nodes = {node},
+                                                   .start = now_ + 40s,
+                                                   .end = now_ + 70s,
+                                                   .enforced = random_.below(2) == 0}));
+        break;
+      default:
+        for (const auto& [id, held] : held_) {
+          const Quantity part = Quantity::ratio(static_cast<std::int64_t>(random_.below(3)), 2);
+          UseSample sample{{cpus(part)}};
+          for (const std::size_t device : held.member.placement.devices())
+            sample.devices.push_back({device, part});
+          if (random_.below(4) == 0) scheduler_.report_use(now_, id, sample);
+        }
+    }
+  }
+
+  void answer(const Offer& offer) {
+    const Request request{.resources = {cpus(1)}, .devices = gpu(random_.below(2) == 0 ? 0.5 : 0)};
+    const OfferedTask task =
+        random_.below(2) == 0 ? OfferedTask{.firm = request} : OfferedTask{.revocable = request};
+    if (random_.below(3) != 0)
+      return static_cast<void>(scheduler_.offers().decline(now_, offer.id, 60s));
+    const auto starts = scheduler_.offers().accept(now_, offer.id, {&task, 1}, 60s);
+    if (!starts) return;
+    ++accepted_offers;
+    jobs_[starts->front().run.job] = {gang_of(1, request), seconds{1 + random_.below(60)}};
+    launch(starts->front());
   }
 
   /// In a storm a message is late, and may come again much later.
@@ -184,7 +254,9 @@ class Storm {
     }
     for (const Start& start : decisions.starts) launch(start);
     for (const Reclaim& reclaim : decisions.reclaims) {
-      REQUIRE(reclaim.deadline > now_);
+      REQUIRE((reclaim.deadline > now_ || !reclaim.enforced));
+      if (reclaim.cause == Cause::defragmentation) ++drained;
+      send([this, id = reclaim.id] { scheduler_.answer(now_, id, random_.below(2) == 0); });
       send(
           [this, reclaim] {
             if (!scheduler_.vacated(now_, reclaim.id)) return;
@@ -192,6 +264,7 @@ class Storm {
           },
           seconds{random_.below(25)});
     }
+    for (const Offer& offer : decisions.offers) send([this, offer] { answer(offer); });
     next_call_ = decisions.next_call;
     check_nodes();
     check_jobs();
@@ -206,8 +279,9 @@ class Storm {
                   .hardware()
                   .healthy()
                   .includes(placement.devices()));
-      held_[start.allocations[at]] = {start.run, start.members[at]};
+      held_[start.allocations[at]] = {start.run, start.members[at], start.revocable};
     }
+    if (start.revocable) ++loans;
     if (start.joins) return;
     const Job& job = jobs_.at(start.run.job);
     if (job.promised) REQUIRE(now_ <= *job.promised);
@@ -216,17 +290,36 @@ class Storm {
     send([this, run = start.run] { end(run, scheduler_.finished(now_, run)); }, job.runs_for);
   }
 
+  static Quantity size_of(const Placement& placement) {
+    Quantity size = placement.resources.cpus();
+    for (const DeviceGrant& grant : placement.grants) size += grant.share * grant.devices.size();
+    return size;
+  }
+
   void check_nodes() const {
-    std::map<NodeId, Quantity> cpus_used;
-    std::map<std::pair<NodeId, std::size_t>, Quantity> shares_used;
+    // Firm work fits the nodes, and so does revocable work, on top of it.
+    std::map<std::pair<bool, NodeId>, Quantity> cpus_used;
+    std::map<std::tuple<bool, NodeId, std::size_t>, Quantity> shares_used;
+    std::map<AllocationId, Quantity> unexplained;
     bool fits = true;
-    for (const auto& entry : held_) {
-      const Placement& placement = entry.second.member.placement;
-      fits = fits && (cpus_used[placement.node] += placement.resources.cpus()) <= 12;
+    for (const auto& [id, held] : held_) {
+      const Placement& placement = held.member.placement;
+      fits = fits &&
+             (cpus_used[{held.is_revocable, placement.node}] += placement.resources.cpus()) <= 12;
       for (const std::size_t device : placement.devices()) {
-        fits = fits && (shares_used[{placement.node, device}] += placement.share_of(device)) <= 1;
+        fits = fits && (shares_used[{held.is_revocable, placement.node, device}] +=
+                        placement.share_of(device)) <= 1;
+      }
+      if (held.is_revocable) unexplained[id] = size_of(placement);
+    }
+    for (std::size_t slot = 0; slot < scheduler_.cluster().slot_count(); ++slot) {
+      if (scheduler_.cluster().node_at(slot) == nullptr) continue;
+      for (const Loan& loan : scheduler_.loans_on(scheduler_.cluster().id_at(slot))) {
+        unexplained[loan.borrower] -= size_of(loan.part);
+        fits = fits && (!loan.lender || held_.contains(*loan.lender));
       }
     }
+    for (const auto& entry : unexplained) fits = fits && entry.second.is_zero();
     REQUIRE(fits);
     REQUIRE(held_.size() == scheduler_.cluster().allocation_count());
     for (const Resource& used : is_calm_ ? Quota{} : scheduler_.status("b/x").used) {
@@ -257,10 +350,12 @@ class Storm {
 
   sim::Random random_;
   bool is_calm_;
+  bool is_over_ = false;
   Scheduler scheduler_;
   Time now_{};
   std::size_t names_ = 0;
   std::vector<NodeId> nodes_;
+  std::vector<FrameworkId> frameworks_;
   std::map<JobId, Job> jobs_;
   std::map<AllocationId, Held> held_;
   std::multimap<Time, std::function<void()>> mail_;
@@ -273,6 +368,7 @@ constexpr std::uint64_t seeds = 12;
 
 TEST_CASE("In a storm nothing is over-committed, no gang is partial, and every job ends") {
   Counters sums;
+  std::array<std::size_t, 3> loans_offers_drains{};
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     CAPTURE(seed);
     Storm storm{seed, false};
@@ -280,8 +376,12 @@ TEST_CASE("In a storm nothing is over-committed, no gang is partial, and every j
     sums.reclaimed += storm.counters().reclaimed;
     sums.requeued += storm.counters().requeued;
     sums.ignored += storm.counters().ignored;
+    loans_offers_drains[0] += storm.loans;
+    loans_offers_drains[1] += storm.accepted_offers;
+    loans_offers_drains[2] += storm.drained;
   }
   CHECK(std::min({sums.reclaimed, sums.requeued, sums.ignored}) > seeds);
+  for (const std::size_t count : loans_offers_drains) CHECK(count > seeds);
 }
 
 TEST_CASE("Backfill never makes a job start later than it was told") {

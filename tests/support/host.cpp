@@ -43,7 +43,7 @@ void Host::decide() {
   for (const Stop& stop : decisions.stops) {
     Record& job = jobs_.at(names_.at(stop.run.job));
     job.stops.push_back(stop);
-    const bool is_eviction = stop.cause == Cause::priority || stop.cause == Cause::guarantee;
+    const bool is_eviction = stop.cause <= Cause::defragmentation;
     if (is_eviction && job.reclaims.empty()) evicted.push_back(names_.at(stop.run.job));
   }
   for (const Start& start : decisions.starts) {

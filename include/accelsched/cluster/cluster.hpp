@@ -133,6 +133,25 @@ class BasicCluster {
     return hold(placement, terms);
   }
 
+  /// Changes what an allocation holds on its node. As with `adopt`, it is refused only if that
+  /// would over-commit the node.
+  [[nodiscard]] std::optional<Refusal> amend(AllocationId id, const Placement& placement) {
+    if (placement.node != allocation(id).placement.node)
+      throw InvalidInput("an allocation cannot change its node");
+    Allocation& held = allocations_[id.slot].allocation;
+    Row& row = nodes_[placement.node.slot];
+    NodeState state = row.state;
+    detail::give_back(state, held.placement);
+    if (auto conflict = detail::conflict_on(row.node, state, placement)) return conflict;
+    detail::take(state, placement);
+    row.state = std::move(state);
+    const Allocation before = std::exchange(held, {id, placement, held.terms});
+    accounts_.charge(held, row.node.hardware());
+    accounts_.refund(before, row.node.hardware());
+    revise(placement.node);
+    return std::nullopt;
+  }
+
   /// Gives the resources back. Returns false, and changes nothing, if they are not held.
   bool release(AllocationId id) {
     const Held* held = allocations_.find(id);

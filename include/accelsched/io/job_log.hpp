@@ -28,6 +28,9 @@ struct LoggedJob {
   Quantity cpus{};
   Bytes memory{};
   std::optional<Duration> checkpoint_interval{};
+  /// The part of its request that it really uses.
+  Quantity used = 1;
+  bool best_effort = false;
 
   friend bool operator==(const LoggedJob&, const LoggedJob&) = default;
 };

@@ -103,7 +103,8 @@ inline std::vector<HostSlots> hosts_of(std::span<const Rank> ranks) {
   return hosts;
 }
 
-/// The ranks of a gang's ranked members, in order. Nodes come as they first appear in `members`.
+/// The ranks of a gang's ranked members, in order. Rank 0 is the oldest of the first role, and
+/// nodes otherwise come as they first appear in `members`.
 template <ClusterView View>
 std::vector<Rank> assign_ranks(const View& view, const Gang& gang,
                                std::span<const Member> members) {
@@ -111,8 +112,15 @@ std::vector<Rank> assign_ranks(const View& view, const Gang& gang,
   std::vector<HostSlots> hosts;
   std::vector<std::vector<std::size_t>> guests;
   std::map<NodeId, std::size_t> positions;
+  std::vector<std::size_t> order;
   for (std::size_t at = 0; at < members.size(); ++at) {
-    if (!gang.roles[members[at].role].ranked) continue;
+    if (gang.roles[members[at].role].ranked) order.push_back(at);
+  }
+  const auto chief = std::min_element(
+      order.begin(), order.end(),
+      [&](std::size_t a, std::size_t b) { return members[a].role < members[b].role; });
+  if (chief != order.end()) std::rotate(order.begin(), chief, chief + 1);
+  for (const std::size_t at : order) {
     const Node* node = detail::find_node(view, members[at].placement.node);
     if (node == nullptr) throw InvalidInput("a member's node has gone; leave that member out");
     const auto [known, is_new] = positions.try_emplace(members[at].placement.node, hosts.size());

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <accelsched/scheduling/job.hpp>
+#include <accelsched/scheduling/offer.hpp>
 
 namespace accelsched {
 
@@ -16,6 +16,10 @@ enum class Cause : std::uint8_t {
   priority,     ///< for a more urgent job
   guarantee,    ///< for a queue below its guarantee
   reservation,  ///< the node is reserved for another queue
+  revoked,      ///< firm work needs what it had borrowed
+  maintenance,
+  quota,  ///< its queue's limit has been lowered
+  defragmentation,
   time_limit,
   cancelled,
   failed,
@@ -30,6 +34,10 @@ constexpr std::string_view to_string(Cause cause) {
     case Cause::priority: return "priority";
     case Cause::guarantee: return "guarantee";
     case Cause::reservation: return "reservation";
+    case Cause::revoked: return "revoked";
+    case Cause::maintenance: return "maintenance";
+    case Cause::quota: return "quota";
+    case Cause::defragmentation: return "defragmentation";
     case Cause::time_limit: return "time_limit";
     case Cause::cancelled: return "cancelled";
     case Cause::failed: return "failed";
@@ -49,9 +57,13 @@ struct Start {
   std::vector<AllocationId> allocations{};
   /// True if they join a run that is under way.
   bool joins = false;
+  /// True if the run is on borrowed resources, which firm work can take back.
+  bool revocable = false;
 
   friend bool operator==(const Start&, const Start&) = default;
 };
+
+enum class Answer : std::uint8_t { none, accepted, declined };
 
 /// Give these back by then, for this reason; and report it with `Scheduler::vacated`.
 struct Reclaim {
@@ -61,10 +73,12 @@ struct Reclaim {
   /// True if the whole run is to stop.
   bool whole = true;
   Cause cause = Cause::priority;
-  /// When a `Stop` follows.
   Time deadline{};
+  /// Whether a `Stop` follows at the deadline. If not, it is only a request.
+  bool enforced = true;
   /// The job that the room was first wanted for.
   std::optional<JobId> for_job{};
+  Answer answer = Answer::none;
 
   friend bool operator==(const Reclaim&, const Reclaim&) = default;
 };
@@ -87,6 +101,8 @@ struct Decisions {
   std::vector<Reclaim> reclaims{};
   /// Reclaims that are no longer needed. Those members may run on.
   std::vector<ReclaimId> withdrawn{};
+  std::vector<OfferId> rescinded{};
+  std::vector<Offer> offers{};
   /// When to call `decide` again if nothing happens before.
   std::optional<Time> next_call{};
 

@@ -52,10 +52,17 @@ struct JobTerms {
   std::uint32_t max_retries = 3;
 
   bool preemptible = true;
+  /// How long it is left alone after it starts. By default, `Preemption::min_run_time`.
+  std::optional<Duration> min_run_time{};
   /// How long it needs to stop. By default, `SchedulerOptions::grace`.
   std::optional<Duration> grace{};
   /// How often it saves its work, which bounds what stopping it loses.
   std::optional<Duration> checkpoint_interval{};
+
+  /// Whether it will run on revocable resources when there are no firm ones for it.
+  bool best_effort = false;
+  /// Whether what it leaves unused may be lent.
+  bool lends = true;
 
   /// If set, a second submission with this key, while the job lives, returns the first one's id.
   std::string key{};

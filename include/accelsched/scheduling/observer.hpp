@@ -13,6 +13,8 @@ struct JobEvent {
     started,
     grew,
     reclaimed,  ///< it was asked to give something back
+    accepted,   ///< it has answered a reclaim so
+    declined,
     shrank,
     requeued,
     finished,

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <accelsched/scheduling/defrag.hpp>
+#include <accelsched/scheduling/lending.hpp>
 #include <accelsched/scheduling/observer.hpp>
 
 namespace accelsched {
@@ -44,6 +46,13 @@ struct SchedulerOptions {
   std::optional<Duration> start_timeout{};
   /// How long a gang under repair may stay below its minimum before it is requeued.
   Duration repair_timeout{};
+  /// Whether the reclaims that follow a lowered limit are enforced, or only requests.
+  bool enforce_quota_changes = false;
+  /// Unless it is set, nothing is lent.
+  std::optional<Lending> lending{};
+  OfferOptions offers{};
+  Defrag defrag{};
+  DisruptionBudget disruption{};
   /// Must outlive the scheduler.
   Observer* observer = nullptr;
 };

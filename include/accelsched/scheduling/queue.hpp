@@ -20,7 +20,7 @@ struct QueueSpec {
   /// Below this it goes first, and may preempt queues that are above theirs.
   Quota guarantee{};
   Quota limit{};
-  /// Whether it may use more than its guarantee.
+  /// Whether it may use more than its guarantee, or anything revocable.
   bool borrows = true;
   /// Whether others may use its guarantee while it does not.
   bool lends = true;
@@ -29,6 +29,8 @@ struct QueueSpec {
 struct QueueStatus {
   /// What it and the queues below it hold, without the zeros.
   Quota used{};
+  /// What their revocable runs have, which counts toward no share or quota.
+  Quota borrowed{};
   /// The largest part of any resource of the cluster that this is, from 0 to 1.
   double share = 0;
   /// The decayed average of that; zero unless the order keeps a history.

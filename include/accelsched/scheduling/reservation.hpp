@@ -29,6 +29,20 @@ struct ReservationSpec {
   std::optional<Time> end{};
   /// Whether preemptible jobs of other queues that are still there at the start must leave.
   bool evicts = true;
+  /// Whether best-effort jobs may use the nodes while the queue does not. It needs `Lending`.
+  bool lends = false;
+};
+
+/// Nodes that nobody may use for a time. Jobs that would run into it are asked at once to be gone
+/// by its start, and others start there only if they will be.
+struct Maintenance {
+  std::string name = "maintenance";
+  std::vector<NodeId> nodes{};
+  Time start{};
+  /// By default, until it is cancelled.
+  std::optional<Time> end{};
+  /// Whether jobs that are still there at the start are stopped.
+  bool enforced = true;
 };
 
 }  // namespace accelsched

@@ -7,9 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include <accelsched/scheduling/detail/engine.hpp>
+#include <accelsched/scheduling/demand_defrag.hpp>
 #include <accelsched/scheduling/detail/explain.hpp>
+#include <accelsched/scheduling/offer_desk.hpp>
 #include <accelsched/scheduling/orders.hpp>
+#include <accelsched/scheduling/periodic_defrag.hpp>
 
 namespace accelsched {
 
@@ -91,6 +93,23 @@ class Scheduler {
     return reclaim != nullptr;
   }
 
+  /// The job's answer to a reclaim. Declining ends one that is not enforced; otherwise it is only
+  /// noted.
+  bool answer(Time now, ReclaimId id, bool accepts) {
+    const Reclaim* open = engine_->reclaims.find(id);
+    open = heed(now, open != nullptr && open->answer == Answer::none ? open : nullptr);
+    if (open != nullptr) engine_->reclaims.answer(id, accepts);
+    return open != nullptr;
+  }
+
+  /// What a member's own work uses, without its borrowers'. It may lead to loans, or revoke them.
+  bool report_use(Time now, AllocationId member, const UseSample& sample) {
+    books().advance_to(now);
+    if (!books().heeds(cluster().contains(member))) return false;
+    engine_->lender.report(member, sample);
+    return true;
+  }
+
   // Nodes, as in `Cluster`. Jobs that lose members are treated as their `on_failure` asks.
 
   NodeId add_node(NodeSpec spec) { return engine_->nodes.add(std::move(spec)); }
@@ -115,9 +134,9 @@ class Scheduler {
 
   // Queues and reservations
 
-  /// Makes the queue, or replaces its settings. Running jobs stay, even above a new limit.
+  /// Makes the queue, or replaces its settings. It is asked to give back what is above a new limit.
   void set_queue(const QueueSpec& spec) {
-    books().queues.set(spec);
+    engine_->shedder.note_change(books().queues.set(spec));
     books().note_windfall();
     engine_->lines.wake_parked(true);
   }
@@ -127,7 +146,14 @@ class Scheduler {
     books().advance_to(now);
     return engine_->reservations.add(spec);
   }
+  Outcome<ReservationId> schedule_maintenance(Time now, const Maintenance& window) {
+    books().advance_to(now);
+    return engine_->reservations.add(window);
+  }
   bool cancel(ReservationId id) { return engine_->reservations.remove(id); }
+
+  /// For a host with two-level scheduling. Valid as long as the scheduler.
+  [[nodiscard]] OfferDesk offers() { return OfferDesk{*engine_}; }
 
   // Questions
 
@@ -154,12 +180,31 @@ class Scheduler {
     return job != nullptr && job->run ? job->run->members : std::span<const Member>{};
   }
 
+  /// Null once it is over. Valid until the next change.
+  [[nodiscard]] const Reclaim* reclaim(ReclaimId id) const { return engine_->reclaims.find(id); }
+
+  [[nodiscard]] Slack slack_on(NodeId node) const {
+    static_cast<void>(cluster().node(node));  // throws if it has gone
+    return books().loans.slack_on(node);
+  }
+  /// Everything that revocable members have on the node.
+  [[nodiscard]] std::vector<Loan> loans_on(NodeId node) const {
+    return detail::list_loans(books(), engine_->reservations, node);
+  }
+
+  [[nodiscard]] std::vector<Drain> drains() const { return engine_->drains.under_way(); }
+  /// What the policy would do as of the last `decide`, without doing it. The policy is copied.
+  [[nodiscard]] DefragPlan plan_defrag(Defrag policy) {
+    if (!policy) throw InvalidInput("there is no defragmentation policy to ask");
+    return engine_->drains.plan(policy);
+  }
+
   /// Why the job is waiting; nothing if it is not. It changes no decision, but counts as a change
   /// for locking, and may look at every node.
   [[nodiscard]] std::optional<Wait> why(JobId id) {
     const detail::Job* job = books().jobs.find(id);
     if (job == nullptr || job->run) return std::nullopt;
-    return detail::explain_wait(books(), engine_->planner, *job);
+    return detail::explain_wait(books(), engine_->lines, engine_->planner, *job);
   }
 
  private:
@@ -174,7 +219,7 @@ class Scheduler {
   template <class Subject>
   Subject* heed(Time now, Subject* subject) {
     books().advance_to(now);
-    if (subject == nullptr) ++books().counters.ignored;
+    books().heeds(subject != nullptr);
     return subject;
   }
 

@@ -28,10 +28,10 @@ struct Wait {
     never,        ///< not on this cluster, or not under this limit: see `refusal` or `quota`
     unavailable,  ///< the nodes or devices that it needs are cordoned or failed: see `refusal`
     not_before,
-    quota,
+    quota,        ///< see `quota`; or what is left of it is kept for `behind`
     resources,    ///< see `refusal`
     reservation,  ///< there is room, but it is kept for `behind`, or by the named `reservation`
-    preempting,   ///< room is being made for it
+    preempting,   ///< room is being made for it, by preemption or by a drain
     turn,  ///< there is room, but jobs ahead of it come first, or `decide` has yet to be called
   };
 
@@ -57,6 +57,7 @@ inline std::string to_string(const Wait& wait) {
   std::string text;
   if (wait.refusal) text = to_string(*wait.refusal);
   if (wait.quota) text = (wait.reason == Reason::never ? "never: " : "") + to_string(*wait.quota);
+  if (wait.reason == Reason::quota && !wait.quota) text = "its quota is kept for an earlier job";
   if (wait.reason == Reason::not_before) text = "it asked not to start yet";
   if (wait.reason == Reason::preempting) text = "other jobs are making room for it";
   if (wait.reason == Reason::turn) text = "it fits, and waits its turn";

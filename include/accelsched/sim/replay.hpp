@@ -25,6 +25,10 @@ AnyOrder make_order(std::string_view name);
 std::vector<std::string> backfill_names();
 Backfill make_backfill(std::string_view name, std::size_t depth = Backfill{}.depth);
 
+/// off, periodic and demand, with their default settings.
+std::vector<std::string> defrag_names();
+Defrag make_defrag(std::string_view name);
+
 struct ReplayOptions {
   /// A job that is asked to stop runs on until the deadline, so the grace period is zero here.
   SchedulerOptions scheduler{.grace = {}};
@@ -46,6 +50,7 @@ struct Stint {
   /// The running time that was thrown away because it was stopped.
   Duration lost{};
   bool finished = false;
+  bool revocable = false;
 };
 
 struct Replay {
@@ -59,7 +64,8 @@ struct Replay {
 };
 
 /// The scheduler sees each job's limit, and never its duration. A job larger than a node is a gang
-/// on as few nodes as can hold it. CPUs and memory count only if some node has any.
+/// on as few nodes as can hold it. CPUs and memory count only if some node has any. If any job is
+/// best-effort, what the others do not use is lent.
 Replay replay(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
               const ReplayOptions& options = {});
 

@@ -40,6 +40,8 @@ struct ReplayFigures {
   /// GPU-seconds that were unallocated, and those whose work was thrown away.
   double idle_gpu_time = 0;
   double lost_gpu_time = 0;
+  /// Those of revocable runs, which are in none of the figures for allocation.
+  double borrowed_gpu_time = 0;
 
   TimeSeries utilisation_over_time{};
   TimeSeries waiting_over_time{};

@@ -34,6 +34,22 @@ std::int32_t read_priority(std::string_view cell, CellFormat format) {
   throw InvalidInput(shown(cell) + " is not a whole number that fits 32 bits");
 }
 
+Quantity read_part(std::string_view cell, CellFormat format) {
+  const bool is_percentage = cell.ends_with('%');
+  const double part =
+      read_number(trimmed(cell.substr(0, cell.size() - (is_percentage ? 1 : 0))), format) /
+      (is_percentage ? 100 : 1);
+  if (part < 0 || part > 1) throw InvalidInput(shown(cell) + " is not from 0 to 1, or 0% to 100%");
+  return Quantity::from_units(std::llround(part * Quantity::units_per_whole));
+}
+
+bool read_flag(std::string_view cell) {
+  const std::string word = lower_case(cell);
+  if (word == "1" || word == "1.0" || word == "true" || word == "yes") return true;
+  if (word == "0" || word == "0.0" || word == "false" || word == "no") return false;
+  throw InvalidInput(shown(cell) + " is not 1, 0, true, false, yes or no");
+}
+
 using Cell = std::string_view;
 constexpr std::array fields{
     Field{"job", false, Measure::none,
@@ -58,6 +74,10 @@ constexpr std::array fields{
           [](LoggedJob& job, Cell cell, CellFormat as) {
             job.checkpoint_interval = read_limit(cell, as);
           }},
+    Field{"used", false, Measure::none,
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.used = read_part(cell, as); }},
+    Field{"best_effort", false, Measure::none,
+          [](LoggedJob& job, Cell cell, CellFormat) { job.best_effort = read_flag(cell); }},
 };
 
 /// Where a field is in this file.

@@ -10,7 +10,7 @@
 namespace accelsched::detail {
 
 /// The best way to put a shape on one node.
-struct Offer {
+struct Bid {
   Score score = 0;
   DeviceSet devices{};
 };
@@ -31,12 +31,12 @@ DeviceSet picked_by(Chooser& policy, const DeviceChoice& choice) {
 /// Nothing if the shape does not fit or the policy objects to every choice of devices; the first
 /// objection is then left in `objection`, if that is given.
 template <Policy Chooser>
-std::optional<Offer> evaluate(Chooser& policy, const Shape& shape, const Site& site,
-                              std::optional<Objection>* objection = nullptr) {
+std::optional<Bid> evaluate(Chooser& policy, const Shape& shape, const Site& site,
+                            std::optional<Objection>* objection = nullptr) {
   Eligible eligible;
   if (!fits(shape, site.hardware, site.state, eligible)) return std::nullopt;
 
-  std::optional<Offer> best;
+  std::optional<Bid> best;
   const auto consider = [&](DeviceSet devices) {
     const Candidate candidate{shape, site, devices};
     if (const auto veto = hooks::check(policy, candidate)) {
@@ -46,7 +46,7 @@ std::optional<Offer> evaluate(Chooser& policy, const Shape& shape, const Site& s
     const Score score = policy.score(candidate);
     if (!best || score > best->score ||
         (score == best->score && devices.bits() < best->devices.bits())) {
-      best = Offer{score, devices};
+      best = Bid{score, devices};
     }
     return true;
   };

@@ -8,6 +8,7 @@
 #include <accelsched/scheduling/detail/intake.hpp>
 #include <accelsched/scheduling/detail/nodes.hpp>
 #include <accelsched/scheduling/detail/pass.hpp>
+#include <accelsched/scheduling/detail/shedder.hpp>
 
 namespace accelsched::detail {
 
@@ -20,11 +21,17 @@ struct Engine {
   Reclaims reclaims{books};
   Planner planner{books};
   Lines lines{books, planner, reclaims};
-  Runs runs{books, lines, reclaims};
-  Reservations reservations{books, lines, planner, reclaims};
   Intake intake{books, lines};
-  Nodes nodes{books, lines, planner, runs, reservations};
-  Starter starter{books, runs, reservations};
+  Lender lender{books, reclaims};
+  Runs runs{books, lines, reclaims, lender};
+  OfferBook offer_book{books};
+  OfferRound offer_round{books, offer_book};
+  Frameworks frameworks{books, intake, lines, runs, offer_book, offer_round};
+  Reservations reservations{books, lines, planner, reclaims, offer_book};
+  Drains drains{books, lines, planner, reclaims, offer_book};
+  Shedder shedder{books, planner, reclaims, offer_book};
+  Nodes nodes{books, {lines, planner, runs, reservations, offer_book, drains}};
+  Starter starter{books, runs, reclaims, reservations, lender, frameworks};
   Preemptor preemptor{books, lines, planner, reclaims};
   Pass pass{books, lines, planner, starter, preemptor};
 
@@ -32,16 +39,28 @@ struct Engine {
     books.decisions.next_call.reset();
     if (books.policy.has_check()) ++books.loosened;  // a filter may have changed its mind
     reservations.keep_time();
+    offer_book.keep_time();
+    shedder.run();
     lines.wake_parked(false);
+    std::optional<PassingBookings> kept_for_repairs;
     bool may_grow = false;
     do {
       keep_deadlines();
-      repair_gangs();
+      drains.tidy();
+      kept_for_repairs.emplace(books.timeline);
+      repair_gangs(*kept_for_repairs);
       start_holders();
+      land_movers();
       may_grow = pass.run();
+      frameworks.drop_met_claims();
+      drains.review();
     } while (is_due(reclaims.most_urgent()));
-    if (may_grow) grow_gangs();
+    if (may_grow) {
+      grow_gangs();
+      offer_round.run();
+    }
 
+    offer_book.ask_for_call();
     if (const Reclaim* reclaim = reclaims.most_urgent()) books.call_by(reclaim->deadline);
     if (!books.alarms.empty()) books.call_by(books.alarms.begin()->first);
     if (const auto start = planner.next_start()) books.call_by(*start);
@@ -71,10 +90,22 @@ struct Engine {
   }
 
   /// A gang under repair holds resources that are no use until it is whole, so it goes first.
-  void repair_gangs() {
+  void repair_gangs(PassingBookings& kept) {
     if (books.broken.empty()) return;
     planner.forget_all();
-    for (const Ticket& ticket : std::set<Ticket>{books.broken}) starter.try_grow(*ticket.job, 0);
+    books.note_windfall();  // what the last call kept for them is free again
+    for (const Ticket& ticket : std::set<Ticket>{books.broken}) {
+      Job& job = *ticket.job;
+      if (starter.try_grow(job, 0)) continue;
+      // Its own members will not make room for it.
+      for (std::size_t at = 0; at < job.run->members.size(); ++at) {
+        books.timeline
+            .tenant(job.run->members[at].placement.node.slot, job.run->holdings[at].allocation)
+            .end = never;
+      }
+      if (auto booking = planner.room_for_repair(job)) kept.add(std::move(*booking));
+      reclaims.retime(job);
+    }
   }
 
   void ring_for_run(Job& job) {
@@ -82,7 +113,7 @@ struct Engine {
       runs.interrupt(job, Cause::start_timeout, job.count_failure(), Runs::Notice::stop);
     } else if (job.limit_deadline(books.options.enforce_limits) <= books.now()) {
       job.run->is_past_limit = true;
-      reclaims.demand_whole(job, Cause::time_limit, books.now() + books.grace_of(job));
+      reclaims.demand(job, Cause::time_limit);
       runs.review(job);
     } else {
       planner.forget_all();
@@ -93,16 +124,26 @@ struct Engine {
 
   /// A job for which room is being made takes any that it can get, whatever was booked since.
   void start_holders() {
-    if (lines.holders().empty()) return;
-    planner.forget_all();
     for (const Ticket& ticket : std::set<Ticket>{lines.holders()}) {
       Job& job = *ticket.job;
+      const Hold& hold = *job.hold;
+      if (!hold.is_drain) planner.forget_all();
       lines.set_hold(job, false);
-      if (starter.try_start(job)) continue;
-      const std::vector<ReclaimId>& awaits = job.hold->awaits;
+      if (starter.try_start(job) == Starter::Result::started) continue;
       const auto is_open = [&](ReclaimId id) { return reclaims.find(id) != nullptr; };
-      std::any_of(awaits.begin(), awaits.end(), is_open) ? lines.set_hold(job, true)
-                                                         : lines.refile(job);
+      const bool lasts =
+          hold.is_drain || std::any_of(hold.awaits.begin(), hold.awaits.end(), is_open);
+      lasts ? lines.set_hold(job, true) : lines.refile(job);
+    }
+  }
+
+  /// A job that was stopped to be moved starts again in the room kept for it.
+  void land_movers() {
+    for (const Ticket& ticket : std::set<Ticket>{lines.movers()}) {
+      Job& job = *ticket.job;
+      if (job.run && reclaims.covers_whole(*job.run)) continue;
+      lines.drop_landing(job);
+      if (job.phase == Job::Phase::in_line) starter.try_start(job);
     }
   }
 
@@ -112,7 +153,8 @@ struct Engine {
     for (std::size_t tried = 0; tried < tries && !books.growing.empty(); ++tried) {
       const auto next = last_grown_ ? books.growing.upper_bound(*last_grown_) : books.growing.end();
       last_grown_ = next != books.growing.end() ? *next : *books.growing.begin();
-      starter.try_grow(*last_grown_->job, max_gang_size);
+      if (!pass.keeps_quota_from(*last_grown_->job))
+        starter.try_grow(*last_grown_->job, max_gang_size);
     }
     if (tries < max_growths_tried) last_grown_.reset();
   }

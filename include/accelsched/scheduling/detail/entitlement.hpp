@@ -27,11 +27,27 @@ inline bool is_above_guarantee(const Queue& queue) {
          });
 }
 
+/// Whether the queue or one above it has a guarantee, and all those below `top` cover the usage.
+inline bool is_owed(const Queue& queue, const Queue* top, const Usage& usage) {
+  bool has_guarantee = false;
+  for (const Queue* at = &queue; at != top; at = at->parent) {
+    if (at->guarantee.empty()) continue;
+    if (!guarantee_covers(*at, usage)) return false;
+    has_guarantee = true;
+  }
+  return has_guarantee;
+}
+
+inline const Queue* common_ancestor(const Queue& a, const Queue& b) {
+  const Queue* common = &a;
+  while (!b.is_within(common)) common = common->parent;
+  return common;
+}
+
 /// On what ground the job may take from a queue. For `priority`, the victim's must also be lower.
 inline std::optional<Cause> ground_against(const Books& books, const Job& job, const Queue& queue) {
   const Preemption& allowed = books.options.preemption;
-  const Queue* common = job.queue;
-  while (!queue.is_within(common)) common = common->parent;
+  const Queue* common = common_ancestor(*job.queue, queue);
 
   bool is_above = true;
   bool is_guaranteed = false;
@@ -39,14 +55,8 @@ inline std::optional<Cause> ground_against(const Books& books, const Job& job, c
     is_above = is_above && is_above_guarantee(*at);
     is_guaranteed = is_guaranteed || !at->guarantee.empty();
   }
-  bool is_owed = false;
-  bool is_within = true;
-  for (const Queue* at = job.queue; at != common; at = at->parent) {
-    if (at->guarantee.empty()) continue;
-    is_owed = true;
-    is_within = is_within && guarantee_covers(*at, job.work->demand);
-  }
-  if (allowed.for_guarantees && is_owed && is_within && is_above) return Cause::guarantee;
+  if (allowed.for_guarantees && is_above && is_owed(*job.queue, common, job.work->demand))
+    return Cause::guarantee;
   // Among queues that share fairly, a priority means something only to its own queue.
   const bool may_cross = !books.queues.share_fairly() && !is_guaranteed;
   if (allowed.for_priority && (&queue == job.queue || may_cross)) return Cause::priority;

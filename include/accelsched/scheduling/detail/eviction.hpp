@@ -19,6 +19,9 @@ class Eviction {
   /// Says whether a run may be a victim, given those that are marked already.
   using Permit = std::function<bool(const Job&)>;
 
+  /// Says whether the job may hold this much.
+  using Accept = std::function<bool(const Usage&)>;
+
   struct Result {
     Members members;
     std::vector<Victim*> victims;
@@ -36,17 +39,20 @@ class Eviction {
   }
 
   /// The search keeps to the nodes of `runs`. On success the victims are left marked.
-  std::optional<Result> run(const std::vector<Job*>& runs) {
+  std::optional<Result> run(const std::vector<Job*>& runs, Accept accept) {
+    accept_ = std::move(accept);
     if (!make_quota(runs)) return std::nullopt;
-    std::optional<Members> members = find();
-    if (!members) {
-      list_steps(runs);
-      members = take_fewest_steps();
+    std::set<std::size_t> slots;
+    for (const Job* run : runs) {
+      for (const Member& member : run->run->members) slots.insert(member.placement.node.slot);
     }
-    if (!members) return std::nullopt;
-    spare_unneeded(*members);
-    if (!is_within_quota(books_.usage_of(job_, *members))) return std::nullopt;
-    return Result{std::move(*members), marked_};
+    return search(slots);
+  }
+
+  /// For room on just these nodes, whatever the quota.
+  std::optional<Result> run_on(const std::set<std::size_t>& slots, const NodeMask& mask) {
+    within_ = &mask;
+    return search(slots);
   }
 
  private:
@@ -55,10 +61,28 @@ class Eviction {
     std::vector<Victim*> victims;
   };
 
-  std::optional<Members> find() { return matcher_.find(*job_.work, {.least = true}); }
+  std::optional<Result> search(const std::set<std::size_t>& slots) {
+    std::optional<Members> members = find();
+    if (!members) {
+      list_steps(slots);
+      members = take_fewest_steps();
+    }
+    if (!members) return std::nullopt;
+    spare_unneeded(*members);
+    if (!is_within_quota(books_.usage_of(job_, *members))) return std::nullopt;
+    return Result{std::move(*members), marked_};
+  }
+
+  std::optional<Members> find() {
+    // Victims that are marked for room may free quota too, so only the limit itself counts here.
+    return books_.find_least(matcher_, job_, within_, [&](const Usage& usage) {
+      return !books_.queues.breach(*job_.queue, usage, Queues::Count::nothing) &&
+             (!accept_ || accept_(usage));
+    });
+  }
 
   [[nodiscard]] bool is_within_quota(const Usage& usage) const {
-    return !books_.queues.breach(*job_.queue, usage, Queues::Count::settled);
+    return within_ != nullptr || !books_.queues.breach(*job_.queue, usage, Queues::Count::settled);
   }
 
   bool try_mark(Victim& victim) {
@@ -120,11 +144,7 @@ class Eviction {
     return room;
   }
 
-  void list_steps(const std::vector<Job*>& runs) {
-    std::set<std::size_t> slots;
-    for (const Job* run : runs) {
-      for (const Member& member : run->run->members) slots.insert(member.placement.node.slot);
-    }
+  void list_steps(const std::set<std::size_t>& slots) {
     for (const std::size_t slot : slots) list_steps_on(slot);
     std::stable_sort(steps_.begin(), steps_.end(), [](const Step& a, const Step& b) {
       return a.loss_per_member < b.loss_per_member;
@@ -164,6 +184,12 @@ class Eviction {
       floor = step->loss_per_member = std::max(floor, step->loss_per_member);
       steps_.push_back(std::move(*step));
     }
+    // Roles that each fit may still not fit together, so the last resort is the whole node.
+    if (job_.work->gang.roles.size() > 1) {
+      std::erase_if(by_loss, [](const Victim* victim) { return victim->is_marked; });
+      for (Victim* victim : by_loss)
+        steps_.push_back({floor = std::max(floor, victim->loss), {victim}});
+    }
     unmark_to(before);
   }
 
@@ -178,7 +204,9 @@ class Eviction {
       step = Step{{}, {marked_.begin() + static_cast<std::ptrdiff_t>(before), marked_.end()}};
       const std::size_t gain = room_on(slot) - room;
       for (const Victim* victim : step->victims) {
-        step->loss_per_member.first += (victim->loss.first + gain - 1) / gain;
+        // A gang that frees several nodes serves several members.
+        const std::size_t served = gain * std::min(victim->nodes, members_);
+        step->loss_per_member.first += (victim->loss.first + served - 1) / served;
         step->loss_per_member.second += victim->loss.second / gain;
       }
     }
@@ -237,6 +265,8 @@ class Eviction {
   Matcher& matcher_;
   const Job& job_;
   Permit permit_;
+  Accept accept_;
+  const NodeMask* within_ = nullptr;
   std::vector<Need> needs_;
   std::size_t members_ = 0;
   std::vector<Step> steps_;

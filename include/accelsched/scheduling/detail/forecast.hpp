@@ -13,10 +13,11 @@ namespace accelsched::detail {
 /// role, and then has the placer confirm it on those nodes.
 class Forecast {
  public:
-  Forecast(const Timeline& timeline, AnyPolicy& policy, const std::vector<std::string>& levels)
+  Forecast(const Timeline& timeline, const Loans& loans, AnyPolicy& policy,
+           const std::vector<std::string>& levels)
       : timeline_(timeline),
         openings_(timeline),
-        matcher_(timeline, Window::Sight::future, policy, levels) {}
+        matcher_(timeline, loans, Window::Sight::future, policy, levels) {}
 
   /// The earliest booking after now, and no later than `latest`, that disturbs no other.
   std::optional<Booking> earliest(const Job& job, Time latest = never) {

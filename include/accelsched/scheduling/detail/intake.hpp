@@ -12,12 +12,18 @@ class Intake {
  public:
   Intake(Books& books, Lines& lines) : books_(books), lines_(lines) {}
 
-  JobId admit(Time now, const Gang& gang, JobTerms terms) {
+  static void expect_valid_terms(const JobTerms& terms) {
+    if (terms.min_run_time) expect_valid(*terms.min_run_time, "a job's minimum run time");
     if (terms.limit) expect_valid(*terms.limit, "a job's limit");
     if (terms.not_before) expect_valid(*terms.not_before, "a job's not_before");
     if (terms.grace) expect_valid(*terms.grace, "a job's grace period");
     if (terms.checkpoint_interval)
       expect_valid(*terms.checkpoint_interval, "a job's checkpoint interval");
+  }
+
+  JobId admit(Time now, const Gang& gang, JobTerms terms,
+              std::optional<FrameworkId> claimant = {}) {
+    expect_valid_terms(terms);
     Queue& queue = books_.queues.named(terms.queue);
     if (const auto known = books_.jobs_by_key.find(terms.key); known != books_.jobs_by_key.end()) {
       const Job& first = books_.jobs[known->second.slot];
@@ -31,7 +37,7 @@ class Intake {
     Work& work = books_.works.of(gang, books_.queues.meter);
     OrderKey key{};
     try {
-      lines_.is_viable(work);
+      lines_.is_viable(work, books_.viewer_for(&queue));
       key = books_.order.key(facts_of(gang, terms, std::max(now, books_.now())));
     } catch (...) {
       books_.works.let_go(work);
@@ -43,7 +49,9 @@ class Intake {
         books_.jobs.insert({.work = &work, .queue = &queue, .terms = std::move(terms)});
     Job& job = books_.jobs[id.slot];
     job.id = id;
-    job.ticket = {key, books_.counters.submitted++, &job};
+    job.claimant = claimant;
+    job.ticket = {key, books_.submissions++, &job};
+    if (!claimant) ++books_.counters.submitted;
     if (job.terms.limit) job.span = std::max(*job.terms.limit, tick);
     if (!job.terms.key.empty()) books_.jobs_by_key.emplace(job.terms.key, id);
     books_.tell(JobEvent::Kind::submitted, job);

@@ -21,18 +21,38 @@ struct Work {
   bool is_task = false;
   bool is_elastic = false;
 
-  /// Whether it fits the nodes as they are once everything has ended, as of which node change.
-  bool is_viable = false;
-  std::optional<ChangeLog::Cursor> viable_as_of{};
+  /// What is known of it from one viewpoint: see `Books::viewer_for`.
+  struct Lore {
+    const Queue* viewer = nullptr;
+    /// Whether it fits the nodes as they are once everything has ended, as of which change to them.
+    bool is_viable = false;
+    std::optional<std::uint64_t> viable_as_of{};
+
+    /// Work that ends after `after` was found not to fit, as of that `Books::loosened`.
+    struct Miss {
+      std::uint64_t as_of = 0;
+      Time after{};
+    };
+    Miss miss{};
+    Miss miss_on_loan{};
+  };
+  Lore common{};
+  std::vector<Lore> others{};
+
+  /// It fits only in ways that break this queue's quota, as of that `Books::loosened`.
+  std::pair<const Queue*, std::uint64_t> over_quota{};
+
+  Lore& lore_for(const Queue* viewer) {
+    if (viewer == nullptr) return common;
+    const auto found = std::find_if(others.begin(), others.end(),
+                                    [&](const Lore& lore) { return lore.viewer == viewer; });
+    return found != others.end() ? *found : others.emplace_back(Lore{viewer});
+  }
+
   /// The jobs that are out of line until nodes or quotas change.
   std::set<Ticket> parked{};
-
-  /// Work of this kind that ends after `after` was found not to fit, for that queue.
-  struct Miss {
-    std::uint64_t as_of = 0;
-    const Queue* queue = nullptr;
-    Time after{};
-  } miss{};
+  /// Those that are in line.
+  std::set<Ticket> in_line{};
 };
 
 class Works {
@@ -61,6 +81,20 @@ class Works {
     return by_hash_.emplace(hash, std::move(work))->second;
   }
 
+  /// Looks at every entry.
+  [[nodiscard]] bool mention(const std::string& name) const {
+    for (const auto& entry : by_hash_) {
+      for (const Role& role : entry.second.gang.roles) {
+        for (std::size_t wish = 0; wish < wish_count(role.request); ++wish) {
+          const Shape shape = wish_of(role.request, wish).shape;
+          if (shape.resources.units_of(name) != 0 || shape.devices.find(name) != nullptr)
+            return true;
+        }
+      }
+    }
+    return false;
+  }
+
   void let_go(const Work& work) {
     if (work.jobs != 0) return;
     auto at = by_hash_.equal_range(work.hash).first;
@@ -83,6 +117,7 @@ struct Holding {
 
 struct Run {
   Time started{};
+  bool is_revocable = false;
   bool is_confirmed = false;
   /// Side by side.
   Members members{};
@@ -101,6 +136,10 @@ struct Hold {
   Usage promised{};
   std::vector<ReclaimId> awaits{};
   Time ready_by{};
+  /// The job may start with no more than is promised, since that rests on a guarantee.
+  bool is_capped = false;
+  /// A drain lasts until its policy calls it off; any other hold, until its reclaims are over.
+  bool is_drain = false;
   /// Whether it is on the timeline and in the account.
   bool is_on = false;
 };
@@ -117,14 +156,24 @@ struct Job {
   /// Whether the placement policy has been shown it.
   bool is_learned = false;
 
+  bool is_from_offer = false;
+  /// Set if it only stands for a framework's largest request.
+  std::optional<FrameworkId> claimant{};
+
   JobId id{};
+  /// The job for which the last pass kept quota from it.
+  std::optional<JobId> held_back_by{};
+  Time waiting_since{};
   Ticket ticket{};
   JobTerms terms{};
   std::uint32_t attempts = 0;
   std::uint32_t failures = 0;
+  std::uint32_t times_drained = 0;
   std::optional<Time> alarm{};
   std::unique_ptr<Run> run{};
   std::unique_ptr<Hold> hold{};
+  /// Room kept for a run that is being moved.
+  std::unique_ptr<Booking> landing{};
 
   [[nodiscard]] RunId run_id() const { return {id, attempts}; }
   [[nodiscard]] Time end_if_started(Time start) const { return span ? start + *span : never; }
@@ -145,14 +194,14 @@ struct Job {
   }
 
   [[nodiscard]] JobState state_after_stop() const {
-    return run->is_past_limit ? JobState::gone : JobState::waiting;
+    return run->is_past_limit || is_from_offer ? JobState::gone : JobState::waiting;
   }
 
   /// Returns what a failure of its own leaves it as.
   JobState count_failure() {
     return ++failures > terms.max_retries || terms.on_failure == OnFailure::give_up
                ? JobState::gone
-               : JobState::waiting;
+               : state_after_stop();
   }
 
   /// Lowest priority first, then newest.

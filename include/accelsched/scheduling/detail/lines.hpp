@@ -20,24 +20,43 @@ class Lines {
 
   [[nodiscard]] const std::set<Ticket>& holders() const { return holders_; }
 
-  /// Throws if the gang names an unknown network level.
-  bool is_viable(Work& work) {
-    const ChangeLog::Cursor now = books_.timeline.node_changes().now();
-    if (work.viable_as_of != now) {
-      work.is_viable = books_.bare.find(work, {.least = true}).has_value();
-      work.viable_as_of = now;
+  /// Whether it fits the nodes that no standing reservation keeps from the viewer, once everything
+  /// has ended. Throws if the gang names an unknown network level.
+  bool is_viable(Work& work, const Queue* viewer) {
+    Work::Lore& lore = work.lore_for(viewer);
+    if (lore.viable_as_of == version()) return lore.is_viable;
+    std::optional<NodeMask> mask;
+    for (const Closure* closure : books_.timeline.closures()) {
+      if (!closure->is_standing || !Viewpoint{viewer}.is_shut_out_by(*closure)) continue;
+      if (!mask) mask = NodeMask::all_but();
+      for (const std::size_t slot : closure->slots) mask->forbid(books_.cluster.id_at(slot));
     }
-    return work.is_viable;
+    lore.is_viable =
+        books_.bare.find(work, {.within = mask ? &*mask : nullptr, .least = true}).has_value();
+    lore.viable_as_of = version();
+    return lore.is_viable;
   }
 
-  [[nodiscard]] bool could_ever_start(const Job& job) {
-    return is_viable(*job.work) &&
-           !books_.queues.breach(*job.queue, job.work->demand, Queues::Count::nothing);
+  bool is_viable(const Job& job) {
+    return is_viable(*job.work, books_.viewer_for(job.queue)) ||
+           (job.terms.best_effort && books_.may_borrow(*job.queue) &&
+            books_.bare.find(*job.work, {.least = true}));
+  }
+
+  /// Whether its quota would let it start somewhere if nothing else ran.
+  bool suits_quota(const Job& job) {
+    const auto is_within = [&](const Usage& usage) {
+      return !books_.queues.breach(*job.queue, usage, Queues::Count::nothing);
+    };
+    return !books_.queues.binds(*job.queue) ||
+           (is_within(job.work->demand) && books_.find_least(books_.bare, job, nullptr, is_within));
   }
 
   void enter(Job& job) {
     for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) ++queue->waiting;
     ++books_.counters.waiting;
+    job.waiting_since = books_.now();
+
     file(job);
   }
 
@@ -55,11 +74,11 @@ class Lines {
 
   /// Puts parked jobs back in line if nodes or quotas have changed to suit them.
   void wake_parked(bool quotas_changed) {
-    const ChangeLog::Cursor now = books_.timeline.node_changes().now();
-    if (std::exchange(woken_as_of_, now) == now && !quotas_changed) return;
+    if (std::exchange(woken_as_of_, version()) == version() && !quotas_changed) return;
     std::vector<Ticket> woken;
     for (Work* work : with_parked_) {
-      if (is_viable(*work)) woken.insert(woken.end(), work->parked.begin(), work->parked.end());
+      if (!books_.bare.find(*work, {.least = true})) continue;
+      woken.insert(woken.end(), work->parked.begin(), work->parked.end());
     }
     for (const Ticket& ticket : woken) refile(*ticket.job);
   }
@@ -71,6 +90,33 @@ class Lines {
     job.hold = std::move(hold);
     holders_.insert(job.ticket);
     set_hold(job, true);
+  }
+
+  /// The job is in line, or has a drain already.
+  void hold_for_drain(Job& job, Booking booking) {
+    if (!job.hold) hold(job, std::make_unique<Hold>());
+    set_hold(job, false);
+    job.hold->is_drain = true;
+    job.hold->ready_by = booking.start;
+    job.hold->booking = std::move(booking);
+    set_hold(job, true);
+  }
+
+  [[nodiscard]] const std::set<Ticket>& movers() const { return movers_; }
+
+  void keep_landing(Job& job, Booking booking) {
+    drop_landing(job);
+    job.landing = std::make_unique<Booking>(std::move(booking));
+    books_.timeline.add(*job.landing);
+    movers_.insert(job.ticket);
+  }
+
+  void drop_landing(Job& job) {
+    if (!job.landing) return;
+    books_.timeline.remove(*job.landing);
+    job.landing.reset();
+    movers_.erase(job.ticket);
+    books_.note_windfall();
   }
 
   /// Takes a job's hold off the timeline and its queue's account, or puts it back.
@@ -88,17 +134,27 @@ class Lines {
     for (const Timeline::Mark& mark : books_.timeline.marks(slot)) {
       if (mark.booking != nullptr) jobs.push_back(mark.booking->job);
     }
-    for (const JobId id : jobs) refile(books_.jobs[id.slot]);
+    for (const JobId id : jobs) {
+      Job* job = books_.jobs.find(id);
+      if (job != nullptr) drop_landing(*job);
+      if (job != nullptr && job->hold) refile(*job);
+    }
   }
 
  private:
+  [[nodiscard]] std::uint64_t version() const {
+    return books_.timeline.node_changes().now() + books_.reservation_changes;
+  }
+
   void file(Job& job) {
     if (job.terms.not_before > books_.now()) {
       job.phase = Job::Phase::deferred;
       books_.set_alarm(job, job.terms.not_before);
-    } else if (could_ever_start(job)) {
+    } else if (is_viable(job) && suits_quota(job)) {
       job.phase = Job::Phase::in_line;
       job.queue->line.insert(job.ticket);
+      job.work->in_line.insert(job.ticket);
+      books_.waiting_works.insert(job.work);
     } else {
       job.phase = Job::Phase::parked;
       job.work->parked.insert(job.ticket);
@@ -111,6 +167,8 @@ class Lines {
     if (job.phase == Job::Phase::in_line) {
       planner_.forget(job);
       job.queue->line.erase(job.ticket);
+      job.work->in_line.erase(job.ticket);
+      if (job.work->in_line.empty()) books_.waiting_works.erase(job.work);
     } else if (job.phase == Job::Phase::parked) {
       job.work->parked.erase(job.ticket);
       if (job.work->parked.empty()) with_parked_.erase(job.work);
@@ -129,8 +187,9 @@ class Lines {
   Planner& planner_;
   Reclaims& reclaims_;
   std::set<Ticket> holders_;
+  std::set<Ticket> movers_;
   std::set<Work*> with_parked_;  // the order decides nothing
-  ChangeLog::Cursor woken_as_of_ = 0;
+  std::uint64_t woken_as_of_ = 0;
 };
 
 }  // namespace accelsched::detail

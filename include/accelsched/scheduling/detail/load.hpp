@@ -80,6 +80,13 @@ class Load {
   boost::container::small_vector<Quantity, 8> shares_;
 };
 
+inline ResourceVector most_of(ResourceVector a, const ResourceVector& b) {
+  b.for_each([&](std::string_view name, Amount amount) {
+    if (amount.units() > a.units_of(name)) a.set({std::string(name), amount});
+  });
+  return a;
+}
+
 /// By slot.
 using Loads = std::map<std::size_t, Load>;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include <accelsched/placement/any_policy.hpp>
@@ -10,12 +11,16 @@
 
 namespace accelsched::detail {
 
+using Veto = std::function<bool(const Candidate&)>;
+
 /// Lets several placers share one policy, and so what it has learned.
 struct SharedPolicy {
   AnyPolicy* policy;
+  const Veto* veto = nullptr;
 
   [[nodiscard]] Score score(const Candidate& candidate) const { return policy->score(candidate); }
   [[nodiscard]] std::optional<Objection> check(const Candidate& candidate) const {
+    if (veto != nullptr && (*veto)(candidate)) return Objection{"its quota"};
     return policy->check(candidate);
   }
   [[nodiscard]] DeviceSet pick_devices(const DeviceChoice& choice) const {
@@ -27,7 +32,7 @@ struct SharedPolicy {
     policy->observe(request, census);
   }
   [[nodiscard]] std::uint64_t epoch() const { return policy->epoch(); }
-  [[nodiscard]] bool has_check() const { return policy->has_check(); }
+  [[nodiscard]] bool has_check() const { return veto != nullptr || policy->has_check(); }
 };
 
 /// The one path by which tasks and gangs are placed, on one `Window`.
@@ -40,25 +45,26 @@ class Matcher {
     bool learn = false;
   };
 
-  Matcher(const Timeline& timeline, Window::Sight sight, AnyPolicy& policy,
+  Matcher(const Timeline& timeline, const Loans& loans, Window::Sight sight, AnyPolicy& policy,
           const std::vector<std::string>& levels)
-      : window_(timeline, sight),
-        tasks_(window_, SharedPolicy{&policy}, {.search = search_for(sight)}),
-        gangs_(window_, {.levels = levels, .search = search_for(sight)}, SharedPolicy{&policy}) {}
+      : window_(timeline, loans, sight),
+        placers_(window_, {&policy}, levels, search_for(sight)),
+        vetoed_(window_, {&policy, &veto_}, levels, Search::scan) {}
 
   Window& window() { return window_; }
 
   std::optional<Members> find(const Work& work, Options options) {
-    if (!work.is_task) {
-      return gangs_.try_place(work.gang, {options.within, options.least ? 0 : max_gang_size});
-    }
-    auto placement = tasks_.try_place(work.gang.roles[0].request, {options.within, options.learn});
-    if (!placement) return std::nullopt;
-    return Members{{0, std::move(*placement)}};
+    return placers_.find(work, options);
+  }
+
+  /// Leaves out the candidates that `veto` is true of. It looks at every node.
+  std::optional<Members> find_without(Veto veto, const Work& work, Options options) {
+    veto_ = std::move(veto);
+    return vetoed_.find(work, options);
   }
 
   std::optional<Members> grow(const Work& work, const Members& running, std::size_t at_most) {
-    return gangs_.try_grow(work.gang, running, {.at_most = at_most});
+    return placers_.gangs.try_grow(work.gang, running, {.at_most = at_most});
   }
 
   /// Nothing if it fits.
@@ -66,18 +72,42 @@ class Matcher {
     const auto refusal_in = [](const auto& outcome) {
       return outcome ? std::nullopt : std::optional{outcome.refusal()};
     };
-    return work.is_task ? refusal_in(tasks_.place(work.gang.roles[0].request, {.learn = false}))
-                        : refusal_in(gangs_.place(work.gang, {.at_most = 0}));
+    return work.is_task
+               ? refusal_in(placers_.tasks.place(work.gang.roles[0].request, {.learn = false}))
+               : refusal_in(placers_.gangs.place(work.gang, {.at_most = 0}));
   }
 
  private:
   static Search search_for(Window::Sight sight) {
-    return sight == Window::Sight::future ? Search::scan : Search::index;
+    return Window::is_for_scanning(sight) ? Search::scan : Search::index;
   }
 
+  struct Placers {
+    static constexpr std::size_t gang_requests_cached = 128;
+
+    Placers(const Window& window, SharedPolicy policy, const std::vector<std::string>& levels,
+            Search search)
+        : tasks(window, policy, {.search = search}),
+          gangs(window,
+                {.levels = levels, .search = search, .max_cached_requests = gang_requests_cached},
+                policy) {}
+
+    std::optional<Members> find(const Work& work, Options options) {
+      if (!work.is_task)
+        return gangs.try_place(work.gang, {options.within, options.least ? 0 : max_gang_size});
+      auto placement = tasks.try_place(work.gang.roles[0].request, {options.within, options.learn});
+      if (!placement) return std::nullopt;
+      return Members{{0, std::move(*placement)}};
+    }
+
+    Placer<Window, SharedPolicy> tasks;
+    GangPlacer<Window, SharedPolicy> gangs;
+  };
+
   Window window_;
-  Placer<Window, SharedPolicy> tasks_;
-  GangPlacer<Window, SharedPolicy> gangs_;
+  Veto veto_;
+  Placers placers_;
+  Placers vetoed_;
 };
 
 }  // namespace accelsched::detail

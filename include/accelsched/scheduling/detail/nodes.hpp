@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <accelsched/scheduling/detail/drains.hpp>
 #include <accelsched/scheduling/detail/reservations.hpp>
 #include <accelsched/scheduling/detail/runs.hpp>
 
@@ -14,8 +15,17 @@ namespace accelsched::detail {
 /// Carries a change of a node into the runs, plans and accounts that depend on it.
 class Nodes {
  public:
-  Nodes(Books& books, Lines& lines, Planner& planner, Runs& runs, Reservations& reservations)
-      : books_(books), lines_(lines), planner_(planner), runs_(runs), reservations_(reservations) {}
+  struct Parts {
+    Lines& lines;
+    Planner& planner;
+    Runs& runs;
+
+    Reservations& reservations;
+    OfferBook& offers;
+    Drains& drains;
+  };
+
+  Nodes(Books& books, Parts parts) : books_(books), parts_(parts) {}
 
   NodeId add(NodeSpec spec) {
     const Usage capacity = capacity_of(Node{spec});
@@ -29,21 +39,28 @@ class Nodes {
     if (!is_known(id)) return refusal_by(Rule::node_gone);
     Usage change = capacity_of(Node{spec});
     change.add(capacity_of(books_.cluster.node(id)), -1);
+    const Node before = books_.cluster.node(id);
     if (auto refusal = books_.cluster.resize_node(id, std::move(spec))) return refusal;
     books_.queues.capacity.add(change);
+    const Node& after = books_.cluster.node(id);
+    for (Loans::Stock& stock : books_.loans.on(id.slot)) {
+      if (!stock.gauge.device) continue;
+      stock.gauge.device =
+          after.find_device(stock.gauge.resource, before.device(*stock.gauge.device).address);
+    }
+    std::vector<Allocation> stranded;
     for (const Tenant& tenant : books_.timeline.tenants(id.slot)) {
       Run& run = *tenant.job->run;
       for (std::size_t at = 0; at < run.holdings.size(); ++at) {
         if (run.holdings[at].allocation != tenant.allocation) continue;
-        run.members[at].placement = books_.cluster.allocation(tenant.allocation).placement;
+        Placement& placement = run.members[at].placement;
+        placement = *renumber(placement, before, after);
+        if (!after.hardware().healthy().includes(placement.devices()))
+          stranded.push_back(books_.cluster.allocation(tenant.allocation));
       }
     }
     announce(id);
     drop_plans_on(id);
-    std::vector<Allocation> stranded = books_.cluster.allocations_on(id);
-    const DeviceSet healthy = books_.cluster.node(id).hardware().healthy();
-    std::erase_if(stranded,
-                  [&](const Allocation& on) { return healthy.includes(on.placement.devices()); });
     lose(stranded, Cause::device_failed);
     return std::nullopt;
   }
@@ -59,7 +76,7 @@ class Nodes {
   bool lose(NodeId id) {
     if (!is_known(id)) return false;
     drop_plans_on(id);
-    reservations_.forget_node(id);
+    parts_.reservations.forget_node(id);
     lose(books_.cluster.allocations_on(id), Cause::node_lost);
     books_.queues.capacity.add(capacity_of(books_.cluster.node(id)), -1);
     books_.cluster.lose_node(id);
@@ -71,7 +88,8 @@ class Nodes {
     if (!is_known(id) || books_.cluster.node(id).device(device).health == Health::failed)
       return false;
     drop_plans_on(id);
-    const std::vector<Allocation> lost = books_.cluster.fail_device(id, device);
+    std::vector<Allocation> lost = books_.cluster.fail_device(id, device);
+    for (const Allocation& borrower : borrowers_of(id, {device})) lost.push_back(borrower);
     announce(id);
     lose(lost, Cause::device_failed);
     return true;
@@ -89,25 +107,34 @@ class Nodes {
   void lose(const std::vector<Allocation>& allocations, Cause cause) {
     std::map<JobId, std::vector<AllocationId>> by_job;
     for (const Allocation& lost : allocations) by_job[job_of(lost.terms.owner)].push_back(lost.id);
-    for (auto& [id, lost] : by_job) runs_.lose(books_.jobs[id.slot], std::move(lost), cause);
+    for (auto& [id, lost] : by_job) parts_.runs.lose(books_.jobs[id.slot], std::move(lost), cause);
   }
 
  private:
-  bool is_known(NodeId id) {
-    const bool known = books_.cluster.contains(id);
-    if (!known) ++books_.counters.ignored;
-    return known;
+  bool is_known(NodeId id) { return books_.heeds(books_.cluster.contains(id)); }
+
+  /// The members that have any of these devices on loan.
+  [[nodiscard]] std::vector<Allocation> borrowers_of(NodeId id, DeviceSet devices) const {
+    std::vector<Allocation> found;
+    for (const Loans::Stock& stock : books_.loans.on(id.slot)) {
+      if (!stock.gauge.device || !devices.contains(*stock.gauge.device)) continue;
+      for (const Loans::Part& part : stock.parts)
+        found.push_back(books_.cluster.allocation(part.borrower));
+    }
+    return found;
   }
 
   Usage capacity_of(const Node& node) { return books_.queues.meter.capacity_of(node.hardware()); }
 
   void drop_plans_on(NodeId id) {
+    parts_.offers.forget_node(id.slot);
+    parts_.drains.forget_node(id.slot);
     const std::vector<Timeline::Mark>& marks = books_.timeline.marks(id.slot);
     if (std::none_of(marks.begin(), marks.end(),
                      [](const auto& mark) { return mark.booking != nullptr; }))
       return;
-    planner_.forget_all();
-    lines_.drop_holds_on(id.slot);
+    parts_.planner.forget_all();
+    parts_.lines.drop_holds_on(id.slot);
   }
 
   void announce(NodeId id) {
@@ -116,10 +143,7 @@ class Nodes {
   }
 
   Books& books_;
-  Lines& lines_;
-  Planner& planner_;
-  Runs& runs_;
-  Reservations& reservations_;
+  Parts parts_;
 };
 
 }  // namespace accelsched::detail

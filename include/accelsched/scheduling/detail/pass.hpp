@@ -6,6 +6,7 @@
 
 #include <accelsched/scheduling/detail/preemptor.hpp>
 #include <accelsched/scheduling/detail/queue_walk.hpp>
+#include <accelsched/scheduling/detail/quota_guard.hpp>
 #include <accelsched/scheduling/detail/starter.hpp>
 
 namespace accelsched::detail {
@@ -22,51 +23,64 @@ class Pass {
     walk_.begin(books_.queues, books_.now());
     planner_.begin_pass();
     preemptor_.begin_pass();
-    full_quotas_.clear();
-    blocked_ = 0;
+    guard_.clear();
+    std::size_t blocked = 0;
     // A line may take only its part of the depth where it could otherwise hide all the others.
     const std::size_t part =
         (backfill.depth - 1) / std::max<std::size_t>(walk_.line_count(), 1) + 1;
-    while (blocked_ < backfill.depth) {
+    while (blocked < backfill.depth) {
       Job* job = walk_.next();
       if (job == nullptr) break;
       switch (consider(*job)) {
-        case Verdict::started: walk_.note_start(); break;
+        case Verdict::started:
+          walk_.note_start();
+          if (blocked > 0 && !job->claimant) ++books_.counters.backfilled;
+          break;
         case Verdict::set_aside: break;
         case Verdict::over_quota: walk_.note_skip(part); break;
         case Verdict::blocked:
-          ++blocked_;
+          ++blocked;
+          if (const auto start = planner_.booked_start(*job)) guard_.note_booked(*job, *start);
           if (books_.queues.share_fairly()) walk_.note_skip(part);
       }
     }
     planner_.end_pass();
-    return blocked_ == 0 || backfill.depth > 1;
+    return blocked == 0 || backfill.depth > 1;
+  }
+
+  /// Whether a run should not grow, because a job of the last pass needs the quota.
+  [[nodiscard]] bool keeps_quota_from(const Job& job) const {
+    if (!books_.queues.binds(*job.queue)) return false;
+    Usage most;
+    for (const Role& role : job.work->gang.roles) {
+      most.add(books_.queues.meter.demand_of(gang_of(role.most() - role.count, role.request)));
+    }
+    return guard_.objector(*job.queue, most, job.span ? job.expected_end() : never).has_value();
   }
 
  private:
   enum class Verdict : std::uint8_t { started, set_aside, over_quota, blocked };
 
   Verdict consider(Job& job) {
-    if (!lines_.is_viable(*job.work)) return park(job);
-    if (books_.queues.binds(*job.queue) && is_over_quota(job)) {
-      if (!lines_.could_ever_start(job)) return park(job);
-      planner_.forget(job);
-      return preemptor_.try_for(job) ? Verdict::set_aside : Verdict::over_quota;
+    if (!lines_.is_viable(job)) return park(job);
+    std::optional<Queues::Breach> breach;
+    if (books_.queues.binds(*job.queue)) {
+      const Usage& demand = job.work->demand;
+      job.held_back_by = guard_.objector(*job.queue, demand, job.end_if_started(books_.now()));
+      if (job.held_back_by) return wait_for_quota(job, std::nullopt);
+      breach = books_.queues.breach(*job.queue, demand, Queues::Count::present);
+      // What another queue keeps idle is a matter of quota only once there is room.
+      if (breach && !breach->kept_idle) return wait_for_quota(job, breach);
     }
-    // With preemption, even a job whose booking stands may have gained victims.
-    if (planner_.keeps(job, !preemptor_.is_on())) return Verdict::blocked;
-    if (starter_.try_start(job)) {
-      planner_.pass_over();
-      planner_.note_backfill(job);
-      if (blocked_ > 0) ++books_.counters.backfilled;
-      return Verdict::started;
-    }
-    if (preemptor_.try_for(job)) {
-      planner_.pass_over();
-      return Verdict::set_aside;
-    }
-    planner_.book(job);
-    return Verdict::blocked;
+    // Even a job whose booking stands may have gained victims, or slack.
+    if (planner_.keeps(job, !preemptor_.is_on() && !job.terms.best_effort)) return Verdict::blocked;
+    const Starter::Result result = starter_.try_start(job);
+    if (result == Starter::Result::no_room) return wait_for_room(job);
+    planner_.pass_over();
+    if (result == Starter::Result::over_quota)
+      return lines_.suits_quota(job) ? wait_for_quota(job, breach) : park(job);
+    planner_.note_backfill(job);
+    return Verdict::started;
   }
 
   Verdict park(Job& job) {
@@ -74,19 +88,26 @@ class Pass {
     return Verdict::set_aside;
   }
 
-  /// Where starts are promised, a job that waits for quota is not passed by others that need the
-  /// same quota, or a stream of small ones would starve it.
-  bool is_over_quota(const Job& job) {
-    const Usage& demand = job.work->demand;
-    for (const Queues::Breach& full : full_quotas_) {
-      if (demand[full.of] > 0 && job.queue->is_within(full.queue)) return true;
-    }
-    const auto breach = books_.queues.breach(*job.queue, demand, Queues::Count::present);
+  std::optional<Verdict> find_other_way(Job& job) {
+    if (preemptor_.try_for(job)) return Verdict::set_aside;
+    return starter_.try_borrow(job) ? std::optional{Verdict::started} : std::nullopt;
+  }
+
+  Verdict wait_for_room(Job& job) {
+    const std::optional<Verdict> verdict = find_other_way(job);
+    verdict ? planner_.pass_over() : planner_.book(job);
+    return verdict.value_or(Verdict::blocked);
+  }
+
+  Verdict wait_for_quota(Job& job, std::optional<Queues::Breach> breach) {
+    if (books_.queues.breach(*job.queue, job.work->demand, Queues::Count::nothing))
+      return park(job);
+    planner_.forget(job);
+    if (const auto verdict = find_other_way(job)) return *verdict;
     const Backfill backfill = books_.options.backfill;
     const bool is_greedy = backfill.reservations == 0 && backfill.depth > 1;
-    if (breach && !breach->kept_idle && !is_greedy && lines_.could_ever_start(job))
-      full_quotas_.push_back(*breach);
-    return breach.has_value();
+    if (breach && !is_greedy) guard_.note_waiting(job, *breach);
+    return Verdict::over_quota;
   }
 
   Books& books_;
@@ -95,8 +116,7 @@ class Pass {
   Starter& starter_;
   Preemptor& preemptor_;
   QueueWalk walk_;
-  std::vector<Queues::Breach> full_quotas_;
-  std::size_t blocked_ = 0;
+  QuotaGuard guard_{books_};
 };
 
 }  // namespace accelsched::detail

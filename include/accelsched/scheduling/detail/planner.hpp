@@ -15,7 +15,7 @@ namespace accelsched::detail {
 class Planner {
  public:
   explicit Planner(Books& books)
-      : books_(books), forecast_(books.timeline, books.policy, books.options.levels) {}
+      : books_(books), forecast_(books.timeline, books.loans, books.policy, books.options.levels) {}
 
   void begin_pass() {
     next_ = plans_.begin();
@@ -89,6 +89,23 @@ class Planner {
   /// The bookings that the pass has not reached.
   void drop_rest() {
     for (; next_ != plans_.end(); next_ = plans_.erase(next_)) lift(next_);
+  }
+
+  /// When the job that the pass has just dealt with is booked to start, if it is.
+  [[nodiscard]] std::optional<Time> booked_start(const Job& job) const {
+    if (next_ == plans_.begin() || std::prev(next_)->booking.job != job.id) return std::nullopt;
+    return std::prev(next_)->booking.start;
+  }
+
+  /// Room for the members that a run under repair lacks, wherever it comes first.
+  std::optional<Booking> room_for_repair(const Job& job) {
+    Work missing{.gang = job.work->gang};
+    const std::vector<std::size_t> counts = count_by_role(missing.gang, job.run->members);
+    for (std::size_t at = 0; at < counts.size(); ++at) {
+      Role& role = missing.gang.roles[at];
+      role = {.request = role.request, .count = role.count - std::min(role.count, counts[at])};
+    }
+    return forecast_.earliest({.work = &missing, .queue = job.queue, .id = job.id});
   }
 
   [[nodiscard]] std::optional<Time> start_of(const Job& job) {

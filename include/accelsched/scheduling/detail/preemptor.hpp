@@ -22,63 +22,93 @@ class Preemptor {
   void begin_pass() {
     std::erase_if(failures_,
                   [&](const auto& failure) { return failure.second.until <= books_.now(); });
-    failed_searches_ = 0;
+    costly_failures_ = 0;
   }
 
   [[nodiscard]] bool is_on() const {
-    return books_.options.preemption.for_priority || books_.options.preemption.for_guarantees;
+    return books_.options.preemption.for_priority || books_.options.preemption.for_guarantees ||
+           !books_.revocable.empty();
   }
 
   /// Returns true if the job now holds room.
   bool try_for(Job& job) {
-    if (!is_on() || failed_searches_ >= max_failures_a_pass) return false;
-    const Key key{job.work->hash, job.queue->number, job.terms.priority, job.span};
+    if (!is_on()) return false;
+    const Time marks_met = books_.timeline.last_start_before(job.end_if_started(books_.now()));
+    const Key key{job.work, job.queue, job.terms.priority, job.terms.best_effort, marks_met};
     if (const auto failure = failures_.find(key); failure != failures_.end()) {
-      const bool is_news = failure->second.as_of != books_.timeline.tenant_changes().now();
-      if (is_news && failure->second.until > books_.now()) books_.call_by(failure->second.until);
+      if (failure->second.until > books_.now() && failure->second.as_of != version())
+        books_.call_by(failure->second.until);
+      if (failure->second.ripens) books_.call_by(*failure->second.ripens);
+      return false;
+    }
+    if (costly_failures_ >= max_costly_failures_a_pass) {
+      books_.call_by(books_.now() + tick);
       return false;
     }
     // The newest runs of the lowest priority lose the least, so the others are rarely looked at.
+    examined_ = 0;
+    ripens_.reset();
     const std::vector<Job*> few = candidates(job, few_runs);
-    if (few.empty() && lines_.holders().empty()) return false;
-    if (search(job, few)) return true;
-    Time until = books_.now();
-    if (few.size() >= few_runs) {
-      if (search(job, candidates(job, SIZE_MAX))) return true;
-      until += rest_after_full_search;
-    }
-    ++failed_searches_;
-    failures_[key] = {until, books_.timeline.tenant_changes().now()};
+    if ((!few.empty() || !lines_.holders().empty()) && search(job, few)) return true;
+    if (few.size() >= few_runs && search(job, candidates(job, SIZE_MAX))) return true;
+
+    const bool is_costly = examined_ > cheap_to_examine;
+    if (is_costly) ++costly_failures_;
+    if (ripens_) books_.call_by(*ripens_);
+    const Time until =
+        is_costly ? std::min(books_.now() + rest, ripens_.value_or(never)) : books_.now();
+    failures_[key] = {until, version(), ripens_};
     return false;
   }
 
  private:
   static constexpr std::size_t few_runs = 256;
-  static constexpr std::size_t max_failures_a_pass = 16;
-  static constexpr Duration rest_after_full_search = std::chrono::seconds{10};
+  // A search that has looked at many runs in vain is not made again for a while, so that hopeless
+  // jobs neither slow every event nor keep others from their turn.
+  static constexpr std::size_t cheap_to_examine = 64;
+  static constexpr std::size_t max_costly_failures_a_pass = 16;
+  static constexpr Duration rest = std::chrono::seconds{10};
 
-  using Key = std::tuple<std::uint64_t, std::size_t, std::int32_t, std::optional<Duration>>;
+  using Key = std::tuple<const Work*, const Queue*, std::int32_t, bool, Time>;
   struct Failure {
     Time until;
-    ChangeLog::Cursor as_of;
+    std::uint64_t as_of;
+    std::optional<Time> ripens;
   };
 
+  [[nodiscard]] std::uint64_t version() const {
+    return books_.slack + books_.counters.started + books_.counters.finished +
+           books_.counters.submitted;
+  }
+
+  [[nodiscard]] std::optional<Cause> cause_against(const Job& job, const Job& victim) const {
+    // Best-effort jobs leave each other alone, or they would take turns at it.
+    if (victim.run->is_revocable)
+      return job.terms.best_effort ? std::nullopt : std::optional{Cause::revoked};
+    const auto ground =
+        victim.terms.preemptible ? ground_against(books_, job, *victim.queue) : std::nullopt;
+    return ground == Cause::priority && victim.terms.priority >= job.terms.priority ? std::nullopt
+                                                                                    : ground;
+  }
+
+  /// As `cause_against`, for a run that is old enough.
   std::optional<Cause> ground_for(const Job& job, const Job& victim) {
-    if (!victim.terms.preemptible) return std::nullopt;
-    const auto ground = ground_against(books_, job, *victim.queue);
-    if (ground == Cause::priority && victim.terms.priority >= job.terms.priority)
-      return std::nullopt;
+    ++examined_;
+    const std::optional<Cause> ground = cause_against(job, victim);
     if (!ground) return std::nullopt;
-    const Time ripe =
-        std::max(victim.run->started + books_.options.preemption.min_run_time, books_.now());
+    const Time ripe = std::max(books_.safe_until(victim), books_.now());
     if (ripe == books_.now() && victim.run->changed_in != books_.round) return ground;
-    books_.call_by(ripe);
+    ripens_ = std::min(ripens_.value_or(never), ripe);
     return std::nullopt;
   }
 
   /// Up to `most` from each queue.
   std::vector<Job*> candidates(const Job& job, std::size_t most) {
     std::vector<Job*> found;
+    for (auto at = books_.revocable.begin();
+         at != books_.revocable.end() && found.size() < most && !job.terms.best_effort; ++at) {
+      if (ground_for(job, *at->job)) found.push_back(at->job);
+    }
     for (const auto& [name, queue] : books_.queues.all()) {
       const auto ground = queue.victims.empty() ? std::nullopt : ground_against(books_, job, queue);
       if (!ground) continue;
@@ -94,7 +124,7 @@ class Preemptor {
 
   bool search(Job& job, const std::vector<Job*>& runs) {
     if (!matcher_)
-      matcher_.emplace(books_.timeline, Window::Sight::after_reclaims, books_.policy,
+      matcher_.emplace(books_.timeline, books_.loans, Window::Sight::after_reclaims, books_.policy,
                        books_.options.levels);
     Duration longest_grace{};
     for (const Job* run : runs) longest_grace = std::max(longest_grace, books_.grace_of(*run));
@@ -102,7 +132,17 @@ class Preemptor {
 
     Victims victims{books_, reclaims_};
     const auto permit = [&](const Job& victim) { return ground_for(job, victim).has_value(); };
-    const auto found = Eviction{books_, victims, *matcher_, job, permit}.run(runs);
+    // A job that got more than its guarantee would be the next victim, and so on for ever.
+    std::set<const Queue*> owing;
+    for (const Job* run : runs) {
+      if (cause_against(job, *run) == Cause::guarantee)
+        owing.insert(common_ancestor(*job.queue, *run->queue));
+    }
+    const auto accept = [&](const Usage& usage) {
+      return std::all_of(owing.begin(), owing.end(),
+                         [&](const Queue* top) { return is_owed(*job.queue, top, usage); });
+    };
+    const auto found = Eviction{books_, victims, *matcher_, job, permit}.run(runs, accept);
     victims.unmark_all();
     if (!found) return false;
 
@@ -110,6 +150,7 @@ class Preemptor {
     hold->booking = {job.id, books_.now(), never, loads_of(found->members)};
     hold->promised = books_.usage_of(job, found->members);
     hold->ready_by = books_.now();
+    hold->is_capped = !owing.empty();
     std::set<ReclaimId> awaited = reclaims_on(hold->booking.loads);
     for (auto& [id, reclaim] : reclaims_for(job, found->victims)) {
       awaited.insert(reclaims_.open(books_.jobs[id.slot], std::move(reclaim)));
@@ -128,16 +169,10 @@ class Preemptor {
 
   /// One for each run. All are made before any is opened, since opening one changes the grounds.
   std::map<JobId, Reclaim> reclaims_for(const Job& job, const std::vector<Victim*>& victims) {
-    std::map<JobId, Reclaim> reclaims;
-    for (const Victim* victim : victims) {
-      const Job& owner = *victim->job;
-      Reclaim& reclaim = reclaims[owner.id];
-      reclaim.whole = victim->whole;
-      reclaim.cause = ground_against(books_, job, *owner.queue).value_or(Cause::priority);
-      reclaim.deadline = books_.now() + books_.grace_of(owner);
+    std::map<JobId, Reclaim> reclaims = reclaims_of(books_, victims);
+    for (auto& [id, reclaim] : reclaims) {
+      reclaim.cause = cause_against(job, books_.jobs[id.slot]).value_or(Cause::priority);
       reclaim.for_job = job.id;
-      for (const std::size_t at : victim->members)
-        reclaim.allocations.push_back(owner.run->holdings[at].allocation);
     }
     return reclaims;
   }
@@ -148,7 +183,9 @@ class Preemptor {
     for (const auto& entry : loads) {
       for (const Tenant& tenant : books_.timeline.tenants(entry.first)) {
         for (const ReclaimId id : tenant.job->run->reclaims) {
-          if (Reclaims::covers(*reclaims_.find(id), tenant.allocation)) found.insert(id);
+          if (reclaims_.find(id)->enforced &&
+              Reclaims::covers(*reclaims_.find(id), tenant.allocation))
+            found.insert(id);
         }
       }
     }
@@ -161,7 +198,10 @@ class Preemptor {
   Reclaims& reclaims_;
   std::optional<Matcher> matcher_;  // made when first needed: it indexes every node
   std::map<Key, Failure> failures_;
-  std::size_t failed_searches_ = 0;
+  std::size_t costly_failures_ = 0;
+  // Of the search under way: how many runs it has looked at, and when the next is old enough.
+  std::size_t examined_ = 0;
+  std::optional<Time> ripens_;
 };
 
 }  // namespace accelsched::detail

@@ -36,8 +36,10 @@ struct Bound {
 
 struct Account {
   Usage used;
-  /// To jobs for which room is being made.
+  /// To jobs for which room is being made, and in offers.
   Usage promised;
+  /// By revocable runs.
+  Usage borrowed;
   /// The part of `used` that has been asked back.
   Usage leaving;
   double past_share = 0;
@@ -55,6 +57,10 @@ struct Queue {
   Quantity weight = 1;
   std::vector<Bound> guarantee{};
   std::vector<Bound> limit{};
+  bool borrows = true;
+  bool has_framework = false;
+  /// How many offers it has had.
+  std::uint64_t turns = 0;
 
   /// With the queues below, and without.
   Account total{};
@@ -124,6 +130,19 @@ class Queues {
     return found->second;
   }
 
+  Queue& made(const std::string& name) {
+    expect_valid_name(name);
+    if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+    const std::size_t slash = name.rfind('/');
+    Queue& parent = made(name.substr(0, slash == std::string::npos ? 0 : slash));
+    const std::size_t number = size();
+    Queue& queue = by_name_[name] = {.name = name, .number = number, .parent = &parent};
+    const auto after = std::partition_point(parent.children.begin(), parent.children.end(),
+                                            [&](const Queue* child) { return child->name < name; });
+    parent.children.insert(after, &queue);
+    return queue;
+  }
+
   Queue& set(const QueueSpec& spec) {
     expect_valid_name(spec.name);
     if (spec.weight.is_zero()) throw InvalidInput("queue '" + spec.name + "' has a weight of zero");
@@ -138,6 +157,7 @@ class Queues {
     if (!spec.borrows) limit.insert(limit.begin(), guarantee.begin(), guarantee.end());
     Queue& queue = made(spec.name);
     queue.weight = spec.weight;
+    queue.borrows = spec.borrows;
     queue.guarantee = std::move(guarantee);
     queue.limit = std::move(limit);
     std::erase(keepers_, &queue);
@@ -156,6 +176,14 @@ class Queues {
     };
     enter(queue.own);
     for (Queue* at = &queue; at != nullptr; at = at->parent) enter(at->total);
+  }
+
+  /// Whether a node or a quota has that line.
+  [[nodiscard]] bool count_on(std::size_t of) const {
+    return capacity[of] != 0 ||
+           std::any_of(by_name_.begin(), by_name_.end(), [of](const auto& entry) {
+             return units_in(entry.second.guarantee, of) || units_in(entry.second.limit, of);
+           });
   }
 
   /// Whether any quota could stand in the way of the queue's jobs.
@@ -194,11 +222,19 @@ class Queues {
             meter.amount(breach.of, breach.available), breach.kept_idle};
   }
 
+  /// Under an order that does not share, only a guarantee sets queues apart.
   [[nodiscard]] Standing standing_of(const Queue& queue, Time now) const {
+    if (!sharing_ && queue.guarantee.empty()) return {true, 0};
+    const Standing standing = fair_standing_of(queue, now);
+    return sharing_ || !standing.first ? standing : Standing{true, 0};
+  }
+
+  [[nodiscard]] Standing fair_standing_of(const Queue& queue, Time now) const {
     std::optional<Wide> filled;
     for (const Bound& floor : queue.guarantee) {
       if (floor.units == 0) continue;
-      filled = std::max(filled.value_or(0), queue.total.used[floor.of] * whole / floor.units);
+      const Wide held = queue.total.used[floor.of] + queue.total.promised[floor.of];
+      filled = std::max(filled.value_or(0), held * whole / floor.units);
     }
     if (filled && *filled < whole) return {false, *filled};
     return {true, weighed(queue.total, queue.guarantee, now) * whole / queue.weight.units()};
@@ -206,19 +242,36 @@ class Queues {
 
   /// A queue's own jobs stand beside its children as one more child.
   [[nodiscard]] Standing standing_of_own_jobs(const Queue& queue, Time now) const {
-    return {true, queue.children.empty() ? 0 : weighed(queue.own, {}, now)};
+    return {true, !sharing_ || queue.children.empty() ? 0 : weighed(queue.own, {}, now)};
   }
 
   [[nodiscard]] QueueStatus status_of(const Queue& queue, Time now) const {
-    QueueStatus status{.share = static_cast<double>(share_beyond({}, queue.total.used)) / whole,
-                       .past_share = past_share(queue.total, now),
-                       .waiting = queue.waiting,
-                       .running = queue.running};
-    for (std::size_t of = 0; of < queue.total.used.size(); ++of) {
-      if (queue.total.used[of] == 0) continue;
-      status.used.push_back({meter.name(of), meter.amount(of, queue.total.used[of])});
+    const auto listed = [this](const Usage& usage) {
+      Quota amounts;
+      for (std::size_t of = 0; of < usage.size(); ++of) {
+        if (usage[of] != 0) amounts.push_back({meter.name(of), meter.amount(of, usage[of])});
+      }
+      return amounts;
+    };
+    return {listed(queue.total.used),
+            listed(queue.total.borrowed),
+            dominant_share(queue.total.used),
+            past_share(queue.total, now),
+            queue.waiting,
+            queue.running};
+  }
+
+  /// From 0 to 1.
+  [[nodiscard]] double dominant_share(const Usage& usage) const {
+    return dominant_share(usage, capacity);
+  }
+  [[nodiscard]] double dominant_share(const Usage& usage, const Usage& all) const {
+    double share = 0;
+    for (std::size_t of = 0; of < usage.size(); ++of) {
+      if (all[of] == 0 || meter.is_device_memory(of)) continue;
+      share = std::max(share, static_cast<double>(usage[of]) / static_cast<double>(all[of]));
     }
-    return status;
+    return share;
   }
 
   /// The dominant share, in billionths, of what exceeds a guarantee.
@@ -274,31 +327,19 @@ class Queues {
     return bounds;
   }
 
-  Queue& made(const std::string& name) {
-    if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
-    const std::size_t slash = name.rfind('/');
-    Queue& parent = made(name.substr(0, slash == std::string::npos ? 0 : slash));
-    const std::size_t number = size();
-    Queue& queue = by_name_[name] = {.name = name, .number = number, .parent = &parent};
-    const auto after = std::partition_point(parent.children.begin(), parent.children.end(),
-                                            [&](const Queue* child) { return child->name < name; });
-    parent.children.insert(after, &queue);
-    return queue;
-  }
-
   [[nodiscard]] double past_share(const Account& account, Time now) const {
     if (!sharing_ || !sharing_->half_life) return 0;
     const double kept = halved(static_cast<double>((now - account.past_until).count()) /
                                static_cast<double>(sharing_->half_life->count()));
-    return account.past_share * kept +
-           static_cast<double>(share_beyond({}, account.used)) / whole * (1 - kept);
+    return account.past_share * kept + dominant_share(account.used) * (1 - kept);
   }
 
   [[nodiscard]] Wide weighed(const Account& account, const std::vector<Bound>& guarantee,
                              Time now) const {
-    if (!sharing_) return 0;
-    return share_beyond(guarantee, account.used) +
-           static_cast<std::int64_t>(past_share(account, now) * sharing_->history_weight * whole);
+    Usage held = account.used;
+    held.add(account.promised);
+    const double past = sharing_ ? past_share(account, now) * sharing_->history_weight : 0;
+    return share_beyond(guarantee, held) + static_cast<std::int64_t>(past * whole);
   }
 
   std::optional<Sharing> sharing_;

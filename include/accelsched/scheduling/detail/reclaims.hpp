@@ -34,10 +34,11 @@ class Reclaims {
         reclaim.allocations.push_back(holding.allocation);
     }
     std::sort(reclaim.allocations.begin(), reclaim.allocations.end());
-    deadlines_.insert({reclaim.deadline, id});
+    if (reclaim.enforced) deadlines_.insert({reclaim.deadline, id});
     job.run->reclaims.push_back(id);
     // One that is due already is carried out in this call, and the host hears only of the stop.
-    if (reclaim.deadline > books_.now()) books_.decisions.reclaims.push_back(reclaim);
+    if (reclaim.deadline > books_.now() || !reclaim.enforced)
+      books_.decisions.reclaims.push_back(reclaim);
     ++books_.counters.reclaimed;
     books_.tell(JobEvent::Kind::reclaimed, job, reclaim.cause);
     open_.insert({std::move(reclaim)});
@@ -46,16 +47,34 @@ class Reclaims {
     return id;
   }
 
-  /// Opens and wants a reclaim of the whole run, or wants one that does as much already.
-  ReclaimId demand_whole(Job& job, Cause cause, Time deadline) {
+  /// Opens and wants the reclaim, or wants one that does as much already.
+  ReclaimId demand(Job& job, Reclaim reclaim) {
     const std::vector<ReclaimId>& ids = job.run->reclaims;
     const auto known = std::find_if(ids.begin(), ids.end(), [&](ReclaimId id) {
-      return find(id)->whole && find(id)->deadline <= deadline;
+      const Reclaim& other = *find(id);
+      const auto is_covered = [&](AllocationId member) { return covers(other, member); };
+      return other.deadline <= reclaim.deadline && (other.enforced || !reclaim.enforced) &&
+             (other.whole ||
+              (!reclaim.whole &&
+               std::all_of(reclaim.allocations.begin(), reclaim.allocations.end(), is_covered)));
     });
-    const ReclaimId id =
-        known != ids.end() ? *known : open(job, {.cause = cause, .deadline = deadline});
+    const ReclaimId id = known != ids.end() ? *known : open(job, std::move(reclaim));
     want(id);
     return id;
+  }
+
+  /// For the whole run, after its grace period.
+  ReclaimId demand(Job& job, Cause cause) {
+    return demand(job, {.cause = cause, .deadline = books_.now() + books_.grace_of(job)});
+  }
+
+  /// Declining ends a reclaim that is not enforced.
+  void answer(ReclaimId id, bool accepts) {
+    Reclaim& reclaim = open_[id.slot].reclaim;
+    reclaim.answer = accepts ? Answer::accepted : Answer::declined;
+    books_.tell(accepts ? JobEvent::Kind::accepted : JobEvent::Kind::declined,
+                books_.jobs[reclaim.run.job.slot], reclaim.cause);
+    if (!accepts && !reclaim.enforced) close(id);
   }
 
   /// Notes that something needs the reclaim, which must be open.
@@ -81,9 +100,16 @@ class Reclaims {
                          [id](const Reclaim& sent) { return sent.id == id; }) != 0;
   }
 
-  [[nodiscard]] bool covers_whole(const Run& run) const {
+  /// Enforced or not.
+  [[nodiscard]] bool any_for_whole(const Run& run) const {
     return std::any_of(run.reclaims.begin(), run.reclaims.end(),
                        [&](ReclaimId id) { return find(id)->whole; });
+  }
+
+  /// Whether the whole run is sure to stop.
+  [[nodiscard]] bool covers_whole(const Run& run) const {
+    return std::any_of(run.reclaims.begin(), run.reclaims.end(),
+                       [&](ReclaimId id) { return find(id)->whole && find(id)->enforced; });
   }
 
   static bool covers(const Reclaim& reclaim, AllocationId id) {
@@ -98,12 +124,11 @@ class Reclaims {
       std::optional<Time> due;
       for (const ReclaimId id : run.reclaims) {
         const Reclaim& reclaim = *find(id);
-        if (covers(reclaim, holding.allocation))
+        if (reclaim.enforced && covers(reclaim, holding.allocation))
           due = std::min(due.value_or(never), reclaim.deadline);
       }
       if (due.has_value() != holding.due.has_value()) {
-        books_.queues.book(*job.queue, &Account::leaving, holding.usage, due ? +1 : -1,
-                           books_.now());
+        books_.book(job, &Account::leaving, holding.usage, due ? +1 : -1);
       }
       holding.due = due;
       Tenant& tenant =

@@ -6,25 +6,21 @@
 #include <vector>
 
 #include <accelsched/scheduling/detail/lines.hpp>
-#include <accelsched/scheduling/reservation.hpp>
+#include <accelsched/scheduling/detail/offer_book.hpp>
 
 namespace accelsched::detail {
 
-/// The host's reservations, each a `Closure` on the timeline.
+/// The host's reservations and maintenance windows, each a `Closure` on the timeline.
 class Reservations {
  public:
-  Reservations(Books& books, Lines& lines, Planner& planner, Reclaims& reclaims)
-      : books_(books), lines_(lines), planner_(planner), reclaims_(reclaims) {}
+  Reservations(Books& books, Lines& lines, Planner& planner, Reclaims& reclaims, OfferBook& offers)
+      : books_(books), lines_(lines), planner_(planner), reclaims_(reclaims), offers_(offers) {}
 
   Outcome<ReservationId> add(const ReservationSpec& spec) {
-    Entry entry{{spec.name, spec.start.value_or(books_.now()), spec.end.value_or(never),
-                 &books_.queues.named(spec.queue)},
-                spec.evicts};
+    Entry entry{closure_for(spec.name, spec.start.value_or(books_.now()), spec.end), spec.evicts};
     Closure& closure = entry.closure;
-    if (spec.start) expect_valid(*spec.start, "a reservation's start");
-    if (spec.end) expect_valid(*spec.end, "a reservation's end");
-    if (closure.end <= std::max(closure.start, books_.now()))
-      throw InvalidInput("a reservation must end after its start, and after now");
+    closure.holder = &books_.queues.named(spec.queue);
+    closure.lends = spec.lends;
     if (spec.nodes.empty() && spec.count == 0)
       throw InvalidInput("a reservation needs nodes, or a count of them");
     for (const NodeId node : spec.nodes) {
@@ -35,16 +31,28 @@ class Reservations {
       closure.slots.insert(node.slot);
     }
     if (auto refusal = choose_nodes(spec, closure)) return std::move(*refusal);
+    return insert(std::move(entry));
+  }
 
-    planner_.forget_all();
-    for (const std::size_t slot : closure.slots) {
-      entry.mask.allow(books_.cluster.id_at(slot));
-      lines_.drop_holds_on(slot);
+  Outcome<ReservationId> add(const Maintenance& spec) {
+    Entry entry{closure_for(spec.name, spec.start, spec.end), true, spec.enforced};
+    if (spec.nodes.empty()) throw InvalidInput("maintenance needs nodes");
+    for (const NodeId node : spec.nodes) {
+      if (!books_.cluster.contains(node)) return refusal_by(Rule::node_gone);
+      entry.closure.slots.insert(node.slot);
     }
-    const ReservationId id = entries_.insert(std::move(entry));
-    ids_.insert(id);
-    books_.timeline.add(entries_[id.slot].closure);
-    return id;
+    return insert(std::move(entry));
+  }
+
+  /// The reservation that has the node now, unless it is the queue's own.
+  [[nodiscard]] std::optional<ReservationId> lender_of(std::size_t slot, const Queue& queue) const {
+    for (const ReservationId id : ids_) {
+      const Closure& closure = entries_[id.slot].closure;
+      if (closure.lends && closure.start <= books_.now() && closure.slots.contains(slot) &&
+          !queue.is_within(closure.holder))
+        return id;
+    }
+    return std::nullopt;
   }
 
   bool remove(ReservationId id) {
@@ -54,6 +62,7 @@ class Reservations {
       if (reclaims_.let_go(reclaim)) planner_.forget_all();
     }
     books_.timeline.remove(entry->closure);
+    ++books_.reservation_changes;
     books_.note_windfall();
     entries_.erase(id);
     ids_.erase(id);
@@ -92,14 +101,17 @@ class Reservations {
       }
       if (entry.closure.end != never) books_.call_by(entry.closure.end);
       if (!entry.evicts) continue;
-      const Time notice = entry.closure.start - books_.options.grace;
+      const Time notice =
+          entry.closure.holder != nullptr ? entry.closure.start - books_.options.grace : dawn;
       for (const Time time : {notice, entry.closure.start}) {
         if (time > books_.now()) books_.call_by(time);
       }
       // At the notice, and again at the start for those that have overrun or started since.
       const int due =
           (notice <= books_.now() ? 1 : 0) + (entry.closure.start <= books_.now() ? 1 : 0);
-      if (std::exchange(entry.clearings, due) < due) clear(entry);
+      // One that is not enforced asks once.
+      const int before = std::exchange(entry.clearings, due);
+      if (before < due && (entry.is_enforced || before == 0)) clear(entry);
     }
   }
 
@@ -117,10 +129,37 @@ class Reservations {
   struct Entry {
     Closure closure;
     bool evicts = true;
+    bool is_enforced = true;
     NodeMask mask{};
     int clearings = 0;
     std::vector<ReclaimId> reclaims{};
   };
+
+  [[nodiscard]] Closure closure_for(const std::string& name, Time start,
+                                    std::optional<Time> end) const {
+    expect_valid(start, "a window's start");
+    if (end) expect_valid(*end, "a window's end");
+    if (end && *end <= std::max(start, books_.now()))
+      throw InvalidInput("a window must end after its start, and after now");
+    return {.name = name,
+            .start = start,
+            .end = end.value_or(never),
+            .is_standing = !end && start <= books_.now()};
+  }
+
+  ReservationId insert(Entry entry) {
+    ++books_.reservation_changes;
+    planner_.forget_all();
+    for (const std::size_t slot : entry.closure.slots) {
+      entry.mask.allow(books_.cluster.id_at(slot));
+      lines_.drop_holds_on(slot);
+      offers_.rescind_on(slot);
+    }
+    const ReservationId id = entries_.insert(std::move(entry));
+    ids_.insert(id);
+    books_.timeline.add(entries_[id.slot].closure);
+    return id;
+  }
 
   [[nodiscard]] const Closure* rival_on(std::size_t slot, const Closure& closure) const {
     for (const Timeline::Mark& mark : books_.timeline.marks(slot)) {
@@ -169,17 +208,45 @@ class Reservations {
     return std::nullopt;
   }
 
+  [[nodiscard]] bool must_leave(const Job& job, const Closure& closure) const {
+    const bool is_revocable = job.run->is_revocable;
+    if (!Viewpoint{.queue = job.queue, .borrows = is_revocable}.is_shut_out_by(closure))
+      return false;
+    // Maintenance spares nobody.
+    if (closure.holder != nullptr && !job.terms.preemptible && !is_revocable) return false;
+    return closure.start <= books_.now() || job.expected_end() > closure.start;
+  }
+
+  /// It does if it can be repaired, or keeps its minimum, on the members that it has elsewhere.
+  static bool survives_without(const Job& job, const Closure& closure) {
+    Members elsewhere = job.run->members;
+    std::erase_if(elsewhere, [&](const Member& member) {
+      return closure.slots.contains(member.placement.node.slot);
+    });
+    const std::vector<Role>& roles = job.work->gang.roles;
+    const std::vector<std::size_t> counts = count_by_role(job.work->gang, elsewhere);
+    const auto is_enough = [](const Role& role, std::size_t count) { return count >= role.count; };
+    return !elsewhere.empty() &&
+           (job.terms.on_failure == OnFailure::repair ||
+            std::equal(roles.begin(), roles.end(), counts.begin(), is_enough));
+  }
   void clear(Entry& entry) {
     const Closure& closure = entry.closure;
-    const bool has_begun = closure.start <= books_.now();
+    std::map<JobId, std::vector<AllocationId>> leaving;
     for (const std::size_t slot : closure.slots) {
       for (const Tenant& tenant : books_.timeline.tenants(slot)) {
-        Job& job = *tenant.job;
-        if (job.queue->is_within(closure.holder) || !job.terms.preemptible) continue;
-        if (!has_begun && job.expected_end() <= closure.start) continue;
-        entry.reclaims.push_back(reclaims_.demand_whole(
-            job, Cause::reservation, std::max(closure.start, books_.now() + books_.grace_of(job))));
+        if (must_leave(*tenant.job, closure)) leaving[tenant.job->id].push_back(tenant.allocation);
       }
+    }
+    for (auto& [id, members] : leaving) {
+      Job& job = books_.jobs[id.slot];
+      const bool whole = !survives_without(job, closure);
+      entry.reclaims.push_back(reclaims_.demand(
+          job, {.allocations = std::move(members),
+                .whole = whole,
+                .cause = closure.holder != nullptr ? Cause::reservation : Cause::maintenance,
+                .deadline = std::max(closure.start, books_.now() + books_.grace_of(job)),
+                .enforced = entry.is_enforced}));
     }
   }
 
@@ -187,6 +254,7 @@ class Reservations {
   Lines& lines_;
   Planner& planner_;
   Reclaims& reclaims_;
+  OfferBook& offers_;
   SlotTable<ReservationId, Entry> entries_;
   std::set<ReservationId> ids_;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <accelsched/scheduling/detail/lender.hpp>
 #include <accelsched/scheduling/detail/lines.hpp>
 
 namespace accelsched::detail {
@@ -16,35 +17,37 @@ class Runs {
   /// Whether the host has to be told to stop the members.
   enum class Notice : bool { none, stop };
 
-  Runs(Books& books, Lines& lines, Reclaims& reclaims)
-      : books_(books), lines_(lines), reclaims_(reclaims) {}
+  Runs(Books& books, Lines& lines, Reclaims& reclaims, Lender& lender)
+      : books_(books), lines_(lines), reclaims_(reclaims), lender_(lender) {}
 
-  /// The members must have just been placed.
-  void start(Job& job, Members members) {
+  /// The members must have just been placed. A revocable run has `from_slack`, for each member.
+  void start(Job& job, Members members,
+             const std::optional<std::vector<Placement>>& from_slack = {}) {
     lines_.leave(job);
     job.phase = Job::Phase::running;
     ++job.attempts;
-    job.run = std::make_unique<Run>(Run{.started = books_.now()});
+    job.run =
+        std::make_unique<Run>(Run{.started = books_.now(), .is_revocable = from_slack.has_value()});
     for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) ++queue->running;
     ++books_.counters.running;
     ++books_.counters.started;
-    if (may_be_victim(job)) job.queue->victims.insert(job.victim_ticket());
-    add(job, std::move(members));
+    list_as_victim(job, true);
+    add(job, std::move(members), from_slack.value_or(std::vector<Placement>{}));
     books_.tell(JobEvent::Kind::started, job);
   }
 
   void grow(Job& job, Members members) {
-    add(job, std::move(members));
+    add(job, std::move(members), {});
     books_.tell(JobEvent::Kind::grew, job);
   }
 
   /// The limit counts from now. Returns true if that moves the run's expected end.
   bool confirm(Job& job) {
     const bool is_late = job.run->started < books_.now();
-    job.queue->victims.erase(job.victim_ticket());
+    list_as_victim(job, false);
     job.run->started = books_.now();
     job.run->is_confirmed = true;
-    if (may_be_victim(job)) job.queue->victims.insert(job.victim_ticket());
+    list_as_victim(job, true);
     if (is_late) reclaims_.retime(job);
     review(job);
     return is_late && job.span;
@@ -67,6 +70,7 @@ class Runs {
     }
     end(job);
     if (next == JobState::gone) return abandon(job, cause);
+    if (cause == Cause::defragmentation) ++job.times_drained;
     ++books_.counters.requeued;
     books_.tell(JobEvent::Kind::requeued, job, cause);
     lines_.enter(job);
@@ -79,13 +83,23 @@ class Runs {
     retire(job);
   }
 
+  void retire(Job& job) {
+    lines_.drop_landing(job);
+    if (!job.terms.key.empty()) books_.jobs_by_key.erase(job.terms.key);
+    --job.work->jobs;
+    books_.works.let_go(*job.work);
+    books_.jobs.erase(job.id);
+  }
+
   /// Takes members from a run, and treats the job as it asks if they were lost.
   void lose(Job& job, std::vector<AllocationId> lost, Cause cause) {
+    lost = with_peers(job, lost);
     const bool gives_up = job.terms.on_failure == OnFailure::give_up ||
                           (cause == Cause::failed && job.count_failure() == JobState::gone);
     if (gives_up || job.terms.on_failure == OnFailure::requeue ||
         lost.size() == job.run->holdings.size()) {
-      return interrupt(job, cause, gives_up ? JobState::gone : JobState::waiting, Notice::stop);
+      return interrupt(job, cause, gives_up ? JobState::gone : job.state_after_stop(),
+                       Notice::stop);
     }
     shrink(job, std::move(lost), cause, Notice::stop);
   }
@@ -115,9 +129,44 @@ class Runs {
   }
 
  private:
-  [[nodiscard]] bool may_be_victim(const Job& job) const {
-    const Preemption& preemption = books_.options.preemption;
-    return job.terms.preemptible && (preemption.for_priority || preemption.for_guarantees);
+  /// An even role that loses a member gives up that node, so that it stays even.
+  static std::vector<AllocationId> with_peers(const Job& job, std::vector<AllocationId> lost) {
+    const Run& run = *job.run;
+    std::sort(lost.begin(), lost.end());
+    const auto is_lost = [&](std::size_t at) {
+      return std::binary_search(lost.begin(), lost.end(), run.holdings[at].allocation);
+    };
+    std::set<std::pair<std::size_t, NodeId>> given_up;
+    for (std::size_t at = 0; at < run.members.size(); ++at) {
+      const Member& member = run.members[at];
+      if (is_lost(at) && job.work->gang.roles[member.role].is_even())
+        given_up.emplace(member.role, member.placement.node);
+    }
+    std::vector<AllocationId> all;
+    for (std::size_t at = 0; at < run.members.size(); ++at) {
+      if (is_lost(at) || given_up.contains({run.members[at].role, run.members[at].placement.node}))
+        all.push_back(run.holdings[at].allocation);
+    }
+    return all;
+  }
+
+  /// A start that the host has not heard of yet would come after the stop.
+  void unsend_start_of(AllocationId id) {
+    for (Start& start : books_.decisions.starts) {
+      const auto at = std::find(start.allocations.begin(), start.allocations.end(), id);
+      if (at == start.allocations.end()) continue;
+      start.members.erase(start.members.begin() + (at - start.allocations.begin()));
+      start.allocations.erase(at);
+    }
+    std::erase_if(books_.decisions.starts,
+                  [](const Start& start) { return start.members.empty(); });
+  }
+
+  void list_as_victim(Job& job, bool is_listed) {
+    std::set<Ticket>& list = job.run->is_revocable ? books_.revocable : job.queue->victims;
+    if (!is_listed) list.erase(job.victim_ticket());
+    if (is_listed && (job.terms.preemptible || job.run->is_revocable))
+      list.insert(job.victim_ticket());
   }
 
   void review_size(Job& job) {
@@ -134,23 +183,26 @@ class Runs {
     if (is_broken && !repair_by) repair_by = books_.now() + books_.options.repair_timeout;
     books_.broken.erase(job.ticket);
     books_.growing.erase(job.ticket);
-    if (has_room) (is_broken ? books_.broken : books_.growing).insert(job.ticket);
+    if (has_room && !job.run->is_revocable)
+      (is_broken ? books_.broken : books_.growing).insert(job.ticket);
   }
 
-  void add(Job& job, Members members) {
+  void add(Job& job, Members members, std::span<const Placement> from_slack) {
     Run& run = *job.run;
-    Start start{.run = job.run_id(), .joins = !run.members.empty()};
-    const Terms terms{owner_of(job.id)};
+    Start start{.run = job.run_id(), .joins = !run.members.empty(), .revocable = run.is_revocable};
     for (const Member& member : members) {
       const Placement& placement = member.placement;
       // The members were placed together, which `commit` would take for staleness.
-      const AllocationId id = *books_.cluster.adopt(placement, terms);
+      const AllocationId id =
+          run.is_revocable ? lender_.borrow(job, placement, from_slack[start.allocations.size()])
+                           : *books_.cluster.adopt(placement, {owner_of(job.id)});
       Usage usage = books_.usage_of(job, {&member, 1});
-      books_.queues.book(*job.queue, &Account::used, usage, +1, books_.now());
+      books_.book(job, &Account::used, usage, +1);
       books_.timeline.move_in(placement.node.slot, {id, &job, job.expected_end()});
       run.members.push_back(member);
       run.holdings.push_back({id, std::move(usage), books_.now()});
       start.allocations.push_back(id);
+      if (!run.is_revocable) lender_.enrol(job, id);
     }
     run.changed_in = books_.round;
     start.members = std::move(members);
@@ -160,11 +212,13 @@ class Runs {
 
   void release(Job& job, std::size_t at) {
     const Holding& holding = job.run->holdings[at];
-    books_.timeline.move_out(job.run->members[at].placement.node.slot, holding.allocation);
+    const std::size_t slot = job.run->members[at].placement.node.slot;
+    if (job.run->changed_in == books_.round) unsend_start_of(holding.allocation);
+    books_.timeline.move_out(slot, holding.allocation);
     books_.cluster.release(holding.allocation);
-    books_.queues.book(*job.queue, &Account::used, holding.usage, -1, books_.now());
-    if (holding.due)
-      books_.queues.book(*job.queue, &Account::leaving, holding.usage, -1, books_.now());
+    lender_.discharge(slot, holding.allocation);
+    books_.book(job, &Account::used, holding.usage, -1);
+    if (holding.due) books_.book(job, &Account::leaving, holding.usage, -1);
   }
 
   void shrink(Job& job, std::vector<AllocationId> leaving, Cause cause, Notice notice) {
@@ -196,7 +250,7 @@ class Runs {
     for (std::size_t at = 0; at < run.holdings.size(); ++at) release(job, at);
     ++books_.loosened;
     if (books_.now() != job.expected_end()) ++books_.slack;
-    job.queue->victims.erase(job.victim_ticket());
+    list_as_victim(job, false);
     books_.broken.erase(job.ticket);
     books_.growing.erase(job.ticket);
     books_.set_alarm(job, std::nullopt);
@@ -205,16 +259,10 @@ class Runs {
     job.run.reset();
   }
 
-  void retire(Job& job) {
-    if (!job.terms.key.empty()) books_.jobs_by_key.erase(job.terms.key);
-    --job.work->jobs;
-    books_.works.let_go(*job.work);
-    books_.jobs.erase(job.id);
-  }
-
   Books& books_;
   Lines& lines_;
   Reclaims& reclaims_;
+  Lender& lender_;
 };
 
 }  // namespace accelsched::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <list>
 #include <optional>
 #include <set>
 #include <string>
@@ -22,7 +23,7 @@ struct Tenant {
   bool leaving = false;
 };
 
-/// Room kept for a waiting job.
+/// Room kept for a waiting job; or, with no job, for an offer.
 struct Booking {
   JobId job{};
   Time start{};
@@ -30,12 +31,16 @@ struct Booking {
   Loads loads{};
 };
 
-/// Nodes that are shut for a time to all but one queue.
+/// Nodes that are shut for a time to all but one queue, or to all.
 struct Closure {
   std::string name{};
   Time start{};
   Time end{};
   const Queue* holder = nullptr;
+  /// Whether they are open to revocable runs.
+  bool lends = false;
+  /// From now on and for good, so that no job should wait for it to end.
+  bool is_standing = false;
   std::set<std::size_t> slots{};
 };
 
@@ -44,9 +49,14 @@ struct Viewpoint {
   const Queue* queue = nullptr;
   /// Takes what has been asked back as gone.
   bool after_reclaims = false;
+  bool borrows = false;
+  bool sees_closures = true;
+  /// A job whose bookings it does not see.
+  std::optional<JobId> self{};
 
   [[nodiscard]] bool is_shut_out_by(const Closure& closure) const {
-    return queue == nullptr || !queue->is_within(closure.holder);
+    return sees_closures && !(borrows && closure.lends) &&
+           (queue == nullptr || !queue->is_within(closure.holder));
   }
 };
 
@@ -70,6 +80,9 @@ class Timeline {
     node_changes_.touch(slot);
     tenant_changes_.touch(slot);
   }
+
+  /// For a change that the timeline cannot see, such as in the node's slack.
+  void touch(std::size_t slot) { tenant_changes_.touch(slot); }
 
   /// Oldest first.
   [[nodiscard]] const std::vector<Tenant>& tenants(std::size_t slot) const {
@@ -217,7 +230,9 @@ class Timeline {
     if (viewpoint == nullptr) return changes;
     for (const Mark& mark : rows_[slot].marks) {
       if (mark.start >= until || mark.end <= now_) continue;
-      if (mark.closure != nullptr && !viewpoint->is_shut_out_by(*mark.closure)) continue;
+      if (mark.closure != nullptr ? !viewpoint->is_shut_out_by(*mark.closure)
+                                  : mark.booking->job == viewpoint->self)
+        continue;
       changes.push_back({mark.start, nullptr, mark.load, true});
       if (mark.end < until) changes.push_back({mark.end, nullptr, mark.load, false});
     }
@@ -246,6 +261,23 @@ class Timeline {
   ChangeLog node_changes_;
   ChangeLog tenant_changes_;
   ChangeLog mark_changes_;
+};
+
+/// Bookings that stand on the timeline only while this lives.
+class PassingBookings {
+ public:
+  explicit PassingBookings(Timeline& timeline) : timeline_(timeline) {}
+  PassingBookings(const PassingBookings&) = delete;
+  PassingBookings& operator=(const PassingBookings&) = delete;
+  ~PassingBookings() {
+    for (const Booking& booking : bookings_) timeline_.remove(booking);
+  }
+
+  void add(Booking booking) { timeline_.add(bookings_.emplace_back(std::move(booking))); }
+
+ private:
+  Timeline& timeline_;
+  std::list<Booking> bookings_;
 };
 
 }  // namespace accelsched::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,8 +25,15 @@ class Usage {
     if (at >= size()) others_.resize(at + 1 - usual_.size());
     (at < usual_.size() ? usual_[at] : others_[at - usual_.size()]) += units;
   }
-  void add(const Usage& other, int sign = +1) {
-    for (std::size_t at = 0; at < other.size(); ++at) add(at, sign * other[at]);
+  void add(const Usage& other, std::int64_t times = 1) {
+    for (std::size_t at = 0; at < other.size(); ++at) add(at, times * other[at]);
+  }
+
+  [[nodiscard]] bool fits_in(const Usage& other) const {
+    for (std::size_t at = 0; at < size(); ++at) {
+      if ((*this)[at] > other[at]) return false;
+    }
+    return true;
   }
 
  private:
@@ -49,7 +57,10 @@ class Meter {
                               known_[at].amount.unit());
   }
 
-  /// Throws if the name has been seen with the other unit.
+  /// Says whether anything still counts on a name's unit.
+  std::function<bool(std::size_t)> is_in_use = [](std::size_t /*at*/) { return true; };
+
+  /// Throws if the name is in use with the other unit.
   std::size_t number_of(std::string_view name, Unit unit) {
     const auto found = std::find_if(known_.begin(), known_.end(),
                                     [&](const Resource& known) { return known.name == name; });
@@ -57,7 +68,16 @@ class Meter {
       known_.push_back({std::string(name), Amount::from_units(0, unit)});
       return known_.size() - 1;
     }
-    if (found->amount.unit() == unit) return static_cast<std::size_t>(found - known_.begin());
+    const auto at = static_cast<std::size_t>(found - known_.begin());
+    if (found->amount.unit() == unit) return at;
+    const auto is_device = [at](const DeviceKind& kind) {
+      return kind.shares == at || kind.memory == at;
+    };
+    if (at >= Usage{}.size() && !is_in_use(at)) {
+      std::erase_if(kinds_, is_device);
+      found->amount = Amount::from_units(0, unit);
+      return at;
+    }
     throw InvalidInput(found->name + " is given both in bytes and as a plain number");
   }
 
@@ -69,13 +89,27 @@ class Meter {
     return usage;
   }
 
+  Usage usage_of(const Placement& placement, const Hardware& hardware) {
+    Usage usage = usage_of(placement.resources, 1);
+    for (const std::size_t device : placement.devices()) {
+      const DeviceGroup& group = hardware.group_of(device);
+      const Quantity share = placement.share_of(device);
+      add_devices(usage, group.kind, share,
+                  Bytes{scale(group.memory.units(), share.units(), Quantity::units_per_whole)}, 1);
+    }
+    return usage;
+  }
+
   /// What a member holds. Memory that was asked for is charged as asked, and not as its share of
   /// the device, which is rounded.
   Usage usage_of(const Gang& gang, const Member& member, const Hardware& hardware) {
     const Shape shape = wish_of(gang.roles[member.role].request, member.placement.wish).shape;
+    return usage_of(shape, member.placement.devices(), hardware);
+  }
+  Usage usage_of(const Shape& shape, DeviceSet devices, const Hardware& hardware) {
     Usage usage = usage_of(shape.resources, 1);
     for (const DeviceGroup& group : hardware.groups()) {
-      const std::size_t count = (member.placement.devices() & group.members).size();
+      const std::size_t count = (devices & group.members).size();
       if (count == 0) continue;
       const DeviceRequest& request = *shape.devices.find(group.kind);
       const Bytes by_share{
@@ -119,7 +153,9 @@ class Meter {
   Usage demand_of(const Shape& shape, std::size_t count) {
     Usage usage = usage_of(shape.resources, count);
     for (const DeviceRequest& request : shape.devices) {
-      add_devices(usage, request.kind, request.share, request.memory, request.count * count);
+      // Memory takes some share of whichever device it is on.
+      add_devices(usage, request.kind, std::max(request.share, Quantity::from_units(1)),
+                  request.memory, request.count * count);
     }
     return usage;
   }

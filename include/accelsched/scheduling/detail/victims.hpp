@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <utility>
@@ -10,7 +11,7 @@
 
 namespace accelsched::detail {
 
-/// Work lost by stopping whole runs, and then by trimming elastic ones, in billionths of the
+/// Work lost by stopping whole runs, and then by revoking or trimming them, in billionths of the
 /// cluster for a tick.
 using Loss = std::pair<Wide, Wide>;
 
@@ -20,6 +21,7 @@ struct Victim {
   /// Positions in the run.
   std::vector<std::size_t> members{};
   bool whole = false;
+  std::size_t nodes = 1;
   Wide size = 1;
   Loss loss{};
 
@@ -30,7 +32,11 @@ struct Victim {
 /// it had been asked back; every mark is taken off when the search ends.
 class Victims {
  public:
-  Victims(Books& books, const Reclaims& reclaims) : books_(books), reclaims_(reclaims) {}
+  /// If runs are priced, only whole ones are victims, at that loss.
+  using Pricing = std::function<Wide(const Job&)>;
+
+  Victims(Books& books, const Reclaims& reclaims, Pricing pricing = {})
+      : books_(books), reclaims_(reclaims), pricing_(std::move(pricing)) {}
   Victims(const Victims&) = delete;
   Victims& operator=(const Victims&) = delete;
   ~Victims() { unmark_all(); }
@@ -45,7 +51,7 @@ class Victims {
     for (std::size_t at = 0; at < job.run->holdings.size(); ++at) {
       if (job.run->holdings[at].due) continue;
       staying.push_back(at);
-      if (job.work->is_elastic) members.push_back(job.run->members[at]);
+      if (job.work->is_elastic && !pricing_) members.push_back(job.run->members[at]);
     }
     const Member* last = nullptr;
     for (const std::size_t spare : shrink(job.work->gang, members, members.size())) {
@@ -92,21 +98,42 @@ class Victims {
       victim.size += size;
       lost += size * (job.unsaved_at(books_.now(), holding.since) + tick).count();
     }
-    victim.loss = victim.whole ? Loss{lost, 0} : Loss{0, lost};
+    const Members& members = job.run->members;
+    for (std::size_t at = 1; victim.whole && at < members.size(); ++at) {
+      if (members[at].placement.node != members[at - 1].placement.node) ++victim.nodes;
+    }
+    if (pricing_) lost = pricing_(job);
+    victim.loss =
+        victim.whole && (pricing_ || !job.run->is_revocable) ? Loss{lost, 0} : Loss{0, lost};
   }
 
   void show(Job& job, std::size_t at, bool leaving) {
     const Holding& holding = job.run->holdings[at];
     books_.timeline.tenant(job.run->members[at].placement.node.slot, holding.allocation).leaving =
         leaving;
-    books_.queues.book(*job.queue, &Account::leaving, holding.usage, leaving ? +1 : -1,
-                       books_.now());
+    books_.book(job, &Account::leaving, holding.usage, leaving ? +1 : -1);
   }
 
   Books& books_;
   const Reclaims& reclaims_;
+  Pricing pricing_;
   std::map<JobId, std::vector<Victim>> by_job_;
   std::map<AllocationId, int> marks_;
 };
+
+/// One for each run, due after its grace period. The cause is left to the caller.
+inline std::map<JobId, Reclaim> reclaims_of(const Books& books,
+                                            const std::vector<Victim*>& victims) {
+  std::map<JobId, Reclaim> reclaims;
+  for (const Victim* victim : victims) {
+    const Job& job = *victim->job;
+    Reclaim& reclaim = reclaims.try_emplace(job.id, Reclaim{.whole = false}).first->second;
+    reclaim.whole = reclaim.whole || victim->whole;
+    reclaim.deadline = books.now() + books.grace_of(job);
+    for (const std::size_t at : victim->members)
+      reclaim.allocations.push_back(job.run->holdings[at].allocation);
+  }
+  return reclaims;
+}
 
 }  // namespace accelsched::detail

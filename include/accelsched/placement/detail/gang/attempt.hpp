@@ -131,7 +131,8 @@ class GangAttempt {
     std::vector<std::size_t> room(roles_);
     for (const Need& need : needs_) room[need.role] = filler_.tree_for(need)[Network::root].room;
     std::sort(needs_.begin(), needs_.end(), [&](const Need& a, const Need& b) {
-      return room[a.role] != room[b.role] ? room[a.role] < room[b.role] : a.role < b.role;
+      // Of like roles the larger goes first, so that the smaller can fill its gaps.
+      return std::tuple{room[a.role], b.least, a.role} < std::tuple{room[b.role], a.least, b.role};
     });
   }
 

@@ -34,14 +34,17 @@ class GangSearch {
 
   std::optional<Members> find() {
     for (std::size_t wish = first_wish_; wish < end_wish_; ++wish) {
-      std::optional<Members> best;
-      for (const std::vector<Need>& needs : variants(wish)) {
-        std::size_t steps = max_steps_;
-        auto found = GangAttempt{survey_, gang_, needs, running_, steps}.run();
-        gave_up_ = gave_up_ || (!found && steps == 0);
-        if (found && (!best || cost_of(*found) < cost_of(*best))) best = std::move(found);
+      std::vector<Need> needs = needs_for(wish);
+      if (auto found = best_of(needs)) return found;
+      // An even role may have to pass `most` to be even.
+      bool is_wider = false;
+      for (Need& need : needs) {
+        const std::size_t all = gang_.roles[need.role].most() -
+                                std::min(gang_.roles[need.role].most(), counts_[need.role]);
+        if (need.is_even && need.least > 0)
+          is_wider = std::exchange(need.most, all) < all || is_wider;
       }
-      if (best) return best;
+      if (auto found = is_wider ? best_of(needs) : std::nullopt) return found;
     }
     return std::nullopt;
   }
@@ -59,6 +62,17 @@ class GangSearch {
   }
 
  private:
+  std::optional<Members> best_of(const std::vector<Need>& wished) {
+    std::optional<Members> best;
+    for (const std::vector<Need>& needs : variants(wished)) {
+      std::size_t steps = max_steps_;
+      auto found = GangAttempt{survey_, gang_, needs, running_, steps}.run();
+      gave_up_ = gave_up_ || (!found && steps == 0);
+      if (found && (!best || cost_of(*found) < cost_of(*best))) best = std::move(found);
+    }
+    return best;
+  }
+
   [[nodiscard]] std::vector<Need> needs_for(std::size_t wish) const {
     std::vector<Need> needs;
     std::size_t spare = most_;
@@ -69,8 +83,6 @@ class GangSearch {
       spare -= std::min(spare, need.least);
     }
     for (Need& need : needs) {
-      // An even role may have to pass its least to be even.
-      if (need.is_even && need.least > 0) continue;
       need.most = need.least + std::min(spare, need.most - need.least);
       spare -= need.most - need.least;
     }
@@ -87,8 +99,7 @@ class GangSearch {
     return std::nullopt;
   }
 
-  [[nodiscard]] std::vector<std::vector<Need>> variants(std::size_t wish) const {
-    std::vector<Need> needs = needs_for(wish);
+  [[nodiscard]] std::vector<std::vector<Need>> variants(std::vector<Need> needs) const {
     std::vector<std::vector<Need>> found;
     std::vector<std::string> models;
     if (gang_.one_gpu_model) {
@@ -159,7 +170,7 @@ class GangSearch {
                         .nodes = 0,
                         .wish = wish};
     std::size_t best = 0;
-    for (const std::vector<Need>& needs : variants(wish)) {
+    for (const std::vector<Need>& needs : variants(needs_for(wish))) {
       std::size_t steps = 0;
       GangAttempt attempt{survey_, gang_, needs, running_, steps};
       const Need& narrowed = needs[need.role];

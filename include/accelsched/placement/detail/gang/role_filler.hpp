@@ -48,7 +48,7 @@ class RoleFiller {
   }
 
  private:
-  struct Offer {
+  struct Bid {
     Portion portion{};
     std::size_t members = 0;
   };
@@ -141,7 +141,7 @@ class RoleFiller {
       NodeChoice{survey_.network(), tree}.spread(area, members, allotments);
     } else {
       // The number on each node is chosen for the narrowest level that can hold them all.
-      Offer offer;
+      Bid offer;
       const bool may_narrow = need.is_even && spacing_ != Spacing::spread;
       for (auto depth = may_narrow ? std::max(depth_, area.depth) : area.depth;
            offer.members < members; --depth) {
@@ -153,22 +153,22 @@ class RoleFiller {
     return true;
   }
 
-  [[nodiscard]] Offer best_portion(const Need& need, const RoomTree& tree, Area area) const {
+  [[nodiscard]] Bid best_portion(const Need& need, const RoomTree& tree, Area area) const {
     const auto offer_of = [&](Portion portion) {
       const std::size_t wanted = need.most / portion.least * portion.least;
       const NodeChoice choice{survey_.network(), tree, portion};
-      return Offer{portion, std::min(wanted, choice.reach(area))};
+      return Bid{portion, std::min(wanted, choice.reach(area))};
     };
     if (spacing_ == Spacing::strict_spread) return offer_of({1, 1});
     if (need.per_node != 0) return offer_of({need.per_node, need.per_node});
     const auto& buckets = tree[area.domain].buckets;
     if (!need.is_even || buckets.empty()) return offer_of({});
-    Offer best;
+    Bid best;
     const std::size_t largest = std::min<std::size_t>(buckets.back().room, need.most);
     for (std::size_t tried = 0; tried < largest && best.members < need.most; ++tried) {
       const std::size_t each = spacing_ == Spacing::spread ? tried + 1 : largest - tried;
       if (need.most / each * each <= best.members) continue;
-      if (const Offer offer = offer_of({each, each}); offer.members > best.members) best = offer;
+      if (const Bid offer = offer_of({each, each}); offer.members > best.members) best = offer;
     }
     return best;
   }
