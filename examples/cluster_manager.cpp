@@ -15,7 +15,7 @@ int main() {
 
   struct Job {
     std::string name;
-    Duration takes;
+    Duration takes{};
   };
   std::map<JobId, Job> jobs;
   Time now{};

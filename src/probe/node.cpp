@@ -127,7 +127,7 @@ NodeSpec fill_in(NodeSpec node, const Inventory& inventory) {
 detail::Update detail::plan_refresh(const Cluster& cluster, NodeId node, const Inventory& inventory,
                                     RefreshOptions options) {
   if (!cluster.contains(node)) return {};
-  const Node old = cluster.node(node);
+  const Node& old = cluster.node(node);
   const std::vector<Allocation> running = cluster.allocations_on(node);
   DeviceSet busy;
   for (const Allocation& allocation : running) busy |= allocation.placement.devices();

@@ -23,7 +23,7 @@ class JobShapes {
  private:
   struct NodeClass {
     Hardware hardware;
-    std::size_t nodes;
+    std::size_t nodes = 0;
   };
 
   [[nodiscard]] Gang work_out(Quantity gpu_count, const ResourceVector& total) const;

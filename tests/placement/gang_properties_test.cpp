@@ -38,7 +38,7 @@ bool suits(const Node& node, DeviceSet devices, const Request& request) {
   if (request.devices.empty()) return devices.empty();
   const DeviceRequest& asked = request.devices[0];
   return devices.size() == asked.count &&
-         std::all_of(devices.begin(), devices.end(), [&](std::size_t device) {
+         std::all_of(devices.begin(), DeviceSet::end(), [&](std::size_t device) {
            return asked.models.empty() || node.device(device).model == asked.models[0];
          });
 }

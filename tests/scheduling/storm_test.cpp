@@ -65,13 +65,13 @@ class Storm {
  private:
   struct Job {
     Gang gang;
-    Duration runs_for;
+    Duration runs_for{};
     std::optional<Time> promised{};
   };
   struct Held {
     RunId run;
     Member member;
-    bool is_revocable;
+    bool is_revocable = false;
   };
 
   SchedulerOptions arbitrary_options() {

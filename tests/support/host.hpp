@@ -53,7 +53,7 @@ class Host {
 
   void decide();
   /// Decides now, and then at each event up to and at that time.
-  void run_until(int seconds);
+  void run_until(int until);
 
   Record& operator[](const std::string& name) { return jobs_.at(name); }
   /// When it first started; -1 if it has not.

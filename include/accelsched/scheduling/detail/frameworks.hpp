@@ -155,7 +155,7 @@ class Frameworks {
   }
 
   /// Takes the task out of what is `left` of the offer.
-  std::optional<Refusal> seat(const OfferedTask& task, Offer& left, Launch& launch) {
+  std::optional<Refusal> seat(const OfferedTask& task, Offer& left, Launch& launch) const {
     if (left.closes && (!task.terms.limit || books_.now() + *task.terms.limit > *left.closes)) {
       return Refusal{{{.rule = Rule::filter, .detail = "its closing before the task's limit"}}};
     }
@@ -169,7 +169,7 @@ class Frameworks {
   }
 
   /// Moves the request's part from `from` to `into`, and returns it.
-  Outcome<Placement> carve(const Request& request, Placement& from, Placement& into) {
+  Outcome<Placement> carve(const Request& request, Placement& from, Placement& into) const {
     const Node& node = books_.cluster.node(from.node);
     if (const LabelRule* broken = broken_rule(request.labels, node.labels())) {
       return Refusal{{{.rule = Rule::labels, .detail = broken->key}}};

@@ -72,7 +72,7 @@ class Preemptor {
   using Key = std::tuple<const Work*, const Queue*, std::int32_t, bool, Time>;
   struct Failure {
     Time until;
-    std::uint64_t as_of;
+    std::uint64_t as_of = 0;
     std::optional<Time> ripens;
   };
 

@@ -66,9 +66,10 @@ class Shedder {
     // Dearest first, those are spared whose staying adds nothing to the excess.
     const Wide excess = excess_of(queue);
     std::erase_if(all, [](const Victim* victim) { return !victim->is_marked; });
-    for (auto victim = all.rbegin(); victim != all.rend(); ++victim) {
-      victims.unmark(**victim);
-      if (excess_of(queue) > excess) victims.mark(**victim);
+    std::reverse(all.begin(), all.end());
+    for (Victim* victim : all) {
+      victims.unmark(*victim);
+      if (excess_of(queue) > excess) victims.mark(*victim);
     }
     std::erase_if(all, [](const Victim* victim) { return !victim->is_marked; });
     victims.unmark_all();

@@ -170,12 +170,10 @@ class GangAttempt {
   }
 
   bool fill_all(const std::vector<Need>& needs, std::optional<Area> area) {
-    for (const Need& need : needs) {
-      if (filler_.fill(need, area)) continue;
-      lineup_.clear();
-      return false;
-    }
-    return true;
+    const auto fills = [&](const Need& need) { return filler_.fill(need, area); };
+    if (std::all_of(needs.begin(), needs.end(), fills)) return true;
+    lineup_.clear();
+    return false;
   }
 
   void grow_to_the_most() {

@@ -83,7 +83,7 @@ class Backtracking {
     return steps_ > 0;
   }
 
-  [[nodiscard]] bool admits(const Bin& bin, const Need& need) const {
+  static bool admits(const Bin& bin, const Need& need) {
     return broken_rule(need.request.labels, bin.node->labels()) == nullptr;
   }
 

@@ -32,7 +32,7 @@ class Lineup {
   void publish() {
     for (; drafted_ < runs_.size(); ++drafted_) {
       for_each_member(runs_[drafted_],
-                      [&](Placement placement) { survey_.draft().add(placement); });
+                      [&](const Placement& placement) { survey_.draft().add(placement); });
     }
   }
 

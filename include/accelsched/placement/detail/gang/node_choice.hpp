@@ -139,12 +139,12 @@ class NodeChoice {
   [[nodiscard]] Id best_among(std::span<const Id> roots, std::size_t count) const {
     for (std::size_t depth = tree_.depth();; --depth) {
       std::optional<std::pair<Cost, Id>> best;
-      for (const Id root : roots) {
-        tree_.descend(network_, root, count, [&](Id id) {
+      for (const Id top : roots) {
+        tree_.descend(network_, top, count, [&](Id id) {
           if (network_[id].depth < depth) return true;
           if (worth(id) < count) return false;
           const Cost cost = cost_in(id, count);
-          const bool is_close = id == root || network_.is_real(id) || std::get<1>(cost) == 1;
+          const bool is_close = id == top || network_.is_real(id) || std::get<1>(cost) == 1;
           if (is_close && (!best || cost < best->first)) best = {cost, id};
           return false;
         });
