@@ -86,6 +86,21 @@ class Scheduler {
     return lost != nullptr;
   }
 
+  /// One member has ended and the others go on. The run is neither grown nor repaired after that,
+  /// and it is finished with its last member.
+  bool member_finished(Time now, AllocationId member) {
+    detail::Job* job = heed(now, holder_of(member));
+    if (job != nullptr) engine_->runs.dismiss(*job, member);
+    return job != nullptr;
+  }
+
+  /// The member needs only the resources and grants of `kept` from now on; more than it holds is an
+  /// error. A member that borrows, or whose slack is on loan, keeps all it has, and gets false.
+  bool trim(Time now, AllocationId member, Placement kept) {
+    detail::Job* job = heed(now, holder_of(member));
+    return job != nullptr && engine_->runs.trim(*job, member, std::move(kept));
+  }
+
   /// The members that a reclaim names have stopped.
   bool vacated(Time now, ReclaimId id) {
     const Reclaim* reclaim = heed(now, engine_->reclaims.find(id));
@@ -213,6 +228,11 @@ class Scheduler {
   [[nodiscard]] detail::Job* running(RunId run) const {
     detail::Job* job = books().jobs.find(run.job);
     return job != nullptr && job->run && job->attempts == run.attempt ? job : nullptr;
+  }
+
+  [[nodiscard]] detail::Job* holder_of(AllocationId member) const {
+    if (!cluster().contains(member)) return nullptr;
+    return books().jobs.find(job_of(cluster().allocation(member).terms.owner));
   }
 
   /// Takes the time of an event, and counts it as ignored if its subject is null.

@@ -63,6 +63,13 @@ class Lender {
     ++books_.loosened;
   }
 
+  [[nodiscard]] bool has_lent(std::size_t slot, AllocationId id) const {
+    const std::vector<Loans::Stock>& stocks = std::as_const(books_.loans).on(slot);
+    return std::any_of(stocks.begin(), stocks.end(), [id](const Loans::Stock& stock) {
+      return stock.lender == id && stock.lent() != 0;
+    });
+  }
+
   /// Call once the allocation has left the ledger. What its borrowers had from it and cannot get
   /// from another lender becomes theirs in the ledger, where firm work can ask for it.
   void discharge(std::size_t slot, AllocationId id) {

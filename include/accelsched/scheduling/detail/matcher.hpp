@@ -1,39 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include <accelsched/placement/any_policy.hpp>
+#include <accelsched/placement/detail/shared_policy.hpp>
 #include <accelsched/placement/gang_placer.hpp>
 #include <accelsched/placement/placer.hpp>
 #include <accelsched/scheduling/detail/jobs.hpp>
 #include <accelsched/scheduling/detail/window.hpp>
 
 namespace accelsched::detail {
-
-using Veto = std::function<bool(const Candidate&)>;
-
-/// Lets several placers share one policy, and so what it has learned.
-struct SharedPolicy {
-  AnyPolicy* policy;
-  const Veto* veto = nullptr;
-
-  [[nodiscard]] Score score(const Candidate& candidate) const { return policy->score(candidate); }
-  [[nodiscard]] std::optional<Objection> check(const Candidate& candidate) const {
-    if (veto != nullptr && (*veto)(candidate)) return Objection{"its quota"};
-    return policy->check(candidate);
-  }
-  [[nodiscard]] DeviceSet pick_devices(const DeviceChoice& choice) const {
-    return policy->pick_devices(choice);
-  }
-  [[nodiscard]] std::uint32_t tie_rank(std::size_t slot) const { return policy->tie_rank(slot); }
-  [[nodiscard]] bool indexable() const { return policy->indexable(); }
-  void observe(const Request& request, const Census& census) const {
-    policy->observe(request, census);
-  }
-  [[nodiscard]] std::uint64_t epoch() const { return policy->epoch(); }
-  [[nodiscard]] bool has_check() const { return veto != nullptr || policy->has_check(); }
-};
 
 /// The one path by which tasks and gangs are placed, on one `Window`.
 class Matcher {

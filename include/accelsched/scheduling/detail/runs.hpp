@@ -104,6 +104,46 @@ class Runs {
     shrink(job, std::move(lost), cause, Notice::stop);
   }
 
+  /// A member has ended, and nothing is to take its place.
+  void dismiss(Job& job, AllocationId member) {
+    if (job.run->holdings.size() == 1) return finish(job);
+    job.run->is_winding_down = true;
+    shrink(job, {member}, std::nullopt, Notice::none);
+    for (const ReclaimId id : std::vector<ReclaimId>{job.run->reclaims}) {
+      const std::vector<AllocationId>& named = reclaims_.find(id)->allocations;
+      const auto is_held = [&](AllocationId each) { return books_.cluster.contains(each); };
+      if (std::none_of(named.begin(), named.end(), is_held)) reclaims_.close(id);
+    }
+  }
+
+  /// Leaves a member with part of what it holds. False if any of that is borrowed or lent.
+  bool trim(Job& job, AllocationId id, Placement kept) {
+    Run& run = *job.run;
+    const auto holding = std::find_if(run.holdings.begin(), run.holdings.end(),
+                                      [id](const Holding& each) { return each.allocation == id; });
+    Placement& held =
+        run.members[static_cast<std::size_t>(holding - run.holdings.begin())].placement;
+    const Node& node = books_.cluster.node(held.node);
+    expect_part_of(held, kept, node);
+    const std::size_t slot = held.node.slot;
+    if (run.is_revocable || lender_.has_lent(slot, id)) return false;
+    held.resources = std::move(kept.resources);
+    held.grants = std::move(kept.grants);
+    static_cast<void>(books_.cluster.amend(id, held));  // less than before always fits
+    lender_.discharge(slot, id);
+    lender_.enrol(job, id);
+    const auto book = [&](int sign) {
+      books_.book(job, &Account::used, holding->usage, sign);
+      if (holding->due) books_.book(job, &Account::leaving, holding->usage, sign);
+    };
+    book(-1);
+    holding->usage = books_.queues.meter.usage_of(held, node.hardware());
+    book(+1);
+    reclaims_.retime(job);
+    books_.note_windfall();
+    return true;
+  }
+
   /// Takes back what an open reclaim names.
   void settle(ReclaimId id, Notice notice) {
     Reclaim reclaim = *reclaims_.find(id);
@@ -129,6 +169,18 @@ class Runs {
   }
 
  private:
+  static void expect_part_of(const Placement& whole, const Placement& part, const Node& node) {
+    NodeState held{.free = whole.resources};
+    for (std::size_t device = 0; device < node.hardware().device_count(); ++device) {
+      held.free_shares.push_back(whole.share_of(device));
+    }
+    const auto excess = conflict_on(node, held, part);
+    if (!excess) return;
+    const Shortfall& of = excess->shortfalls.front();
+    throw InvalidInput("a member that holds " + to_string(of.best) + ' ' + of.resource +
+                       " cannot keep " + to_string(of.needed));
+  }
+
   /// An even role that loses a member gives up that node, so that it stays even.
   static std::vector<AllocationId> with_peers(const Job& job, std::vector<AllocationId> lost) {
     const Run& run = *job.run;
@@ -174,7 +226,7 @@ class Runs {
     const std::vector<std::size_t> counts = count_by_role(gang, job.run->members);
     bool is_broken = false;
     bool has_room = false;
-    for (std::size_t role = 0; role < counts.size(); ++role) {
+    for (std::size_t role = 0; role < counts.size() && !job.run->is_winding_down; ++role) {
       is_broken = is_broken || counts[role] < gang.roles[role].count;
       has_room = has_room || counts[role] < gang.roles[role].most();
     }
@@ -221,10 +273,13 @@ class Runs {
     if (holding.due) books_.book(job, &Account::leaving, holding.usage, -1);
   }
 
-  void shrink(Job& job, std::vector<AllocationId> leaving, Cause cause, Notice notice) {
+  /// Without a cause, the members leave of their own accord.
+  void shrink(Job& job, std::vector<AllocationId> leaving, std::optional<Cause> cause,
+              Notice notice) {
     Run& run = *job.run;
     std::sort(leaving.begin(), leaving.end());
-    Stop stop{.run = job.run_id(), .cause = cause, .leaves_job = JobState::running};
+    Stop stop{.run = job.run_id(), .leaves_job = JobState::running};
+    if (cause) stop.cause = *cause;
     std::size_t kept = 0;
     for (std::size_t at = 0; at < run.holdings.size(); ++at) {
       if (std::binary_search(leaving.begin(), leaving.end(), run.holdings[at].allocation)) {
