@@ -21,6 +21,8 @@ accelsched_example(cluster_manager
 set(bounded "[a-z, ]+ [0-9]?[0-9]?[0-9] s +[0-9.]+%\n")
 string(REPEAT "${bounded}" 5 remedies)
 accelsched_example(starvation "\nnothing +starves +[0-9.]+%\n${remedies}$")
+find_package(Threads REQUIRED)
+accelsched_example(pipeline_driver "\netl +[0-9.]+ +0.00\n.*\nresult +84.00 +84.00\n$" Threads::Threads)
 
 if(ACCELSCHED_BUILD_BENCHMARKS)
   find_package(benchmark CONFIG REQUIRED)

@@ -35,6 +35,7 @@ add_executable(accelsched_tests
   scheduling/all.cpp
   sim/conformance_test.cpp
   sim/pack_test.cpp
+  stage/scheduler/all.cpp
   support/arbitrary.cpp
   support/fake_driver.cpp
   support/gang_rig.cpp

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <accelsched/stage/detail/barriers.hpp>
+#include <accelsched/stage/detail/progress.hpp>
+
+namespace accelsched::detail::stages {
+
+/// Watches the stages that could not start even on idle executors, so that none of them hangs.
+class Shortages {
+ public:
+  Shortages(Books& books, Exclusions& exclusions, Progress& progress)
+      : books_(books), exclusions_(exclusions), progress_(progress) {}
+
+  void review() {
+    std::vector<StageEnd> verdicts;
+    std::vector<StageId> before = std::exchange(short_, {});
+    for (Work& work : books_.works.all()) {
+      if (work.waiters.empty() || (!work.is_barrier && work.running != 0)) continue;
+      for (auto waiter = work.waiters.rbegin();
+           waiter != work.waiters.rend() && waiter->least > work.capacity(); ++waiter) {
+        if (auto verdict = judge(*waiter->stage)) verdicts.push_back(std::move(*verdict));
+      }
+    }
+    for (const StageId id : before) {
+      StageRun* stage = books_.stages.find(id);
+      if (stage != nullptr && stage->least() <= stage->work->capacity()) stage->short_since.reset();
+    }
+    for (StageEnd& verdict : verdicts) {
+      StageRun* stage = books_.stages.find(verdict.stage);
+      if (stage != nullptr && stage->is_wanted)
+        progress_.end(*stage, verdict.result, std::move(verdict.message));
+    }
+  }
+
+  void ask_for_call() const {
+    for (const StageId id : short_) {
+      const StageRun* stage = books_.stages.find(id);
+      if (stage == nullptr || !stage->short_since) continue;
+      books_.call_by(*stage->short_since + books_.options.executor_timeout);
+    }
+  }
+
+ private:
+  std::optional<StageEnd> judge(StageRun& stage) {
+    Work& work = *stage.work;
+    if (auto cause = work.is_barrier ? why_never(stage) : std::nullopt) {
+      return StageEnd{stage.id, StageEnd::Result::impossible, std::move(*cause)};
+    }
+    const bool is_expecting = work.fleet->missing != 0;
+    if (!is_expecting && exclusions_.pardon_within(work.widest().reach())) {
+      books_.is_disturbed = true;
+      return std::nullopt;
+    }
+    // With none asked for, it waits under the cap for other stages, unless there are none to end.
+    const bool is_timed = is_expecting || books_.is_given
+                              ? work.is_barrier
+                              : books_.running == 0 && !work.fleet->is_ramping;
+    if (!is_timed) {
+      stage.short_since.reset();
+      return std::nullopt;
+    }
+    if (!stage.short_since) stage.short_since = books_.now;
+    short_.push_back(stage.id);
+    if (books_.now < *stage.short_since + books_.options.executor_timeout) return std::nullopt;
+    return StageEnd{stage.id, StageEnd::Result::timed_out,
+                    "after " + in_seconds(books_.now - *stage.short_since) +
+                        " s its executors have room for " + std::to_string(work.capacity()) +
+                        " of " + std::to_string(stage.least()) + " tasks, and " +
+                        std::to_string(work.fleet->missing) + " more are asked for"};
+  }
+
+  /// Judged by the most executors that it can be given; in a given pool, by those that are there
+  /// when it first finds any.
+  std::optional<std::string> why_never(StageRun& stage) const {
+    Work& work = *stage.work;
+    if (books_.is_given) {
+      const std::vector<Fleet*>& fleets = work.fleets();
+      const auto has_any = [](const Fleet* fleet) { return fleet->whole != 0; };
+      if (std::none_of(fleets.begin(), fleets.end(), has_any) ||
+          std::exchange(stage.is_judged, true)) {
+        return std::nullopt;
+      }
+      const auto placed = work.widest().reach().gang_placer().place(Barriers::gang_for(stage));
+      if (placed || !placed.refusal().is_permanent()) return std::nullopt;
+      return to_string(placed.refusal());
+    }
+    const std::size_t most = most_executors(*work.fleet);
+    if (work.executors_for(stage.least()) <= most) return std::nullopt;
+    return "at most " + std::to_string(most) + " executors have room for " +
+           std::to_string(most * work.slots.count) + " of " + std::to_string(stage.least()) +
+           " tasks, limited by " + work.slots.limited_by;
+  }
+
+  [[nodiscard]] std::size_t most_executors(const Fleet& fleet) const {
+    const DynamicAllocation* rules = books_.dynamic;
+    if (rules == nullptr) return std::get<UpfrontAllocation>(books_.options.supply).executors;
+    return std::min(rules->max_executors_per_profile,
+                    rules->max_executors - (fleet.index() == 0 ? 0 : rules->min_executors));
+  }
+
+  Books& books_;
+  Exclusions& exclusions_;
+  Progress& progress_;
+  std::vector<StageId> short_;
+};
+
+}  // namespace accelsched::detail::stages

@@ -1,0 +1,132 @@
+#include "driver.hpp"
+
+namespace accelsched::test {
+namespace {
+
+StageOptions four_slots_under(const DynamicAllocation& rules) {
+  return {.profile = {cores_and(4)}, .supply = rules};
+}
+
+TEST_CASE("Case 20: Spark's ramp asks for 1, 3, 7 and 10 executors, a second apart") {
+  Driver driver{four_slots_under({.ramp = Ramp::doubling})};
+  driver.submit({.tasks = 40});
+  std::vector<std::pair<Time, std::size_t>> targets;
+  for (auto next = driver.decide().next_call; next;) {
+    driver.now = *next;
+    next = driver.decide().next_call;
+    targets.emplace_back(driver.now, driver.target());
+  }
+  CHECK(targets == decltype(targets){{Time{1s}, 1}, {Time{2s}, 3}, {Time{3s}, 7}, {Time{4s}, 10}});
+}
+
+TEST_CASE("Case 21: the initial executors are asked for first, and then the need by the ratio") {
+  Driver driver{four_slots_under({.min_executors = 2, .initial_executors = 5, .ratio = 0.5})};
+  driver.decide();
+  CHECK(driver.target() == 5);
+  const StageId stage = driver.submit({.tasks = 100});
+  driver.decide();
+  CHECK(driver.target() == 13);
+  driver.scheduler.cancel(driver.now, stage);
+  driver.decide();
+  CHECK(driver.target() == 2);
+}
+
+TEST_CASE("Initial executors that no stage comes for go at the idle timeout") {
+  Driver driver{four_slots_under({.min_executors = 1, .initial_executors = 3})};
+  driver.supply();
+  driver.decide_at(60s);
+  CHECK(driver.executor_count() == 1);
+}
+
+TEST_CASE("Case 22: an idle executor goes after the longest timeout that applies to it") {
+  const auto [cached_timeout, due] = GENERATE(std::pair{30s, 60s}, std::pair{90s, 90s});
+  Driver driver{four_slots_under({.cached_timeout = cached_timeout})};
+  driver.scheduler.set_cached(driver.now, driver.add(), true);
+  CHECK(driver.decide().next_call == Time{due});
+  CHECK(driver.decide_at(due - 1ms).releases.empty());
+  CHECK(driver.decide_at(due).releases.size() == 1);
+}
+
+TEST_CASE("F23: demand follows the limiting resource, and a needed executor outlives its timeout") {
+  Driver driver{{.profile = {cores_and(8, gpu(2)), cores_and(1, gpu(1))},
+                 .supply = DynamicAllocation{},
+                 .locality = {.host = 1h}}};
+  driver.add({.host = "data"});
+  driver.add({.name = "far"});
+  const StageId stage = driver.submit({.tasks = 40, .preferences = {40, {{.host = "data"}}}});
+  driver.decide();
+  CHECK(driver.target() == 20);
+  CHECK(driver.decide_at(5min).releases.empty());
+  driver.scheduler.cancel(driver.now, stage);
+  driver.decide();
+  CHECK(driver.released == Strings{"far"});
+}
+
+TEST_CASE(
+    "GPUs are asked for only by the stage that uses them, and shuffle output holds the rest") {
+  const ResourceProfile training{cores_and(4, gpu(1)), cores_and(4, gpu(1)), {memory(1_GiB)}};
+  Driver driver{four_slots_under({})};
+  const auto ids = driver.submit_all(
+      {{.name = "etl", .tasks = 8}, {.name = "train", .profile = training, .after = {"etl"}}});
+  driver.supply();
+  CHECK(driver.scheduler.executors().capacity().of("gpu").is_zero());
+  driver.finish(ids[0]);
+  driver.supply();
+  const Demand& demand = driver.demands.at(driver.scheduler.fleet_of(training));
+  CHECK(demand.container == Request{{cpus(4), memory(1_GiB)}, gpu(1)});
+  CHECK(driver.decide_at(1h).releases.empty());
+  driver.finish(ids[1]);
+  driver.decide();
+  CHECK(driver.released == Strings{"e1", "e2"});
+  driver.decide_at(1h + 60s);
+  CHECK(driver.executor_count() == 0);
+}
+
+TEST_CASE("Output whose executor goes at the shuffle timeout is made again") {
+  Driver driver{four_slots_under({.shuffle_timeout = 2min})};
+  const auto ids = driver.submit_all(
+      {{.name = "a"}, {.name = "b", .profile = ResourceProfile{cores_and(1)}, .after = {"a"}}});
+  driver.supply();
+  driver.finish(ids[0]);
+  CHECK(driver.decide().next_call == Time{2min});
+  driver.now += 2min;
+  driver.supply();
+  CHECK(driver.tasks_of(ids[0]).at(0).task.attempt == 2);
+}
+
+TEST_CASE("A stage that the cap leaves no executor for, while nothing runs, times out") {
+  Driver driver{four_slots_under({.max_executors = 1})};
+  const auto ids = driver.submit_all(
+      {{.name = "a"}, {.name = "b", .profile = ResourceProfile{cores_and(1)}, .after = {"a"}}});
+  driver.supply();
+  driver.finish(ids[0]);
+  driver.now = driver.decide().next_call.value();
+  driver.decide();
+  CHECK(driver.ends.at(ids[1]).result == Result::timed_out);
+}
+
+TEST_CASE("Upfront allocation asks for its executors at the start, and keeps them") {
+  Driver driver{{.profile = {cores_and(4)}, .supply = UpfrontAllocation{3}}};
+  driver.supply();
+  CHECK_FALSE(driver.decide_at(24h).next_call);
+  CHECK(driver.executor_count() == 3);
+  driver.lose(driver.scheduler.executors().find_node("e2").value());
+  CHECK(driver.decide().demands.at(0).missing == 1);
+}
+
+TEST_CASE(
+    "In fine grain, memory that tasks do not name stays, and an empty executor goes at once") {
+  Driver driver{{.profile = {Request{{cpus(4), memory(8_GiB)}, gpu(2)}, cores_and(1, gpu(1))},
+                 .supply = DynamicAllocation{.grain = Grain::fine}}};
+  const StageId stage = driver.submit({.tasks = 3});
+  const StageDecisions decisions = driver.supply();
+  CHECK(decisions.shrinks.at(1).resources == ResourceVector{cpus(1), memory(8_GiB)});
+  CHECK(decisions.shrinks.at(1).shares == std::vector<Quantity>{1, 0});
+  CHECK(driver.demands.at({}).missing == 0);
+  driver.finish(stage, 2);
+  driver.decide();
+  CHECK(driver.released == Strings{"e1"});
+}
+
+}  // namespace
+}  // namespace accelsched::test

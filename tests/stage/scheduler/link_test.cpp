@@ -1,0 +1,160 @@
+#include <accelsched/stage/executor_link.hpp>
+
+#include "driver.hpp"
+
+namespace accelsched::test {
+namespace {
+
+/// Applications that share one cluster.
+class Site {
+ public:
+  explicit Site(SchedulerOptions options = {}) : scheduler(std::move(options), ByPriority{}) {}
+
+  Scheduler scheduler;
+  Time now{};
+
+  void add_nodes(int count, const ResourceVector& resources, int gpu_count) {
+    for (int number = 0; number < count; ++number) {
+      scheduler.add_node({'n' + std::to_string(number), resources, gpus(gpu_count)});
+    }
+  }
+
+  Driver& join(StageOptions options, JobTerms terms = {}) {
+    Driver& driver = drivers_.emplace_back(std::move(options));
+    links_.emplace_back(scheduler, driver.scheduler, std::move(terms));
+    return driver;
+  }
+  ExecutorLink& link(std::size_t application) { return links_.at(application); }
+
+  void settle() {
+    for (int round = 0; round < 3; ++round) {
+      for (std::size_t at = 0; at < drivers_.size(); ++at) {
+        drivers_[at].now = now;
+        links_[at].pass_up(now, drivers_[at].decide());
+      }
+      const Decisions decisions = scheduler.decide(now);
+      for (ExecutorLink& each : links_) each.pass_down(now, decisions);
+    }
+  }
+
+  [[nodiscard]] Total held(const char* resource) const {
+    return scheduler.cluster().allocated().of(resource);
+  }
+
+ private:
+  std::deque<Driver> drivers_;
+  std::deque<ExecutorLink> links_;
+};
+
+TEST_CASE("On two nodes of one GPU, the driver gets none and each of two executors gets one") {
+  Site site;
+  site.add_nodes(2, {cpus(8), memory(32_GiB)}, 1);
+  Driver& driver =
+      site.join({.profile = {Request{{cpus(4), memory(8_GiB)}, gpu(1)}, cores_and(1, gpu(1))},
+                 .supply = UpfrontAllocation{2}});
+  const JobId itself = site.link(0).submit_driver(site.now);
+  const StageId stage = driver.submit({.tasks = 2});
+  site.settle();
+  CHECK(site.scheduler.members(itself)[0].placement.devices().empty());
+  const std::vector<Launch> tasks = driver.tasks_of(stage);
+  CHECK(driver.addresses_of(stage) == Strings{"0", "0"});
+  CHECK(tasks.at(0).node.labels().at("host") != tasks.at(1).node.labels().at("host"));
+}
+
+TEST_CASE("When one of 48 tasks still runs, the rest of the cluster goes to a second application") {
+  const ResourceProfile profile{Request{{cpus(8), memory(16_GiB)}},
+                                Request{{cpus(1), memory(2_GiB)}},
+                                {cpus(0.5), memory(1_GiB)}};
+  const Grain grain = GENERATE(Grain::fine, Grain::coarse);
+  Site site;
+  site.add_nodes(6, {cpus(8.5), memory(17_GiB)}, 0);
+  Driver& first = site.join({.profile = profile, .supply = DynamicAllocation{.grain = grain}});
+  const StageId stage = first.submit({.tasks = 48});
+  site.settle();
+  REQUIRE(first.count(stage) == 48);
+
+  first.finish(stage, 47);
+  site.settle();
+  if (grain == Grain::coarse) {
+    CHECK(site.held("cpus") == Quantity{51});
+    site.now += 60s;
+    site.settle();
+  }
+  CHECK(first.executor_count() == 1);
+  CHECK(site.held("cpus") == Quantity{grain == Grain::fine ? 1.5 : 8.5});
+  CHECK(site.held("memory") == (grain == Grain::fine ? 3_GiB : 17_GiB));
+
+  Driver& second =
+      site.join({.profile = {cores_and(0.5), cores_and(0.5)}, .supply = DynamicAllocation{}});
+  second.submit({.tasks = 200});
+  site.settle();
+  CHECK(site.held("cpus") == Quantity{51});
+  CHECK(second.running.size() == (grain == Grain::fine ? 99 : 85));
+}
+
+TEST_CASE("Barrier stages of two applications take turns, and their executors go back one by one") {
+  const StageOptions options{.profile = {cores_and(1, gpu(1)), cores_and(1, gpu(1))},
+                             .supply = DynamicAllocation{.grain = Grain::fine}};
+  Site site;
+  site.add_nodes(2, {cpus(8)}, 2);
+  Driver& first = site.join(options);
+  Driver& second = site.join(options);
+  const StageId ahead = first.submit({.tasks = 3, .barrier = true});
+  const StageId behind = second.submit({.tasks = 3, .barrier = true});
+  site.settle();
+  CHECK(second.executor_count() == 0);
+  first.finish(ahead, 2);
+  site.settle();
+  CHECK(first.count(ahead) == 1);
+  CHECK(second.count(behind) == 3);
+}
+
+TEST_CASE("An executor that is asked back takes no new task, and goes when its tasks end") {
+  Site site{{.preemption = {.for_priority = true}}};
+  site.add_nodes(1, {cpus(2)}, 0);
+  Driver& driver =
+      site.join({.profile = {cores_and(2)}, .supply = DynamicAllocation{}}, {.grace = 1min});
+  const StageId stage = driver.submit({.tasks = 10});
+  site.settle();
+  const JobId urgent = site.scheduler.submit(site.now, cores_and(2), {.priority = 9});
+  site.settle();
+  driver.finish(stage);
+  site.settle();
+  CHECK(driver.running.empty());
+  CHECK(site.scheduler.state(urgent) == JobState::running);
+  site.scheduler.finished(site.now, {urgent, 1});
+  site.settle();
+  CHECK(driver.count(stage) == 2);
+}
+
+TEST_CASE("An executor that goes with its node is replaced, and closing leaves nothing behind") {
+  Site site;
+  site.add_nodes(2, {cpus(2)}, 0);
+  Driver& driver = site.join({.profile = {cores_and(2)}, .supply = UpfrontAllocation{1}});
+  const StageId stage = driver.submit({});
+  site.settle();
+  const std::string host = driver.tasks_of(stage).at(0).node.labels().at("host");
+  site.scheduler.lose_node(site.now, site.scheduler.cluster().find_node(host).value());
+  driver.running.clear();
+  site.settle();
+  CHECK(driver.tasks_of(stage).at(0).task.attempt == 2);
+  site.link(0).close(site.now);
+  CHECK(site.scheduler.cluster().allocation_count() == 0);
+}
+
+TEST_CASE("A member that is trimmed frees its queue's quota, and cannot keep more than it has") {
+  Scheduler scheduler;
+  scheduler.add_node({"n", {cpus(8)}, gpus(2)});
+  scheduler.set_queue({.name = "q", .limit = {cpus(4)}});
+  scheduler.submit({}, cores_and(4, gpu(2)), {.queue = "q"});
+  const AllocationId member = scheduler.decide({}).starts.at(0).allocations.at(0);
+  scheduler.submit({}, cores_and(3, gpu(1)), {.queue = "q"});
+  CHECK(scheduler.decide({}).starts.empty());
+  CHECK_THROWS_WITH(scheduler.trim({}, member, {.resources = {cpus(5)}}),
+                    mentions("holds 4 cpus cannot keep 5"));
+  REQUIRE(scheduler.trim({}, member, {.resources = {cpus(1)}, .grants = {{{0}}}}));
+  CHECK(scheduler.decide({}).starts.at(0).members.at(0).placement.devices() == DeviceSet{1});
+}
+
+}  // namespace
+}  // namespace accelsched::test

@@ -1,0 +1,181 @@
+#include <accelsched/placement/policies/spread.hpp>
+#include <accelsched/sim/random.hpp>
+
+#include "driver.hpp"
+
+namespace accelsched::test {
+namespace {
+
+/// The same scores, with every short cut of the index and of the scheduler's own turned off.
+template <class Inner>
+struct Scanned : Inner {
+  static bool indexable() { return false; }
+};
+
+/// An application to which anything may happen.
+class Ordeal {
+ public:
+  Ordeal(std::uint64_t seed, AnyPolicy policy)
+      : random_(seed), driver_(options(), std::move(policy)) {}
+
+  /// Every launch, in words.
+  Strings run() {
+    for (int step = 0; step < 150; ++step) {
+      act();
+      decide();
+    }
+    wind_down();
+    return log_;
+  }
+
+ private:
+  bool one_in(std::uint64_t count) { return random_.below(count) == 0; }
+  std::string some_host() { return 'h' + std::to_string(random_.below(4)); }
+
+  StageOptions options() {
+    StageOptions made{.profile = {cores_and(4, gpu(2))},
+                      .reuse = one_in(2) ? Reuse::exact : Reuse::compatible,
+                      .pools = {{"p0", PoolOrder::fair, 2, 1}}};
+    if (one_in(3)) return made;
+    DynamicAllocation rules{.grain = one_in(2) ? Grain::fine : Grain::coarse,
+                            .min_executors = random_.below(2),
+                            .max_executors = cap_ = 5 + random_.below(10),
+                            .ramp = one_in(2) ? Ramp::doubling : Ramp::straight,
+                            .idle_timeout = 5s};
+    if (one_in(3)) rules.shuffle_timeout = 30min;
+    made.supply = rules;
+    return made;
+  }
+
+  [[nodiscard]] bool is_given() const { return cap_ == SIZE_MAX; }
+
+  static ResourceProfile large() { return {cores_and(8, gpu(4)), cores_and(2, gpu(2))}; }
+
+  void submit() {
+    const std::vector profiles{task_only(1), task_only(1, gpu(0.3)), task_only(2, gpu(1)), large()};
+    std::vector<Stage> stages(1 + random_.below(3));
+    for (std::size_t at = 0; at < stages.size(); ++at) {
+      Stage& stage = stages[at] = {.name = std::to_string(at),
+                                   .tasks = 1 + random_.below(9),
+                                   .profile = profiles[random_.below(profiles.size())],
+                                   .barrier = one_in(4),
+                                   .pool = 'p' + std::to_string(random_.below(2))};
+      if (at != 0) stage.after = {std::to_string(random_.below(at))};
+      if (one_in(3)) stage.preferences.assign(stage.tasks, {{.host = some_host()}});
+    }
+    const std::vector<StageId> ids = driver_.submit_all(stages);
+    for (std::size_t at = 0; at < ids.size(); ++at) stages_[ids[at]] = stages[at];
+  }
+
+  void add(FleetId fleet) { driver_.add({.host = some_host(), .fleet = fleet}); }
+
+  void supply(std::uint64_t chance) {
+    for (auto& [fleet, demand] : driver_.demands) {
+      for (; demand.missing != 0 && one_in(chance); --demand.missing) add(fleet);
+    }
+  }
+
+  void act() {
+    driver_.now += Duration{random_.below(2000)};
+    if (one_in(8)) submit();
+    if (is_given() && one_in(10)) add(one_in(2) ? FleetId{} : driver_.scheduler.fleet_of(large()));
+    supply(2);
+    const Cluster& executors = driver_.scheduler.executors();
+    if (executors.node_count() != 0 && one_in(25)) {
+      const ExecutorId id = executors.id_at(random_.below(executors.slot_count()));
+      if (executors.contains(id)) driver_.lose(id);
+    }
+    if (!stages_.empty() && one_in(40))
+      driver_.scheduler.cancel(driver_.now, stages_.rbegin()->first);
+    for (const auto& [task, launch] : std::map{driver_.running}) {
+      if (!one_in(4)) continue;
+      // An earlier report of this round may have had it killed.
+      StageScheduler& scheduler = driver_.scheduler;
+      if (one_in(10) ? scheduler.failed(driver_.now, task)
+                     : scheduler.finished(driver_.now, task)) {
+        driver_.running.erase(task);
+      }
+    }
+  }
+
+  StageDecisions decide() {
+    StageDecisions decisions = driver_.scheduler.decide(driver_.now);
+    // A task may be killed, and its executor lost, between two calls.
+    for (const Kill& kill : decisions.kills) driver_.running.erase(kill.task);
+    std::map<StageId, std::size_t> started;
+    for (const Launch& launch : decisions.launches) {
+      REQUIRE(driver_.running.emplace(launch.task, launch).second);
+      ++started[launch.task.stage];
+      log_.push_back(std::to_string(launch.task.index) + launch.node.name() + ':' +
+                     to_string(launch.devices));
+    }
+    for (const auto& [id, count] : started) {
+      if (stages_.at(id).barrier) REQUIRE(count == stages_.at(id).tasks);
+    }
+    for (const StageEnd& end : decisions.ends) REQUIRE(driver_.ends.emplace(end.stage, end).second);
+    for (const Demand& demand : decisions.demands) driver_.demands[demand.fleet] = demand;
+    REQUIRE(decisions.next_call.value_or(Time::max()) > driver_.now);
+    expect_ledger_to_match();
+    return decisions;
+  }
+
+  void expect_ledger_to_match() {
+    std::size_t targets = 0;
+    for (const auto& entry : driver_.demands) targets += entry.second.target;
+    std::size_t running = 0;
+    for (const auto& entry : stages_) {
+      running += driver_.scheduler.status(entry.first).value_or(StageStatus{}).running;
+    }
+    const auto is_there = [&](const auto& each) {
+      return driver_.scheduler.executors().contains(each.second.executor);
+    };
+    REQUIRE(targets <= cap_);
+    REQUIRE(running == driver_.running.size());
+    REQUIRE(std::all_of(driver_.running.begin(), driver_.running.end(), is_there));
+  }
+
+  /// With a willing cluster and no more bad luck, nothing hangs and nothing is left held.
+  void wind_down() {
+    if (is_given()) {
+      add({});
+      add(driver_.scheduler.fleet_of(large()));
+    }
+    for (int step = 0;; ++step) {
+      REQUIRE(step < 2000);
+      const auto next_call = decide().next_call;
+      const std::size_t before = driver_.executor_count();
+      supply(1);
+      if (driver_.running.empty() && driver_.executor_count() == before) {
+        if (!next_call) break;
+        driver_.now = *next_call;
+      }
+      for (const auto& entry : std::exchange(driver_.running, {})) {
+        driver_.scheduler.finished(driver_.now, entry.first);
+      }
+    }
+    REQUIRE(driver_.ends.size() == stages_.size());
+    for (const auto& entry : stages_) REQUIRE_FALSE(driver_.scheduler.status(entry.first));
+    REQUIRE(driver_.scheduler.executors().allocation_count() == 0);
+    if (!is_given()) REQUIRE(driver_.executor_count() <= 1);
+  }
+
+  sim::Random random_;
+  std::size_t cap_ = SIZE_MAX;
+  Driver driver_;
+  std::map<StageId, Stage> stages_;
+  Strings log_;
+};
+
+TEST_CASE("Whatever happens, every stage ends, and the short cuts change no launch") {
+  const auto seed = GENERATE(range<std::uint64_t>(0, 24));
+  CAPTURE(seed);
+  const bool packs = seed % 3 != 0;
+  const Strings quick = Ordeal{seed, packs ? AnyPolicy{BestFit{}} : Spread{}}.run();
+  const Strings plain =
+      Ordeal{seed, packs ? AnyPolicy{Scanned<BestFit>{}} : Scanned<Spread>{}}.run();
+  CHECK(quick == plain);
+  CHECK_FALSE(quick.empty());
+}
+
+}  // namespace
+}  // namespace accelsched::test
