@@ -35,7 +35,9 @@ add_executable(accelsched_tests
   scheduling/all.cpp
   sim/conformance_test.cpp
   sim/pack_test.cpp
+  stage/profile_test.cpp
   stage/scheduler/all.cpp
+  stage/slots_test.cpp
   support/arbitrary.cpp
   support/fake_driver.cpp
   support/gang_rig.cpp
