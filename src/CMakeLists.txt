@@ -53,19 +53,31 @@ accelsched_library(io
   io/job_log.cpp io/jobs/cells.cpp io/jobs/job_table.cpp io/jobs/swf.cpp
   io/slurm/blocks.cpp io/slurm/host_list.cpp io/slurm/tree.cpp
   io/smi/fields.cpp io/smi/list.cpp io/smi/listing.cpp io/smi/matrix.cpp io/smi/query.cpp
-  io/smi/report.cpp)
+  io/smi/report.cpp
+  io/spark/addresses.cpp io/spark/advice.cpp io/spark/application.cpp io/spark/conf.cpp
+  io/spark/fill.cpp io/spark/options.cpp io/spark/plan.cpp io/spark/pools.cpp io/spark/requests.cpp
+  io/spark/settings.cpp io/spark/units.cpp io/spark/yarn_keys.cpp
+  io/xml.cpp io/yarn/amounts.cpp io/yarn/conf.cpp)
 target_link_libraries(accelsched_io PUBLIC accelsched::detail_inventory)
 find_package(pugixml 1.11 CONFIG QUIET)
 if(pugixml_FOUND)
-  set_source_files_properties(io/smi/report.cpp PROPERTIES
+  set_source_files_properties(io/smi/report.cpp io/xml.cpp PROPERTIES
     COMPILE_DEFINITIONS ACCELSCHED_WITH_PUGIXML)
-  # Of the installed library's users, only those who read nvidia-smi's output need it.
+  # Of the installed library's users, only those who read nvidia-smi's output or XML need it.
   target_link_libraries(accelsched_io PRIVATE
     $<BUILD_INTERFACE:pugixml::pugixml> $<INSTALL_INTERFACE:$<TARGET_NAME_IF_EXISTS:pugixml::pugixml>>)
 elseif(ACCELSCHED_BUILD_TESTS)
   message(FATAL_ERROR "The tests need pugixml. Install it, or set ACCELSCHED_BUILD_TESTS=OFF.")
 else()
-  message(STATUS "accelsched: no pugixml, so the output of nvidia-smi -q -x cannot be read")
+  message(STATUS "accelsched: no pugixml, so XML files cannot be read")
+endif()
+find_package(nlohmann_json CONFIG QUIET)
+if(nlohmann_json_FOUND)
+  set_source_files_properties(io/spark/addresses.cpp PROPERTIES
+    COMPILE_DEFINITIONS ACCELSCHED_WITH_JSON)
+  target_link_libraries(accelsched_io PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+else()
+  message(STATUS "accelsched: no nlohmann_json, so Spark's lists of addresses cannot be read")
 endif()
 if(NOT Iconv_IS_BUILT_IN)
   target_include_directories(accelsched_io PRIVATE ${Iconv_INCLUDE_DIRS})
@@ -79,7 +91,6 @@ target_link_libraries(accelsched_sim PUBLIC accelsched::io)
 
 find_package(CLI11 CONFIG QUIET)
 find_package(fmt CONFIG QUIET)
-find_package(nlohmann_json CONFIG QUIET)
 if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
   add_executable(accelsched_cli
     cli/html.cpp cli/main.cpp cli/pack_command.cpp cli/pack_report.cpp cli/pack_summary.cpp

@@ -9,6 +9,7 @@ add_executable(accelsched_tests
   cli/simulate_test.cpp
   cluster/cluster_test.cpp
   cluster/overlay_test.cpp
+  io/container_requests_test.cpp
   io/files_test.cpp
   io/hosts_test.cpp
   io/job_log_test.cpp
@@ -16,6 +17,10 @@ add_executable(accelsched_tests
   io/nvidia_smi_test.cpp
   io/openb_test.cpp
   io/real_listings_test.cpp
+  io/spark_files_test.cpp
+  io/spark_options_test.cpp
+  io/spark_plan_test.cpp
+  io/yarn_test.cpp
   placement/batch_test.cpp
   placement/fgd_test.cpp
   placement/field_cases_test.cpp

@@ -23,6 +23,15 @@ std::vector<Line> lines_of(const TextFile& file, std::string_view comment) {
   return lines;
 }
 
+std::size_t line_at(const TextFile& file, std::ptrdiff_t offset) {
+  const auto end = file.text.begin() + std::clamp<std::ptrdiff_t>(offset, 0, std::ssize(file.text));
+  return static_cast<std::size_t>(std::count(file.text.begin(), end, '\n')) + 1;
+}
+
+void expect_settings_size(const TextFile& file) {
+  if (file.text.size() > std::size_t{4} << 20U) throw FileError(file.name, "is larger than 4 MiB");
+}
+
 TextFile as_plain_text(const TextFile& file) {
   TextFile plain{.name = file.name};
   for (std::string_view rest = file.text; !rest.empty();) {

@@ -22,6 +22,12 @@ struct Line {
 /// The lines with anything on them, before `comment` if one is given. They point into the file.
 std::vector<Line> lines_of(const TextFile& file, std::string_view comment = {});
 
+/// The number of the line that holds that byte.
+std::size_t line_at(const TextFile& file, std::ptrdiff_t offset);
+
+/// Throws if the file is larger than any file of settings should be: 4 MiB.
+void expect_settings_size(const TextFile& file);
+
 /// The file without what terminals and web pages add: escape codes and no-break spaces.
 TextFile as_plain_text(const TextFile& file);
 

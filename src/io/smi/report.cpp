@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 
 #ifdef ACCELSCHED_WITH_PUGIXML
@@ -53,16 +52,11 @@ probe::Gpu read_gpu(pugi::xml_node element) {
 }
 
 Listing read_document(const TextFile& file) {
-  const auto line_at = [&](std::ptrdiff_t offset) {
-    const auto end =
-        file.text.begin() + std::clamp<std::ptrdiff_t>(offset, 0, std::ssize(file.text));
-    return static_cast<std::size_t>(std::count(file.text.begin(), end, '\n')) + 1;
-  };
   pugi::xml_document document;
   const pugi::xml_parse_result parsed = document.load_buffer(
       file.text.data(), file.text.size(), pugi::parse_default, pugi::encoding_utf8);
   if (!parsed) {
-    throw FileError(file.name, line_at(parsed.offset), 0,
+    throw FileError(file.name, line_at(file, parsed.offset), 0,
                     std::string("the XML is broken or cut short: ") + parsed.description());
   }
   const pugi::xml_node log = document.child("nvidia_smi_log");
@@ -71,7 +65,7 @@ Listing read_document(const TextFile& file) {
   }
   Listing listing;
   for (const pugi::xml_node gpu : log.children("gpu")) {
-    at_line(file, line_at(gpu.offset_debug()), [&] { listing.add(read_gpu(gpu)); });
+    at_line(file, line_at(file, gpu.offset_debug()), [&] { listing.add(read_gpu(gpu)); });
   }
   listing.machine_size = at_line(file, 0, [&] { return number_in(text_at(log, "attached_gpus")); });
   // The report has no indices, and the minor number is not one. A whole report is in their order.

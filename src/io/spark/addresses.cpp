@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <sstream>
+
+#ifdef ACCELSCHED_WITH_JSON
+#include <nlohmann/json.hpp>
+#endif
+
+#include <accelsched/io/spark.hpp>
+
+#include "../text.hpp"
+
+namespace accelsched::io {
+
+#ifdef ACCELSCHED_WITH_JSON
+
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t max_depth = 32;
+
+bool nests_within(const Json& json, std::size_t levels) {
+  if (!json.is_structured()) return true;
+  return levels > 0 && std::all_of(json.begin(), json.end(), [&](const Json& part) {
+           return nests_within(part, levels - 1);
+         });
+}
+
+/// The first value. Like Spark, it ignores what follows.
+Json read_json(const TextFile& file) {
+  expect_settings_size(file);
+  Json json;
+  try {
+    std::istringstream{file.text} >> json;
+  } catch (const Json::parse_error& error) {
+    throw FileError(file.name, line_at(file, static_cast<std::ptrdiff_t>(error.byte) - 1), 0,
+                    "the JSON is broken or cut short, or other text comes before it");
+  } catch (const Json::out_of_range&) {
+    throw FileError(file.name, "has a number that is too large");
+  }
+  if (!nests_within(json, max_depth)) throw FileError(file.name, "is nested over 32 levels deep");
+  return json;
+}
+
+const Json& field(const Json& object, const std::string& name, Json::value_t type) {
+  const auto found = object.find(name);
+  if (found != object.end() && found->type() == type) return *found;
+  throw InvalidInput("needs an object with the " + std::string(Json(type).type_name()) + " \"" +
+                     name + '"');
+}
+
+std::string text_field(const Json& object, const std::string& name) {
+  auto text = field(object, name, Json::value_t::string).get<std::string>();
+  if (text.empty()) throw InvalidInput("has an empty \"" + name + '"');
+  return text;
+}
+
+void add_devices(const Json& entry, const std::string& kind, std::vector<Device>& devices) {
+  for (const Json& address : field(entry, "addresses", Json::value_t::array)) {
+    const Device device{kind, address.is_string() ? address.get<std::string>() : address.dump()};
+    if (!(address.is_string() || address.is_number()) || device.address.empty()) {
+      throw InvalidInput(shown(address.dump()) + " is not an address");
+    }
+    if (std::find(devices.begin(), devices.end(), device) != devices.end()) {
+      throw InvalidInput("lists the " + kind + " address " + shown(device.address) + " twice");
+    }
+    if (devices.size() == max_devices_per_node) throw InvalidInput("lists over 64 devices");
+    devices.push_back(device);
+  }
+}
+
+}  // namespace
+
+std::vector<Device> parse_spark_discovery(const TextFile& output, const DeviceRequest& wanted) {
+  const Json json = read_json(output);
+  std::vector<Device> devices;
+  at_line(output, 0, [&] {
+    if (const std::string name = text_field(json, "name"); name != wanted.kind) {
+      throw InvalidInput("names " + shown(name) + ", and not " + shown(wanted.kind));
+    }
+    add_devices(json, wanted.kind, devices);
+    if (devices.size() >= wanted.count) return;
+    throw InvalidInput("lists " + std::to_string(devices.size()) + " of the " +
+                       std::to_string(wanted.count) + ' ' + wanted.kind + " addresses needed");
+  });
+  return devices;
+}
+
+std::vector<Device> parse_spark_resources(const TextFile& file, std::string_view component) {
+  if (component != "spark.executor" && component != "spark.driver" && component != "spark.worker") {
+    throw InvalidInput(shown(component) + " is not spark.executor, spark.driver or spark.worker");
+  }
+  const Json json = read_json(file);
+  if (!json.is_array()) throw FileError(file.name, "should be a JSON array");
+  std::vector<Device> devices;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    try {
+      const Json& id = field(json[at], "id", Json::value_t::object);
+      if (text_field(id, "componentName") != component) continue;
+      add_devices(json[at], text_field(id, "resourceName"), devices);
+    } catch (const InvalidInput& error) {
+      throw FileError(file.name, "entry " + std::to_string(at + 1) + ": " + error.what());
+    }
+  }
+  return devices;
+}
+
+#else
+
+constexpr const char* without_json = "is JSON, and accelsched was built without nlohmann JSON";
+
+std::vector<Device> parse_spark_discovery(const TextFile& output, const DeviceRequest& /*wanted*/) {
+  throw FileError(output.name, without_json);
+}
+
+std::vector<Device> parse_spark_resources(const TextFile& file, std::string_view /*component*/) {
+  throw FileError(file.name, without_json);
+}
+
+#endif
+
+}  // namespace accelsched::io

@@ -1,0 +1,213 @@
+#include "application.hpp"
+
+#include <cmath>
+
+#include "../text.hpp"
+#include "yarn_keys.hpp"
+
+namespace accelsched::io::spark {
+namespace {
+
+SparkMaster master_of(const Settings& settings) {
+  const auto master = settings.text("spark.master");
+  if (!master || master->starts_with("local")) return SparkMaster::unknown;
+  if (*master == "yarn") return SparkMaster::yarn;
+  if (master->starts_with("spark://")) return SparkMaster::standalone;
+  if (master->starts_with("k8s://")) return SparkMaster::kubernetes;
+  if (master->starts_with("mesos://")) return SparkMaster::mesos;
+  settings.fail("spark.master",
+                shown(*master) + " is not yarn, local, or a spark://, k8s:// or mesos:// address");
+}
+
+bool is_cluster_mode(const Settings& settings) {
+  const std::string key = "spark.submit.deployMode";
+  const std::string mode = settings.text(key).value_or("client");
+  if (mode != "client" && mode != "cluster") {
+    settings.fail(key, shown(mode) + " is not client or cluster");
+  }
+  return mode == "cluster";
+}
+
+/// The resources that any key of the component names. Each must have an amount.
+std::set<std::string> kinds_of(const Settings& settings, const std::string& component) {
+  const std::string prefix = "spark." + component + ".resource.";
+  std::set<std::string> kinds;
+  for (const std::string& key : settings.keys_under(prefix)) {
+    const std::string rest = key.substr(prefix.size());
+    const std::string kind = rest.substr(0, rest.find('.'));
+    if (kind.empty() || kind == cpus_name || kind == memory_name) {
+      settings.fail(key, shown(kind) + " cannot name a device");
+    }
+    if (kind != rest && settings.has(resource_key(component, kind))) {
+      kinds.insert(kind);
+      continue;
+    }
+    const std::string meant = rest.substr(rest.find('/') + 1);
+    const bool is_amount = meant.find('.') == std::string::npos || meant.ends_with(".amount");
+    settings.fail(key, (contains(rest, "/") ? "a name ends at the first dot, so " : "") +
+                           shown(kind) + " has no amount; set " +
+                           resource_key(component, meant.substr(0, meant.find('.'))) + '=' +
+                           (is_amount ? *settings.text(key) + " instead" : "N"));
+  }
+  return kinds;
+}
+
+DeviceRequests devices_of(const Settings& settings, const std::string& component) {
+  DeviceRequests devices;
+  for (const std::string& kind : kinds_of(settings, component)) {
+    const std::string key = resource_key(component, kind);
+    if (const double amount = *settings.real(key); amount != std::floor(amount)) {
+      settings.fail(key, "must be whole; to share a device, give the fraction to " +
+                             resource_key("task", kind));
+    }
+    const std::size_t count = *settings.whole(key);
+    settings.at_key(key, [&] { devices.add({.kind = kind, .count = count}); });
+  }
+  return devices;
+}
+
+DeviceRequests task_devices_of(const Settings& settings, const DeviceRequests& executor) {
+  DeviceRequests devices;
+  for (const std::string& kind : kinds_of(settings, "task")) {
+    const std::string key = resource_key("task", kind);
+    const double amount = *settings.real(key);
+    if (amount == 0) continue;
+    if (amount > 0.5 && amount != std::floor(amount)) {
+      settings.fail(key, shown(*settings.text(key)) + " must be at most 0.5, or whole");
+    }
+    const DeviceRequest* there = executor.find(kind);
+    if (there == nullptr || static_cast<double>(there->count) < amount) {
+      settings.fail(key, "a task needs " + *settings.text(key) + ' ' + kind +
+                             ", but an executor has " +
+                             (there != nullptr ? std::to_string(there->count) : "none") + "; set " +
+                             resource_key("executor", kind) + '=' +
+                             std::to_string(std::lround(std::ceil(amount))));
+    }
+    settings.at_key(key, [&] { devices.add(device(kind, amount)); });
+  }
+  return devices;
+}
+
+/// Not `slots_of`, which is exact: Spark divides in doubles, so that 1/93 gives 92.
+Slots count_slots(const Settings& settings, std::optional<std::size_t> by_cores,
+                  const DeviceRequests& executor, const DeviceRequests& task) {
+  Slots slots{by_cores.value_or(SIZE_MAX), std::string(cpus_name)};
+  for (const DeviceRequest& request : task) {
+    const double amount = *settings.real(resource_key("task", request.kind));
+    const std::size_t there = executor.find(request.kind)->count;
+    const std::size_t count =
+        amount < 1 ? there * static_cast<std::size_t>(1 / amount) : there / request.count;
+    if (count < slots.count) slots = {count, request.kind};
+  }
+  if (slots.count == SIZE_MAX) slots.count = 1;
+  return slots;
+}
+
+std::vector<Waste> waste_of(const ResourceProfile& profile, std::size_t slots) {
+  std::vector<Waste> waste;
+  const auto note = [&](std::string_view name, Quantity each, Quantity all) {
+    const Quantity idle = all - std::min(all, each * slots);
+    if (idle >= Quantity{0.001}) waste.push_back({std::string(name), idle, all});
+  };
+  note(cpus_name, profile.task.resources.cpus(), profile.executor->resources.cpus());
+  for (const DeviceRequest& there : profile.executor->devices) {
+    const DeviceRequest* task = profile.task.devices.find(there.kind);
+    note(there.kind, task != nullptr ? task->share * task->count : Quantity{}, there.count);
+  }
+  return waste;
+}
+
+/// `owner` is `executor`, `driver` or `yarn.am`.
+Bytes overhead_of(const Settings& settings, const Application& application,
+                  const std::string& owner, Bytes heap) {
+  const std::string prefix = "spark." + owner + '.';
+  if (const auto given = settings.size(prefix + "memoryOverhead")) return *given;
+  if (const auto old = settings.size("spark.yarn." + owner + ".memoryOverhead")) return *old;
+  std::string key = prefix + "memoryOverheadFactor";
+  double factor = 0.1;
+  if (application.master == SparkMaster::kubernetes) {
+    if (!settings.has(key)) key = "spark.kubernetes.memoryOverheadFactor";
+    if (application.is_python || settings.text("spark.kubernetes.resource.type") == "r") {
+      factor = 0.4;
+    }
+  }
+  factor = settings.real(key).value_or(factor);
+  if (factor > 1000) settings.fail(key, "is above 1,000");
+  const auto mebibytes = static_cast<double>(heap.units() >> 20U);
+  return std::max(1_MiB * static_cast<std::int64_t>(factor * mebibytes),
+                  settings.size(prefix + "minMemoryOverhead").value_or(384_MiB));
+}
+
+Bytes off_heap_of(const Settings& settings) {
+  if (!settings.flag("spark.memory.offHeap.enabled").value_or(false)) return {};
+  const std::string key = "spark.memory.offHeap.size";
+  const std::int64_t mebibytes = settings.size(key, 1_B).value_or(0_B).units() >> 20U;
+  if (mebibytes > 0) return 1_MiB * mebibytes;
+  settings.fail(key, "must be at least 1m while off-heap memory is on; a bare number is bytes");
+}
+
+void read_executor(const Settings& settings, Application& application) {
+  const std::size_t task_cpus = settings.whole("spark.task.cpus", 1).value_or(1);
+  const auto given_cores = settings.whole("spark.executor.cores", 1);
+  application.knows_cores = given_cores || application.master == SparkMaster::yarn ||
+                            application.master == SparkMaster::kubernetes;
+  std::size_t cores = given_cores.value_or(1);
+  std::optional<std::size_t> by_cores;
+  if (application.knows_cores) by_cores = cores / task_cpus;
+  if (by_cores == 0U) {
+    settings.fail("spark.task.cpus", "a task needs " + std::to_string(task_cpus) +
+                                         " cores, but an executor has " + std::to_string(cores) +
+                                         "; set spark.executor.cores=" + std::to_string(task_cpus));
+  }
+  const DeviceRequests devices = devices_of(settings, "executor");
+  const Request task{{cpus(task_cpus)}, task_devices_of(settings, devices)};
+  application.slots = count_slots(settings, by_cores, devices, task.devices);
+  const Quantity executor_cpus =
+      by_cores ? Quantity{cores} : settings.at_key("spark.executor.cores", [&] {
+        return Quantity{task_cpus} * application.slots.count;
+      });
+
+  const Bytes heap = settings.size("spark.executor.memory").value_or(1_GiB);
+  const Bytes python = settings.size("spark.executor.pyspark.memory").value_or(0_B);
+  const Bytes overhead = overhead_of(settings, application, "executor", heap) +
+                         off_heap_of(settings) + (application.is_python ? python : 0_B);
+  application.profile = {
+      Request{{cpus(executor_cpus), memory(heap)}, devices}, task, {memory(overhead)}};
+  application.slots.waste = waste_of(application.profile, application.slots.count);
+}
+
+Request driver_of(const Settings& settings, const Application& application) {
+  const bool is_am = application.has_separate_am();
+  const std::string owner = is_am ? "yarn.am" : "driver";
+  const Bytes heap = settings.size("spark." + owner + ".memory").value_or(is_am ? 512_MiB : 1_GiB);
+  // Spark adds the driver's devices to the application master's request in client mode too.
+  Request driver{{cpus(settings.whole("spark." + owner + ".cores", 1).value_or(1)),
+                  memory(heap + overhead_of(settings, application, owner, heap))},
+                 devices_of(settings, "driver")};
+  for (const std::string kind : {"gpu", "fpga"}) {
+    if (!is_am || driver.devices.find(kind) != nullptr) continue;
+    const std::string key = "spark.yarn.am.resource." + yarn_type_of(settings, kind) + ".amount";
+    const std::size_t count = settings.whole(key).value_or(0);
+    settings.at_key(key, [&] { driver.devices.add({.kind = kind, .count = count}); });
+  }
+  return driver;
+}
+
+}  // namespace
+
+Application read_application(const Settings& settings) {
+  Application application;
+  application.master = master_of(settings);
+  application.cluster_mode = is_cluster_mode(settings);
+  // spark-submit sets these two when it is given a Python file.
+  application.is_python = settings.flag("spark.yarn.isPython").value_or(false) ||
+                          settings.text("spark.kubernetes.resource.type") == "python";
+  if (application.master == SparkMaster::yarn || application.master == SparkMaster::unknown) {
+    check_yarn_keys(settings);
+  }
+  read_executor(settings, application);
+  application.driver = driver_of(settings, application);
+  return application;
+}
+
+}  // namespace accelsched::io::spark

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "application.hpp"
+
+namespace accelsched::io::spark {
+
+/// Puts the plan's driver and as many of its executors as fit on the nodes, and warns of a misfit.
+void fill_nodes(std::span<const NodeSpec> nodes, const Settings& settings,
+                const Application& application, SparkPlan& plan);
+
+}  // namespace accelsched::io::spark

@@ -1,0 +1,151 @@
+#include <accelsched/io/spark.hpp>
+
+#include "application.hpp"
+
+namespace accelsched::io {
+namespace spark {
+namespace {
+
+constexpr Duration millisecond{1};
+constexpr Duration second = std::chrono::seconds{1};
+const std::string dynamic = "spark.dynamicAllocation.";
+
+/// Spark's way to say "never" is the largest number that a key can hold.
+std::optional<Duration> unless_endless(std::optional<Duration> timeout) {
+  return timeout && *timeout >= second * INT32_MAX ? std::nullopt : timeout;
+}
+
+void read_counts(const Settings& settings, DynamicAllocation& allocation) {
+  const auto most = settings.whole(dynamic + "maxExecutors", 1);
+  if (most) allocation.max_executors_per_profile = *most;
+  allocation.min_executors = settings.whole(dynamic + "minExecutors").value_or(0);
+  for (const std::string& key : {dynamic + "minExecutors", dynamic + "initialExecutors",
+                                 std::string("spark.executor.instances")}) {
+    const std::size_t count = settings.whole(key).value_or(0);
+    if (count > allocation.max_executors_per_profile) {
+      settings.fail(key, "is above " + dynamic + "maxExecutors, which is " + std::to_string(*most));
+    }
+    allocation.initial_executors = std::max(allocation.initial_executors, count);
+  }
+}
+
+void read_timeouts(const Settings& settings, DynamicAllocation& allocation) {
+  const auto backlog = [&](const std::string& name, Duration otherwise) {
+    const Duration timeout = settings.time(dynamic + name, second).value_or(otherwise);
+    if (timeout < second) settings.fail(dynamic + name, "must be at least 1s");
+    return timeout;
+  };
+  allocation.backlog_timeout = backlog("schedulerBacklogTimeout", second);
+  allocation.sustained_backlog_timeout =
+      backlog("sustainedSchedulerBacklogTimeout", allocation.backlog_timeout);
+  allocation.idle_timeout =
+      unless_endless(settings.time(dynamic + "executorIdleTimeout", second).value_or(60 * second));
+  allocation.cached_timeout =
+      unless_endless(settings.time(dynamic + "cachedExecutorIdleTimeout", second));
+
+  const auto is_on = [&](const std::string& key) { return settings.flag(key).value_or(false); };
+  const std::string tracking = dynamic + "shuffleTracking.enabled";
+  const bool has_service = is_on("spark.shuffle.service.enabled");
+  if (!has_service && settings.flag(tracking).value_or(true)) {
+    allocation.shuffle_timeout =
+        unless_endless(settings.time(dynamic + "shuffleTracking.timeout", millisecond));
+  } else if (has_service || settings.has("spark.shuffle.sort.io.plugin.class") ||
+             (is_on("spark.decommission.enabled") &&
+              is_on("spark.storage.decommission.shuffleBlocks.enabled"))) {
+    allocation.shuffle_timeout = Duration::zero();  // the output outlives its executor
+  } else {
+    settings.fail(tracking,
+                  "dynamic allocation would lose shuffle output; set this or "
+                  "spark.shuffle.service.enabled to true");
+  }
+}
+
+DynamicAllocation dynamic_allocation_of(const Settings& settings) {
+  DynamicAllocation allocation{.ramp = Ramp::doubling};
+  read_counts(settings, allocation);
+  read_timeouts(settings, allocation);
+  const std::string key = dynamic + "executorAllocationRatio";
+  const double ratio = settings.real(key).value_or(1);
+  if (ratio < 1e-9 || ratio > 1) settings.fail(key, "must be above 0 and at most 1");
+  allocation.ratio = ratio;
+  return allocation;
+}
+
+Supply supply_of(const Settings& settings, const Application& application) {
+  if (settings.flag(dynamic + "enabled").value_or(false)) return dynamic_allocation_of(settings);
+  const auto instances = settings.whole("spark.executor.instances");
+  if (application.master == SparkMaster::yarn || application.master == SparkMaster::kubernetes) {
+    return UpfrontAllocation{instances.value_or(2)};
+  }
+  if (application.master == SparkMaster::unknown && instances) return UpfrontAllocation{*instances};
+  const auto all_cores = settings.whole("spark.cores.max", 1);
+  const auto cores = settings.whole("spark.executor.cores", 1);
+  if (!all_cores || !cores) return GivenExecutors{};
+  if (*all_cores < *cores) settings.fail("spark.cores.max", "is below spark.executor.cores");
+  return UpfrontAllocation{*all_cores / *cores};
+}
+
+LocalityWaits locality_of(const Settings& settings) {
+  const std::string key = "spark.locality.wait";
+  const Duration usual = settings.time(key, millisecond).value_or(3 * second);
+  const auto wait = [&](const char* level) {
+    return settings.time(key + level, millisecond).value_or(usual);
+  };
+  return {wait(".process"), wait(".node"), wait(".rack")};
+}
+
+/// Ours last for the application, so Spark's figures for that scope go first.
+ExclusionRules exclusion_of(const Settings& settings) {
+  const std::string prefix = "spark.excludeOnFailure.";
+  const bool enabled = settings.flag(prefix + "enabled").value_or(false);
+  const bool widely = settings.flag(prefix + "application.enabled").value_or(enabled);
+  if (!widely && !settings.flag(prefix + "taskAndStage.enabled").value_or(enabled)) {
+    return {.failures = 0, .devices_per_executor = 0, .executors_per_host = 0};
+  }
+  const std::string scope = prefix + (widely ? "application." : "stage.");
+  return {.failures = settings.whole(scope + "maxFailedTasksPerExecutor", 1).value_or(2),
+          .executors_per_host = settings.whole(scope + "maxFailedExecutorsPerNode", 1).value_or(2),
+          .timeout = settings.time(prefix + "timeout", millisecond).value_or(3600 * second)};
+}
+
+Duration barrier_wait_of(const Settings& settings) {
+  const std::string prefix = "spark.scheduler.barrier.maxConcurrentTasksCheck.";
+  const Duration interval = settings.time(prefix + "interval", second).value_or(15 * second);
+  const std::int64_t checks = settings.whole(prefix + "maxFailures", 1).value_or(40);
+  return std::min(interval, max_duration / checks) * checks;
+}
+
+}  // namespace
+
+StageOptions read_options(const Settings& settings, const Application& application) {
+  return {.profile = application.profile,
+          .driver = application.driver,
+          .supply = supply_of(settings, application),
+          .locality = locality_of(settings),
+          .exclusion = exclusion_of(settings),
+          .max_failures = settings.whole("spark.task.maxFailures", 1).value_or(4),
+          .executor_timeout = barrier_wait_of(settings)};
+}
+
+}  // namespace spark
+
+StageOptions stage_options_of(const SparkConf& conf) {
+  const spark::Settings settings{conf};
+  return read_options(settings, read_application(settings));
+}
+
+ResourceProfile with_spark_defaults(ResourceProfile profile, const SparkConf& conf) {
+  const ResourceProfile defaults = read_application(spark::Settings{conf}).profile;
+  const auto inherit = [](ResourceVector& own, const ResourceVector& from) {
+    if (own.cpus().is_zero()) own.set(cpus(from.cpus()));
+    if (own.memory().is_zero()) own.set(memory(from.memory()));
+  };
+  inherit(profile.task.resources, defaults.task.resources);
+  if (profile.executor) {
+    inherit(profile.executor->resources, defaults.executor->resources);
+    inherit(profile.overhead, defaults.overhead);
+  }
+  return profile;
+}
+
+}  // namespace accelsched::io
