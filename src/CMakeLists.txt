@@ -94,7 +94,7 @@ find_package(fmt CONFIG QUIET)
 if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
   add_executable(accelsched_cli
     cli/html.cpp cli/main.cpp cli/pack_command.cpp cli/pack_report.cpp cli/pack_summary.cpp
-    cli/probe_command.cpp cli/probe_summary.cpp
+    cli/plan_command.cpp cli/plan_summary.cpp cli/probe_command.cpp cli/probe_summary.cpp
     cli/simulate_command.cpp cli/simulate_report.cpp cli/simulate_summary.cpp)
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)

@@ -5,6 +5,7 @@ include(Catch)
 add_executable(accelsched_tests
   cli/compare_test.cpp
   cli/pack_test.cpp
+  cli/plan_test.cpp
   cli/probe_test.cpp
   cli/simulate_test.cpp
   cluster/cluster_test.cpp

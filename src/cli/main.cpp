@@ -10,6 +10,7 @@
 #include <accelsched/error.hpp>
 
 #include "pack_command.hpp"
+#include "plan_command.hpp"
 #include "probe_command.hpp"
 #include "simulate_command.hpp"
 
@@ -69,6 +70,20 @@ void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
       ->capture_default_str();
   command.add_flag("--json", options.json, "Print the figures as JSON");
   command.footer("Without --nodes and --tasks, a built-in synthetic workload is used.");
+}
+
+void describe_plan(CLI::App& command, accelsched::cli::PlanOptions& options) {
+  add_file(command, "--conf", options.conf, "A spark-defaults.conf")->required();
+  command.add_option("--set", options.pairs, "One more setting, which overrides the file")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command
+      .add_option("--yarn", options.yarn,
+                  "resource-types.xml; again for yarn-site.xml or capacity-scheduler.xml")
+      ->type_name("FILE")
+      ->check(check_not_empty);
+  add_file(command, "--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
+  command.add_flag("--json", options.json, "Print the plan as JSON");
 }
 
 void describe_probe(CLI::App& command, accelsched::cli::ProbeOptions& options) {
@@ -143,6 +158,9 @@ int run(int argc, char** argv) {
   CLI::App* pack =
       app.add_subcommand("pack", "Offer tasks to a cluster in order, and see how well they pack");
   describe_pack(*pack, pack_options);
+  accelsched::cli::PlanOptions plan_options;
+  CLI::App* plan = app.add_subcommand("plan", "Tell what a Spark configuration will get");
+  describe_plan(*plan, plan_options);
   accelsched::cli::ProbeOptions probe_options;
   CLI::App* probe = app.add_subcommand("probe", "List a machine's GPUs and their links");
   describe_probe(*probe, probe_options);
@@ -161,6 +179,7 @@ int run(int argc, char** argv) {
   }
   std::string output;
   if (pack->parsed()) output = accelsched::cli::run_pack(pack_options);
+  if (plan->parsed()) output = accelsched::cli::run_plan(plan_options);
   if (probe->parsed()) output = accelsched::cli::run_probe(probe_options);
   if (simulate->parsed()) output = accelsched::cli::run_simulate(simulate_options);
   if (std::cout << output << std::flush) return 0;
