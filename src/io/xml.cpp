@@ -56,7 +56,7 @@ XmlElement read_xml(const TextFile& file, std::string_view root) {
     throw FileError(file.name, line_at(file, parsed.offset), 0,
                     std::string("the XML is broken or cut short: ") + parsed.description());
   }
-  XmlElement top = TreeCopier{file}.copy(document, 0);
+  XmlElement top = TreeCopier{file}.copy(document.root(), 0);
   if (top.children.size() != 1 || top.children.front().tag != root) {
     throw FileError(file.name, "should have one <" + std::string(root) + "> around all else");
   }

@@ -48,6 +48,7 @@ TEST_CASE("spark-defaults.conf is read as Java reads properties") {
   CHECK(value_of_a("spark.a x\\") == "x");
   CHECK(value_of_a("spark.a = = 1") == "= 1");
   CHECK(value_of_a("spark.a").empty());
+  CHECK(value_of_a(R"(spark.a \t1\t)") == "1");
   CHECK(value_of_a(R"(spark.\u0061 \u00e9\u20ac\ud83d\ude00\q\tz)") == "é€😀q\tz");
   CHECK(conf_of(R"(spark.a\:b c)").settings.contains("spark.a:b"));
   CHECK_THROWS_WITH(conf_of("spark.a 1,\\\n2\nspark.b C:\\users"),
@@ -58,6 +59,7 @@ TEST_CASE("spark-defaults.conf is read as Java reads properties") {
 TEST_CASE("Lines that Spark would pass over in silence get a warning") {
   const io::SparkConf pasted = conf_of("--conf spark.a=1\n");
   CHECK(pasted.settings.empty());
+  CHECK(conf_of("").warnings.at(0) == "app.conf has no settings");
   CHECK_THAT(pasted.warnings.at(0), mentions("app.conf:1: '--conf' is ignored"));
   CHECK_THAT(conf_of("spark.a\u00a01").warnings.at(0), mentions("is read as a key"));
 }
@@ -107,6 +109,7 @@ TEST_CASE("Discovery output may have numbers, other fields, and text after it") 
 TEST_CASE("Broken discovery output is refused with its cause") {
   CHECK_THROWS_WITH(discovered("\nLoading...\n{}"), mentions("script:2: the JSON is broken"));
   CHECK_THROWS_WITH(discovered(""), mentions("the JSON is broken"));
+  CHECK_THROWS_WITH(discovered(R"({"name":"gpu "})"), mentions("has a blank"));
   CHECK_THROWS_WITH(discovered("[]"), mentions("an object with the string \"name\""));
   CHECK_THROWS_WITH(discovered(R"({"name":"gpu","addresses":"0,1"})"), mentions("the array"));
   CHECK_THROWS_WITH(discovered(R"({"name":"gpu","addresses":[""]})"), mentions("not an address"));

@@ -93,7 +93,7 @@ TEST_CASE("A full profile inherits cores and the default overhead, but no device
 
 TEST_CASE("Without dynamic allocation, the master decides how many executors there are") {
   CHECK(options_of({"master yarn"}).supply == Supply{UpfrontAllocation{2}});
-  CHECK(options_of({"executor.instances 7"}).supply == Supply{UpfrontAllocation{7}});
+  CHECK(options_of({"executor.instances +7"}).supply == Supply{UpfrontAllocation{7}});
   CHECK(options_of({"master spark://m", "executor.instances 7"}).supply ==
         Supply{GivenExecutors{}});
   CHECK(options_of({"master spark://m", "cores.max 14", "executor.cores 4"}).supply ==
@@ -134,6 +134,8 @@ TEST_CASE("Locality waits, exclusion and retries come from the configuration") {
   CHECK(options.max_failures == 8);
   CHECK(options.executor_timeout == 30s);
   CHECK(options_of({}).exclusion == ExclusionRules{0, 0, 0});
+  CHECK_THROWS_WITH(options_of({"excludeOnFailure.enabled true", "task.maxFailures 2"}),
+                    mentions("must be below spark.task.maxFailures"));
 }
 
 TEST_CASE("A setting that Spark refuses is named, with its line and the cause") {

@@ -173,6 +173,13 @@ TEST_CASE("On Mesos the first executors take all the GPUs that the ceiling allow
              mentions("spark.mesos.gpus.max is 0"));
 }
 
+TEST_CASE("A driver that asks for a GPU gets one, and needs a discovery script of its own") {
+  const io::SparkPlan plan = plan_of({"submit.deployMode cluster", "driver.resource.gpu.amount 1"},
+                                     {yarn_conf({with_gpus})});
+  CHECK(gpus_in(plan.driver.granted) == 1);
+  CHECK_THAT(warnings_of(plan), mentions("set spark.driver.resource.gpu.discoveryScript"));
+}
+
 TEST_CASE("Waste comes with the setting that ends it") {
   CHECK_THAT(warnings_of(plan_of({"executor.cores 8", one_gpu, task_gpu})),
              mentions("7 of 8 cpus stay idle on every executor; set spark.executor.cores=1"));
@@ -190,6 +197,7 @@ TEST_CASE("A likely mistake that Spark accepts gets a warning, with what to set"
       {"executor.resources.gpu.amount 1", "set spark.executor.resource.gpu.amount"},
       {"executor.gpus 1", "set spark.executor.resource.gpu.amount"},
       {"executor.memoryoverhead 2g", "set spark.executor.memoryOverhead"},
+      {"yarn.executor.resource.gpu.amount 1", "set spark.executor.resource.gpu.amount instead"},
       {"executor.memory 8", "is 8 MiB"},
       {"memory.offHeap.size 2g", "spark.memory.offHeap.enabled=true"},
       {"executor.pyspark.memory 2g", "spark.yarn.isPython=true"},

@@ -51,7 +51,10 @@ const Json& field(const Json& object, const std::string& name, Json::value_t typ
 
 std::string text_field(const Json& object, const std::string& name) {
   auto text = field(object, name, Json::value_t::string).get<std::string>();
-  if (text.empty()) throw InvalidInput("has an empty \"" + name + '"');
+  if (text.empty() ||
+      std::ranges::any_of(text, [](unsigned char letter) { return letter <= ' '; })) {
+    throw InvalidInput('"' + name + "\" is empty, or has a blank or a control character");
+  }
   return text;
 }
 

@@ -21,6 +21,10 @@ class Adviser {
   std::vector<std::string> advise() && {
     for (const Waste& waste : application_.slots.waste) on_waste(waste);
     for (const DeviceRequest& devices : executor_.devices) on_executor_devices(devices.kind);
+    for (const DeviceRequest& devices : application_.driver.devices) {
+      if (application_.cluster_mode) on_discovery("driver", devices.kind);
+    }
+    on_raw_gpus();
     on_memory();
     on_master();
     on_spelling();
@@ -57,22 +61,34 @@ class Adviser {
         "make " + task_key + " divide " + (each->share < 1 ? "1" : std::to_string(held));
     if (room > slots) {
       remedy = application_.slots.limited_by == cpus_name ? "set " + cores_for(room) + ", or " : "";
-      remedy += "lower " + resource_key("executor", waste.resource);
+      remedy +=
+          held == 1 ? "raise " + task_key : "lower " + resource_key("executor", waste.resource);
     }
     say(to_string(waste) + "; " + remedy);
   }
 
-  void on_executor_devices(const std::string& kind) {
-    const std::string script = resource_key("executor", kind, "discoveryScript");
+  void on_discovery(const std::string& component, const std::string& kind) {
+    const std::string script = resource_key(component, kind, "discoveryScript");
     if ((runs_on(SparkMaster::yarn) || runs_on(SparkMaster::kubernetes)) &&
         !settings_.has(script) && !settings_.has("spark.resources.discoveryPlugin")) {
-      say("executors will fail to find their " + kind + " addresses; set " + script);
+      say("the " + component + " will fail to find its " + kind + " addresses; set " + script);
     }
+  }
+
+  void on_executor_devices(const std::string& kind) {
+    on_discovery("executor", kind);
     if (runs_on(SparkMaster::yarn) && kind != "gpu" && kind != "fpga" &&
         settings_.keys_under("spark.yarn.executor.resource.").empty()) {
       say("Spark asks YARN only for 'gpu' and 'fpga', and not for " + shown(kind) +
           "; rename it, or set spark.yarn.executor.resource." + kind + ".amount too");
     }
+  }
+
+  void on_raw_gpus() {
+    const std::string key = "spark.yarn.executor.resource.gpu.amount";
+    if (!settings_.has(key)) return;
+    say(key + " asks YARN for a type 'gpu', which tasks are not scheduled on; set " +
+        resource_key("executor", gpu_kind) + " instead");
   }
 
   void on_memory() {

@@ -126,11 +126,12 @@ SparkConf parse_spark_conf(const TextFile& file) {
       const std::string key = take_unescaped(line, " \t\f=:");
       line = without_indent(line);
       if (line.starts_with('=') || line.starts_with(':')) line = without_indent(line.substr(1));
-      std::string value = take_unescaped(line, {});
+      std::string value{without_indent(take_unescaped(line, {}))};
       value.erase(value.find_last_not_of(blanks) + 1);
       add(conf, key, {std::move(value), file.name, first});
     });
   }
+  if (conf.settings.empty()) conf.warnings.push_back(file.name + " has no settings");
   return conf;
 }
 

@@ -95,12 +95,16 @@ LocalityWaits locality_of(const Settings& settings) {
 }
 
 /// Ours last for the application, so Spark's figures for that scope go first.
-ExclusionRules exclusion_of(const Settings& settings) {
+ExclusionRules exclusion_of(const Settings& settings, std::uint32_t max_failures) {
   const std::string prefix = "spark.excludeOnFailure.";
   const bool enabled = settings.flag(prefix + "enabled").value_or(false);
   const bool widely = settings.flag(prefix + "application.enabled").value_or(enabled);
-  if (!widely && !settings.flag(prefix + "taskAndStage.enabled").value_or(enabled)) {
+  const bool narrowly = settings.flag(prefix + "taskAndStage.enabled").value_or(enabled);
+  if (!widely && !narrowly)
     return {.failures = 0, .devices_per_executor = 0, .executors_per_host = 0};
+  const std::string attempts = prefix + "task.maxTaskAttemptsPerNode";
+  if (settings.whole(attempts, 1).value_or(2) >= max_failures) {
+    settings.fail(attempts, "must be below spark.task.maxFailures, or one bad node fails the job");
   }
   const std::string scope = prefix + (widely ? "application." : "stage.");
   return {.failures = settings.whole(scope + "maxFailedTasksPerExecutor", 1).value_or(2),
@@ -118,12 +122,13 @@ Duration barrier_wait_of(const Settings& settings) {
 }  // namespace
 
 StageOptions read_options(const Settings& settings, const Application& application) {
+  const std::uint32_t max_failures = settings.whole("spark.task.maxFailures", 1).value_or(4);
   return {.profile = application.profile,
           .driver = application.driver,
           .supply = supply_of(settings, application),
           .locality = locality_of(settings),
-          .exclusion = exclusion_of(settings),
-          .max_failures = settings.whole("spark.task.maxFailures", 1).value_or(4),
+          .exclusion = exclusion_of(settings, max_failures),
+          .max_failures = max_failures,
           .executor_timeout = barrier_wait_of(settings)};
 }
 

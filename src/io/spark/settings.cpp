@@ -25,7 +25,7 @@ std::optional<bool> Settings::flag(const std::string& key) const {
 std::optional<std::uint32_t> Settings::whole(const std::string& key, std::uint32_t least) const {
   const auto value = text(key);
   if (!value) return std::nullopt;
-  const auto number = whole_number(*value, INT32_MAX);
+  const auto number = whole_number(value->substr(value->starts_with('+') ? 1 : 0), INT32_MAX);
   if (!number || *number < least) {
     fail(key,
          shown(*value) + " is not a whole number from " + std::to_string(least) + " to 2^31-1");
