@@ -49,6 +49,7 @@ Costs measure(std::size_t executors, Kind kind) {
   });
   if (filled.launches.size() != executors * slots) throw Error("the executors were not filled");
   std::vector<TaskId> running;
+  running.reserve(filled.launches.size());
   for (const Launch& launch : filled.launches) running.push_back(launch.task);
 
   // Few enough that every host keeps tasks that want it.
@@ -63,23 +64,28 @@ Costs measure(std::size_t executors, Kind kind) {
   return {filling / static_cast<double>(running.size()), cycling / static_cast<double>(rounds)};
 }
 
-Costs median_of_five(std::size_t executors, Kind kind) {
-  std::vector<double> launches;
-  std::vector<double> turns;
-  for (int run = 0; run < 5; ++run) {
-    const Costs costs = measure(executors, kind);
-    launches.push_back(costs.launch);
-    turns.push_back(costs.cycle);
-  }
-  std::sort(launches.begin(), launches.end());
-  std::sort(turns.begin(), turns.end());
-  return {launches[2], turns[2]};
+Costs median_of(const std::vector<Costs>& runs) {
+  const auto median = [&](double Costs::*part) {
+    std::vector<double> values;
+    values.reserve(runs.size());
+    for (const Costs& costs : runs) values.push_back(costs.*part);
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+  };
+  return {median(&Costs::launch), median(&Costs::cycle)};
 }
 
+/// The two sizes take turns, so that a busy spell on the machine falls on both alike.
 void stages(benchmark::State& state, Kind kind) {
   for ([[maybe_unused]] auto _ : state) {
-    const Costs small = median_of_five(1'000, kind);
-    const Costs large = median_of_five(10'000, kind);
+    std::vector<Costs> on_small;
+    std::vector<Costs> on_large;
+    for (int run = 0; run < 15; ++run) {
+      on_small.push_back(measure(1'000, kind));
+      on_large.push_back(measure(10'000, kind));
+    }
+    const Costs small = median_of(on_small);
+    const Costs large = median_of(on_large);
     state.counters["launches_per_s_1k"] = 1 / small.launch;
     state.counters["launches_per_s_10k"] = 1 / large.launch;
     state.counters["launch_ratio"] = large.launch / small.launch;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <accelsched/cluster/cluster.hpp>
+#include <accelsched/detail/prefetch.hpp>
 #include <accelsched/scheduling/time.hpp>
 #include <accelsched/stage/detail/fleets.hpp>
 
@@ -26,6 +27,9 @@ struct Executor {
   bool is_shrunk = false;
   bool has_cached_data = false;
   Time idle_since{};
+  /// Only for prefetching.
+  const Hardware* hardware = nullptr;
+  const DeviceGroup* devices = nullptr;
 
   /// What would be free if it ran nothing.
   NodeState size{};
@@ -105,6 +109,16 @@ class Executors {
     executor = {};
     cluster_.lose_node(id);
     note_resize(id.slot);
+  }
+
+  /// On many executors, the one whose task has just ended is in no cache, and waiting for each of
+  /// its parts in turn would cost more than the decision.
+  void warm(std::size_t slot, AllocationId held) const {
+    prefetch(&rows_[slot].hardware);
+    prefetch(&cluster_.state_at(slot));
+    prefetch(&cluster_.allocation(held));
+    prefetch(rows_[slot].hardware);
+    if (rows_[slot].devices != nullptr) prefetch(rows_[slot].devices);
   }
 
   AllocationId hold(const Placement& placement) {
@@ -203,6 +217,10 @@ class Executors {
   }
 
   void note_resize(std::size_t slot) {
+    if (const Node* node = cluster_.node_at(slot)) {
+      rows_[slot].hardware = &node->hardware();
+      rows_[slot].devices = node->hardware().groups().data();
+    }
     ++version_;
     gains.touch(slot);
     resizes.touch(slot);

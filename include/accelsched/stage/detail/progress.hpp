@@ -48,6 +48,7 @@ class Progress {
   }
 
   void finish(StageRun& stage, std::uint32_t task) {
+    books_.executors.warm(stage.tasks[task].executor_slot, stage.tasks[task].allocation);
     exclusions_.note_success(books_.placement_of(stage, task));
     tasks_.finish(stage, task);
     books_.refile(stage);

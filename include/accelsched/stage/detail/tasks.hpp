@@ -17,8 +17,8 @@ class Tasks {
               Locality locality = Locality::any, std::shared_ptr<const Barrier> barrier = {}) {
     const Executor& executor = books_.executors[placement.node.slot];
     Task& task = stage.tasks[index];
-    task = {books_.executors.hold(placement), task.attempts + 1, Task::Phase::running,
-            executor.fleet == stage.work->fleet && !executor.is_shrunk};
+    task = {books_.executors.hold(placement), placement.node.slot, task.attempts + 1,
+            Task::Phase::running, executor.fleet == stage.work->fleet && !executor.is_shrunk};
     if (task.allocation.slot >= books_.holders.size())
       books_.holders.resize(task.allocation.slot + 1);
     books_.holders[task.allocation.slot] = {&stage, index};

@@ -18,6 +18,7 @@ struct Task {
   enum class Phase : std::uint8_t { queued, retrying, running, done };
 
   AllocationId allocation{};
+  std::uint32_t executor_slot = 0;
   std::uint32_t attempts = 0;
   Phase phase = Phase::queued;
   /// Whether it runs on an executor that its fleet's demand counts.
