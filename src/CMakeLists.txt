@@ -89,6 +89,8 @@ accelsched_library(sim
   sim/job_shapes.cpp sim/replay.cpp sim/replay_figures.cpp sim/replay_names.cpp)
 target_link_libraries(accelsched_sim PUBLIC accelsched::io)
 
+add_subdirectory(c_api)
+
 find_package(CLI11 CONFIG QUIET)
 find_package(fmt CONFIG QUIET)
 if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)

@@ -238,7 +238,7 @@ TEST_CASE("A standing reservation serves its queue and those below it first, and
   host.run_until(100);
   CHECK(host.node_of("web") == "n1");
   CHECK(host.why("more ops") == "the room is kept by reservation 'eng's'");
-  host.scheduler.cancel(id);
+  host.scheduler.cancel_reservation(id);
   host.decide();
   CHECK(host.start_of("more ops") == 100);
 }

@@ -165,7 +165,7 @@ class Scheduler {
     books().advance_to(now);
     return engine_->reservations.add(window);
   }
-  bool cancel(ReservationId id) { return engine_->reservations.remove(id); }
+  bool cancel_reservation(ReservationId id) { return engine_->reservations.remove(id); }
 
   /// For a host with two-level scheduling. Valid as long as the scheduler.
   [[nodiscard]] OfferDesk offers() { return OfferDesk{*engine_}; }

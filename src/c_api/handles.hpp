@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include <accelsched/accelsched.h>
+#include <accelsched/cluster/cluster.hpp>
+#include <accelsched/probe/inventory.hpp>
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct accelsched_cluster {
+  /// Null if a scheduler owns it.
+  std::shared_ptr<accelsched::Cluster> own;
+  const accelsched::Cluster* view;
+};
+
+struct accelsched_inventory {
+  accelsched::probe::Inventory inventory;
+};
+// NOLINTEND(readability-identifier-naming)

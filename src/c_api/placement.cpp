@@ -1,0 +1,168 @@
+#include <accelsched/placement/environment.hpp>
+#include <accelsched/placement/gang_placer.hpp>
+#include <accelsched/placement/placer.hpp>
+
+#include "from_c.hpp"
+#include "to_c.hpp"
+
+using namespace accelsched;
+using namespace accelsched::c_api;
+
+struct accelsched_placer {  // NOLINT(readability-identifier-naming)
+  accelsched_placer(std::shared_ptr<Cluster> ledger, AnyPolicy policy,
+                    std::vector<std::string> levels)
+      : cluster(std::move(ledger)),
+        tasks(*cluster, std::move(policy)),
+        gangs(*cluster, {.levels = std::move(levels)}) {}
+
+  std::shared_ptr<Cluster> cluster;
+  Placer<Cluster, AnyPolicy> tasks;
+  GangPlacer<Cluster> gangs;
+};
+
+namespace {
+
+/// A node that has gone is left out, since a mask would reach the next one in its slot.
+std::optional<NodeMask> mask_of(const Cluster& cluster, const accelsched_place_options& options) {
+  if (options.within == nullptr && options.within_count == 0 && options.avoid_count == 0)
+    return std::nullopt;
+  NodeMask mask = options.within != nullptr ? NodeMask{} : NodeMask::all_but();
+  for (const NodeId node : nodes_of(options.within, options.within_count)) {
+    if (cluster.contains(node)) mask.allow(node);
+  }
+  for (const NodeId node : nodes_of(options.avoid, options.avoid_count)) {
+    if (cluster.contains(node)) mask.forbid(node);
+  }
+  return mask;
+}
+
+/// Asks for the reason only if there is somewhere to put it.
+template <class Result, class Quick, class Explained, class Convert>
+accelsched_status answer(const Result*& result, accelsched_error* error, Quick quick,
+                         Explained explained, Convert convert) {
+  const auto deliver = [&](const auto& found) {
+    result = Arena::result([&](Arena& arena) { return convert(arena, found); });
+    return accelsched_status{ACCELSCHED_OK};
+  };
+  if (error == nullptr) {
+    const auto found = quick();
+    return found ? deliver(*found) : ACCELSCHED_NOT_NOW;
+  }
+  const auto outcome = explained();
+  return outcome ? deliver(*outcome) : report(error, outcome.refusal());
+}
+
+Rank rank_of(const accelsched_rank* rank) {
+  const accelsched_rank given = sized(rank, "a rank");
+  return {text_of(given.host), given.rank,
+          given.world_size,    given.local_rank,
+          given.local_size,    given.cross_rank,
+          given.cross_size,    given.host_rank,
+          given.host_count,    given.member,
+          text_of(given.role), given.role_rank,
+          given.role_size,     texts_of(given.gpus, given.gpu_count, "a rank's GPUs")};
+}
+
+}  // namespace
+
+accelsched_status accelsched_placer_create(accelsched_cluster* cluster,
+                                           const accelsched_placer_options* options,
+                                           accelsched_placer** made, accelsched_error* error) {
+  return guarded(error, [&] {
+    accelsched_placer*& result = output(made);
+    const auto chosen = sized_or(options, "the options");
+    result = new accelsched_placer{ledger_of(cluster), policy_named(chosen.policy, "lookahead"),
+                                   texts_of(chosen.levels, chosen.level_count, "the levels")};
+  });
+}
+
+void accelsched_placer_destroy(accelsched_placer* placer) { delete placer; }
+
+accelsched_status accelsched_placer_place(accelsched_placer* placer,
+                                          const accelsched_request* request,
+                                          const accelsched_place_options* options,
+                                          const accelsched_placement** placed,
+                                          accelsched_error* error) {
+  return guarded(error, [&] {
+    const accelsched_placement*& result = output(placed);
+    const Cluster& cluster = *given(placer, "the placer").cluster;
+    const auto chosen = sized_or(options, "the options");
+    const Request task = request_of(request);
+    const std::optional<NodeMask> mask = mask_of(cluster, chosen);
+    const PlaceOptions how{mask ? &*mask : nullptr, chosen.is_retry == 0};
+    return answer(
+        result, error, [&] { return placer->tasks.try_place(task, how); },
+        [&] { return placer->tasks.place(task, how); },
+        [&](Arena& arena, const Placement& found) { return to_c(arena, cluster, found); });
+  });
+}
+
+accelsched_status accelsched_placer_place_gang(accelsched_placer* placer,
+                                               const accelsched_gang* gang,
+                                               const accelsched_place_options* options,
+                                               const accelsched_members** placed,
+                                               accelsched_error* error) {
+  const accelsched_members none{sizeof(none), nullptr, 0};
+  return accelsched_placer_grow_gang(placer, gang, &none, options, placed, error);
+}
+
+accelsched_status accelsched_placer_grow_gang(accelsched_placer* placer,
+                                              const accelsched_gang* gang,
+                                              const accelsched_members* running,
+                                              const accelsched_place_options* options,
+                                              const accelsched_members** newcomers,
+                                              accelsched_error* error) {
+  return guarded(error, [&] {
+    const accelsched_members*& result = output(newcomers);
+    const Cluster& cluster = *given(placer, "the placer").cluster;
+    const Gang whole = gang_of(gang);
+    const Members members = members_of(running);
+    const std::optional<NodeMask> mask = mask_of(cluster, sized_or(options, "the options"));
+    const GangOptions how{.within = mask ? &*mask : nullptr};
+    return answer(
+        result, error, [&] { return placer->gangs.try_grow(whole, members, how); },
+        [&] { return placer->gangs.grow(whole, members, how); },
+        [&](Arena& arena, const Members& found) { return to_c(arena, cluster, found); });
+  });
+}
+
+accelsched_status accelsched_ranks_assign(const accelsched_cluster* cluster,
+                                          const accelsched_gang* gang,
+                                          const accelsched_members* members,
+                                          const accelsched_ranks** ranks, accelsched_error* error) {
+  return guarded(error, [&] {
+    const accelsched_ranks*& result = output(ranks);
+    const std::vector<Rank> all =
+        assign_ranks(view_of(cluster), gang_of(gang), members_of(members));
+    result = Arena::result([&](Arena& arena) { return to_c(arena, all); });
+  });
+}
+
+accelsched_status accelsched_ranks_environment(const accelsched_ranks* ranks, size_t rank,
+                                               const accelsched_launch_options* options,
+                                               const accelsched_environment** environment,
+                                               accelsched_error* error) {
+  return guarded(error, [&] {
+    const accelsched_environment*& result = output(environment);
+    const auto listed = sized(ranks, "the ranks");
+    std::vector<Rank> all;
+    for (const auto* each : list(listed.ranks, listed.count, "the ranks"))
+      all.push_back(rank_of(each));
+    const auto chosen = sized_or(options, "the options");
+    LaunchOptions how{
+        .address = text_of(chosen.address),
+        .visibility = enumerator(chosen.visibility, Visibility::unset, "the visibility")};
+    if (chosen.port != 0) how.port = narrow<std::uint16_t>(chosen.port, "the port");
+    const Environment set =
+        enumerator(chosen.launcher, ACCELSCHED_TORCHRUN, "the launcher") == ACCELSCHED_HOROVOD
+            ? horovod_environment(all, rank, how)
+            : torchrun_environment(all, rank, how);
+    result = Arena::result([&](Arena& arena) {
+      const auto convert = [&](const auto& each) {
+        return accelsched_pair{arena.text(each.first), arena.text(each.second)};
+      };
+      return accelsched_environment{sizeof(accelsched_environment), arena.array(set, convert),
+                                    set.size()};
+    });
+  });
+}

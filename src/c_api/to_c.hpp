@@ -1,0 +1,31 @@
+#pragma once
+
+// The library's values as C structs, with all that they point to in an arena.
+
+#include <span>
+
+#include <accelsched/cluster/cluster.hpp>
+#include <accelsched/placement/ranks.hpp>
+
+#include "arena.hpp"
+#include "calls.hpp"
+
+namespace accelsched::c_api {
+
+template <class Range>
+const accelsched_id* ids_in(Arena& arena, const Range& handles) {
+  return arena.array(handles, [](auto each) { return id_of(each); });
+}
+
+/// Unless `result` is null.
+void write_ids(const accelsched_ids** result, std::span<const AllocationId> ids);
+
+accelsched_resources to_c(Arena& arena, const ResourceVector& resources);
+accelsched_device to_c(Arena& arena, const Node& node, std::size_t position);
+/// Names and addresses are left empty if the node has gone.
+accelsched_placement to_c(Arena& arena, const Cluster& cluster, const Placement& placement,
+                          std::size_t role = 0);
+accelsched_members to_c(Arena& arena, const Cluster& cluster, std::span<const Member> members);
+accelsched_ranks to_c(Arena& arena, std::span<const Rank> ranks);
+
+}  // namespace accelsched::c_api
