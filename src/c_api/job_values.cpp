@@ -64,7 +64,7 @@ JobTerms terms_of(const accelsched_job_terms* terms) {
           .priority = narrow<std::int32_t>(given.priority, "a priority"),
           .limit = unless_unset<Duration>(given.limit),
           .not_before = unless_unset<Time>(given.not_before),
-          .on_failure = enumerator(given.on_failure, OnFailure::give_up, "on_failure"),
+          .on_failure = enumerator(given.on_failure, OnFailure::carry_on, "on_failure"),
           .max_retries = narrow<std::uint32_t>(given.max_retries, "max_retries"),
           .preemptible = given.preemptible != 0,
           .min_run_time = unless_unset<Duration>(given.min_run_time),

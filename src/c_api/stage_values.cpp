@@ -122,6 +122,7 @@ StageParts stage_parts_of(const accelsched_stages_options* options) {
                    Duration{given.rack_wait}},
       .exclusion = {count(given.exclusion_failures), count(given.exclusion_devices_per_executor),
                     count(given.exclusion_executors_per_host), Duration{given.exclusion_timeout}},
+      .has_shuffle_service = given.has_shuffle_service != 0,
       .max_failures = count(given.max_failures),
       .executor_timeout = Duration{given.executor_timeout}};
   for (const accelsched_pool_spec& pool : sized_list(given.pools, given.pool_count, "the pools")) {

@@ -104,9 +104,11 @@ TEST_CASE("Spark case 21: the start is the largest of the minimum, the initial a
   const DynamicAllocation allocation = allocation_of(
       {dynamic, "dynamicAllocation.minExecutors 2", "dynamicAllocation.initialExecutors 1",
        "executor.instances 5", "dynamicAllocation.executorAllocationRatio 0.5"});
-  CHECK(allocation ==
-        DynamicAllocation{
-            .min_executors = 2, .initial_executors = 5, .ratio = 0.5, .ramp = Ramp::doubling});
+  CHECK(allocation == DynamicAllocation{.min_executors = 2,
+                                        .initial_executors = 5,
+                                        .ratio = 0.5,
+                                        .ramp = Ramp::doubling,
+                                        .shuffle_timeout = {}});
 }
 
 TEST_CASE("Dynamic allocation takes its cap and timeouts from the configuration") {
@@ -121,7 +123,7 @@ TEST_CASE("Dynamic allocation takes its cap and timeouts from the configuration"
                                         .sustained_backlog_timeout = 5s,
                                         .idle_timeout = 3s,
                                         .shuffle_timeout = 1h});
-  CHECK(allocation_of({dynamic, "shuffle.service.enabled true"}).shuffle_timeout == 0s);
+  CHECK(options_of({dynamic, "shuffle.service.enabled true"}).has_shuffle_service);
 }
 
 TEST_CASE("Locality waits, exclusion and retries come from the configuration") {

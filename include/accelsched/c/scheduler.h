@@ -35,7 +35,7 @@ typedef struct accelsched_scheduler_options {
   const char* defrag;
 } accelsched_scheduler_options;
 
-enum { ACCELSCHED_REQUEUE, ACCELSCHED_REPAIR, ACCELSCHED_GIVE_UP };
+enum { ACCELSCHED_REQUEUE, ACCELSCHED_REPAIR, ACCELSCHED_GIVE_UP, ACCELSCHED_CARRY_ON };
 
 /* Start from `accelsched_job_terms_init`. */
 typedef struct accelsched_job_terms {

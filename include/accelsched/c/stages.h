@@ -68,6 +68,7 @@ typedef struct accelsched_stages_options {
   accelsched_ms idle_timeout;
   accelsched_ms cached_timeout;
   accelsched_ms shuffle_timeout;
+  accelsched_bool has_shuffle_service;
 } accelsched_stages_options;
 
 /* One place where one task would like to run. */

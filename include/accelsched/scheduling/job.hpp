@@ -32,9 +32,10 @@ struct RunId {
 
 /// What becomes of a job that fails, or loses a member with its node or device.
 enum class OnFailure : std::uint8_t {
-  requeue,  ///< it stops whole and waits again, in its old place
-  repair,   ///< the other members run on and the lost ones are replaced; failing that, `requeue`
-  give_up,  ///< it stops whole and is gone
+  requeue,   ///< it stops whole and waits again, in its old place
+  repair,    ///< the other members run on and the lost ones are replaced; failing that, `requeue`
+  give_up,   ///< it stops whole and is gone
+  carry_on,  ///< the other members run on, and none is replaced; with the last it is gone
 };
 
 /// How a job is to be treated, apart from what it needs.

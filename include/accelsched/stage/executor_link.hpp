@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <string>
 #include <utility>
@@ -30,7 +31,8 @@ class ExecutorLink {
   ExecutorLink(Scheduler& scheduler, StageScheduler& application, JobTerms terms = {})
       : scheduler_(&scheduler), application_(&application), terms_(std::move(terms)) {
     if (!terms_.key.empty()) throw InvalidInput("executors cannot share a job key");
-    terms_.on_failure = OnFailure::give_up;
+    terms_.on_failure = OnFailure::carry_on;
+    terms_.max_retries = UINT32_MAX;
   }
 
   /// Asks for the application's driver, under the same terms. The job is the caller's to finish.
@@ -85,7 +87,7 @@ class ExecutorLink {
     JobId gang{};
     std::size_t gang_size = 0;
     /// The newest last.
-    std::vector<JobId> singles{};
+    std::deque<JobId> singles{};
   };
 
   void ask(Time now, const Demand& demand) {
@@ -106,7 +108,7 @@ class ExecutorLink {
       if (gang_size != 0) waiting.gang = submit(gang_size);
       waiting.gang_size = gang_size;
     }
-    std::vector<JobId>& singles = waiting.singles;
+    std::deque<JobId>& singles = waiting.singles;
     for (; singles.size() > demand.missing - gang_size; singles.pop_back())
       withdraw(singles.back());
     while (singles.size() < demand.missing - gang_size) singles.push_back(submit(1));
@@ -116,7 +118,12 @@ class ExecutorLink {
     const auto asked = asked_.extract(start.run.job);
     if (!asked) return;
     Waiting& waiting = waiting_[asked.mapped()];
-    if (std::erase(waiting.singles, start.run.job) == 0) waiting.gang_size = 0;
+    if (start.run.job == waiting.gang) {
+      waiting.gang_size = 0;
+    } else {
+      waiting.singles.erase(
+          std::find(waiting.singles.begin(), waiting.singles.end(), start.run.job));
+    }
     scheduler_->started(now, start.run);
     for (std::size_t at = 0; at < start.members.size(); ++at) {
       ExecutorSpec spec = spec_for(start.members[at].placement);

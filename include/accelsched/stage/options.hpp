@@ -53,7 +53,8 @@ struct DynamicAllocation {
   /// An idle executor goes after the longest of those that apply to it.
   std::optional<Duration> idle_timeout = std::chrono::seconds{60};
   std::optional<Duration> cached_timeout{};
-  std::optional<Duration> shuffle_timeout{};
+  /// For output that has been read, until its graph is over. Output that is still needed stays.
+  std::optional<Duration> shuffle_timeout = Duration::zero();
 
   friend bool operator==(const DynamicAllocation&, const DynamicAllocation&) = default;
 };
@@ -114,10 +115,12 @@ struct StageOptions {
   ExclusionRules exclusion{};
   /// A pool that is not listed is made when it is first named.
   std::vector<PoolSpec> pools{};
+  /// Whether output outlives its executor, whatever `Stage::keeps_output` says.
+  bool has_shuffle_service = false;
 
   /// A stage fails when one of its tasks has failed this often; a barrier stage, when it has.
   std::uint32_t max_failures = 4;
-  /// How long a barrier stage waits for executors that have been asked for, before it fails.
+  /// How long a barrier stage waits for executors, or another that may be waiting in vain.
   Duration executor_timeout = std::chrono::minutes{10};
 
   friend bool operator==(const StageOptions&, const StageOptions&) = default;

@@ -29,6 +29,16 @@ void read_counts(const Settings& settings, DynamicAllocation& allocation) {
   }
 }
 
+/// Or anything else by which output outlives its executor, where Spark does not track it.
+bool has_shuffle_service(const Settings& settings) {
+  const auto is_on = [&](const std::string& key) { return settings.flag(key).value_or(false); };
+  if (is_on("spark.shuffle.service.enabled")) return true;
+  return !settings.flag(dynamic + "shuffleTracking.enabled").value_or(true) &&
+         (settings.has("spark.shuffle.sort.io.plugin.class") ||
+          (is_on("spark.decommission.enabled") &&
+           is_on("spark.storage.decommission.shuffleBlocks.enabled")));
+}
+
 void read_timeouts(const Settings& settings, DynamicAllocation& allocation) {
   const auto backlog = [&](const std::string& name, Duration otherwise) {
     const Duration timeout = settings.time(dynamic + name, second).value_or(otherwise);
@@ -43,21 +53,15 @@ void read_timeouts(const Settings& settings, DynamicAllocation& allocation) {
   allocation.cached_timeout =
       unless_endless(settings.time(dynamic + "cachedExecutorIdleTimeout", second));
 
-  const auto is_on = [&](const std::string& key) { return settings.flag(key).value_or(false); };
+  if (has_shuffle_service(settings)) return;
   const std::string tracking = dynamic + "shuffleTracking.enabled";
-  const bool has_service = is_on("spark.shuffle.service.enabled");
-  if (!has_service && settings.flag(tracking).value_or(true)) {
-    allocation.shuffle_timeout =
-        unless_endless(settings.time(dynamic + "shuffleTracking.timeout", millisecond));
-  } else if (has_service || settings.has("spark.shuffle.sort.io.plugin.class") ||
-             (is_on("spark.decommission.enabled") &&
-              is_on("spark.storage.decommission.shuffleBlocks.enabled"))) {
-    allocation.shuffle_timeout = Duration::zero();  // the output outlives its executor
-  } else {
+  if (!settings.flag(tracking).value_or(true)) {
     settings.fail(tracking,
                   "dynamic allocation would lose shuffle output; set this or "
                   "spark.shuffle.service.enabled to true");
   }
+  allocation.shuffle_timeout =
+      unless_endless(settings.time(dynamic + "shuffleTracking.timeout", millisecond));
 }
 
 DynamicAllocation dynamic_allocation_of(const Settings& settings) {
@@ -128,6 +132,7 @@ StageOptions read_options(const Settings& settings, const Application& applicati
           .supply = supply_of(settings, application),
           .locality = locality_of(settings),
           .exclusion = exclusion_of(settings, max_failures),
+          .has_shuffle_service = has_shuffle_service(settings),
           .max_failures = max_failures,
           .executor_timeout = barrier_wait_of(settings)};
 }

@@ -82,16 +82,79 @@ TEST_CASE(
   CHECK(driver.executor_count() == 0);
 }
 
-TEST_CASE("Output whose executor goes at the shuffle timeout is made again") {
-  Driver driver{four_slots_under({.shuffle_timeout = 2min})};
+TEST_CASE("The shuffle timeout starts to matter only when the output has been read") {
+  const ResourceProfile other{cores_and(1)};
+  Driver driver{four_slots_under({.shuffle_timeout = 20min})};
+  const auto ids = driver.submit_all({{.name = "a"},
+                                      {.name = "b", .profile = other, .after = {"a"}},
+                                      {.name = "c", .profile = other, .after = {"b"}}});
+  driver.supply();
+  driver.finish(ids[0]);
+  CHECK_FALSE(driver.supply().next_call);
+  driver.finish(ids[1]);
+  CHECK(driver.decide().next_call == Time{20min});
+  driver.decide_at(20min);
+  CHECK(driver.released == Strings{"e1"});
+}
+
+TEST_CASE("With a shuffle service, output holds no executor") {
+  StageOptions options = four_slots_under({.idle_timeout = 0s});
+  options.has_shuffle_service = true;
+  Driver driver{options};
   const auto ids = driver.submit_all(
       {{.name = "a"}, {.name = "b", .profile = ResourceProfile{cores_and(1)}, .after = {"a"}}});
   driver.supply();
   driver.finish(ids[0]);
-  CHECK(driver.decide().next_call == Time{2min});
-  driver.now += 2min;
+  CHECK(driver.supply().launches.at(0).task.stage == ids[1]);
+  CHECK(driver.released == Strings{"e1"});
+}
+
+TEST_CASE("A stage whose reader is cancelled does not run again for the output that it loses") {
+  Driver driver{four_slots_under({.grain = Grain::fine})};
+  const auto ids = driver.submit_all(
+      {{.name = "a", .tasks = 8, .barrier = true}, {.name = "b", .after = {"a"}}});
   driver.supply();
-  CHECK(driver.tasks_of(ids[0]).at(0).task.attempt == 2);
+  driver.scheduler.cancel(driver.now, ids[1]);
+  driver.finish(ids[0], 4);
+  CHECK(driver.decide().kills.empty());
+  CHECK(driver.released.size() == 1);
+}
+
+TEST_CASE("In fine grain, executors stay whole for the stage that will read their output") {
+  Driver driver{four_slots_under({.grain = Grain::fine})};
+  const auto ids =
+      driver.submit_all({{.name = "a", .tasks = 8}, {.name = "b", .tasks = 8, .after = {"a"}}});
+  driver.supply();
+  driver.finish(ids[0], 7);
+  CHECK(driver.decide().shrinks.empty());
+  driver.finish(ids[0]);
+  CHECK(driver.decide().launches.size() == 8);
+}
+
+TEST_CASE("Under a cap, a stream of later stages does not keep an earlier one from its executors") {
+  Driver driver{{.profile = {cores_and(1)}, .supply = DynamicAllocation{.max_executors = 2}}};
+  const StageId first = driver.submit({.tasks = 2});
+  driver.supply();
+  const StageId barrier = driver.submit(
+      {.tasks = 2, .profile = ResourceProfile{cores_and(1, gpu(1))}, .barrier = true});
+  const StageId later = driver.submit({.tasks = 100});
+  driver.decide();
+  driver.finish(first);
+  driver.supply();
+  CHECK(driver.count(barrier) == 2);
+  driver.finish(barrier);
+  driver.supply();
+  CHECK(driver.count(later) == 2);
+}
+
+TEST_CASE("A stage whose input is held while no executor comes for it times out") {
+  Driver driver{four_slots_under({})};
+  const auto ids = driver.submit_all(
+      {{.name = "a"}, {.name = "b", .profile = ResourceProfile{cores_and(1)}, .after = {"a"}}});
+  driver.supply();
+  driver.finish(ids[0]);
+  driver.decide_at(driver.decide().next_call.value().time_since_epoch());
+  CHECK(driver.ends.at(ids[1]).result == Result::timed_out);
 }
 
 TEST_CASE("A stage that the cap leaves no executor for, while nothing runs, times out") {

@@ -110,6 +110,39 @@ TEST_CASE("An excluded executor is given back, and another is asked for") {
   CHECK(driver.places_of(stage) == Strings{"e2", "e2"});
 }
 
+TEST_CASE("An executor that can take no task is replaced, though its output keeps it") {
+  Driver driver{
+      {.profile = {cores_and(1, gpu(1)), cores_and(1, gpu(1))}, .supply = DynamicAllocation{}}};
+  const auto ids = driver.submit_all({{.name = "a"}, {.name = "b", .after = {"a"}}});
+  const ExecutorId executor = driver.supply().launches.at(0).executor;
+  driver.finish(ids[0]);
+  const auto device = GENERATE(std::optional<std::size_t>{}, std::optional<std::size_t>{0});
+  driver.scheduler.exclude(driver.now, {.executor = executor, .device = device});
+  driver.supply();
+  CHECK(driver.places_of(ids[1]) == Strings{"e2"});
+  CHECK(driver.released.empty());
+}
+
+TEST_CASE("A large retry gathers an executor that it has not failed on") {
+  Driver driver;
+  driver.add(2, 0);
+  driver.add(2, 0);
+  const StageId large = driver.submit({.profile = task_only(2)});
+  const StageId small = driver.submit({.tasks = 100});
+  driver.decide();
+  driver.fail(TaskId{large, 0, 1});
+  for (int round = 0; round < 2; ++round) {
+    driver.decide();
+    driver.decide();
+    for (const Launch& launch : driver.tasks_of(small)) {
+      if (launch.node.name() == "e2" && launch.task.index == static_cast<unsigned>(round))
+        driver.finish(launch.task);
+    }
+  }
+  driver.decide();
+  CHECK(driver.places_of(large) == Strings{"e2"});
+}
+
 TEST_CASE("A lost executor's tasks run again without counting as failures") {
   Driver driver{{.max_failures = 1}};
   const StageId stage = driver.submit({.tasks = 2});

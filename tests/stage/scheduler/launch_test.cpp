@@ -44,7 +44,7 @@ TEST_CASE("Case 14: profiles that were built apart and are alike are one, and sh
   CHECK(driver.decide().launches.size() == 4);
 }
 
-TEST_CASE("F3: stages take different shares of the same GPU") {
+TEST_CASE("F3: stages on one executor take different shares of its GPU") {
   Driver driver;
   driver.add(12, 1);
   const StageId ninths = driver.submit({.tasks = 12, .profile = task_only(1, gpu(1, 9))});

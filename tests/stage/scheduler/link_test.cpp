@@ -142,6 +142,18 @@ TEST_CASE("An executor that goes with its node is replaced, and closing leaves n
   CHECK(site.scheduler.cluster().allocation_count() == 0);
 }
 
+TEST_CASE("Executors that came as one gang do not all go with one node") {
+  Site site;
+  site.add_nodes(3, {cpus(1)}, 0);
+  Driver& driver = site.join({.profile = {cores_and(1)}, .supply = DynamicAllocation{}});
+  const StageId stage = driver.submit({.tasks = 3, .barrier = true});
+  site.settle();
+  driver.finish(stage);
+  site.scheduler.lose_node(site.now, site.scheduler.cluster().find_node("n1").value());
+  site.settle();
+  CHECK(driver.executor_count() == 2);
+}
+
 TEST_CASE("A member that is trimmed frees its queue's quota, and cannot keep more than it has") {
   Scheduler scheduler;
   scheduler.add_node({"n", {cpus(8)}, gpus(2)});

@@ -42,7 +42,7 @@ class Ordeal {
                             .max_executors = cap_ = 5 + random_.below(10),
                             .ramp = one_in(2) ? Ramp::doubling : Ramp::straight,
                             .idle_timeout = 5s};
-    if (one_in(3)) rules.shuffle_timeout = 30min;
+    if (one_in(3)) rules.shuffle_timeout = 20s;
     made.supply = rules;
     return made;
   }

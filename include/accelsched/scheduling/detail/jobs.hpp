@@ -126,7 +126,7 @@ struct Run {
   /// Set while it is below its minimum.
   std::optional<Time> repair_by{};
   bool is_past_limit = false;
-  /// It has let a member go of its own accord, so it wants no more.
+  /// It has done without a member, and wants no more.
   bool is_winding_down = false;
   /// The `decide` in which it last gained members. The host has not heard of them until it ends.
   std::uint64_t changed_in = 0;

@@ -228,6 +228,7 @@ class Reservations {
     const auto is_enough = [](const Role& role, std::size_t count) { return count >= role.count; };
     return !elsewhere.empty() &&
            (job.terms.on_failure == OnFailure::repair ||
+            job.terms.on_failure == OnFailure::carry_on ||
             std::equal(roles.begin(), roles.end(), counts.begin(), is_enough));
   }
   void clear(Entry& entry) {

@@ -94,8 +94,11 @@ class Runs {
   /// Takes members from a run, and treats the job as it asks if they were lost.
   void lose(Job& job, std::vector<AllocationId> lost, Cause cause) {
     lost = with_peers(job, lost);
-    const bool gives_up = job.terms.on_failure == OnFailure::give_up ||
-                          (cause == Cause::failed && job.count_failure() == JobState::gone);
+    if (job.terms.on_failure == OnFailure::carry_on) job.run->is_winding_down = true;
+    const bool gives_up =
+        job.terms.on_failure == OnFailure::give_up ||
+        (job.terms.on_failure == OnFailure::carry_on && lost.size() == job.run->holdings.size()) ||
+        (cause == Cause::failed && job.count_failure() == JobState::gone);
     if (gives_up || job.terms.on_failure == OnFailure::requeue ||
         lost.size() == job.run->holdings.size()) {
       return interrupt(job, cause, gives_up ? JobState::gone : job.state_after_stop(),

@@ -51,6 +51,18 @@ class Dispatcher {
     return Try::declined;
   }
 
+  /// A task keeps off the executors that it has failed on, unless no other could ever take it.
+  NodeMask allowed_for(StageRun& stage, std::uint32_t task) const {
+    NodeMask others = NodeMask::all_but();
+    std::size_t capacity = stage.work->capacity();
+    for (const ExecutorId id : stage.failures[task]) {
+      if (!books_.executors.cluster().contains(id) || !others.allows(id)) continue;
+      others.forbid(id);
+      capacity -= stage.work->capacity_of(id.slot);
+    }
+    return capacity != 0 ? others : NodeMask::all_but();
+  }
+
   /// A stage that has launched near its data, and turned nothing down, starts its wait afresh.
   void end_pass() {
     for (StageRun* stage : placed_wishers_) {
@@ -74,19 +86,12 @@ class Dispatcher {
     return std::nullopt;
   }
 
-  /// A task keeps off the executors that it has failed on, unless no other could ever take it.
   bool retry(StageRun& stage, const Seat& best) {
     Work& work = *stage.work;
     for (auto task = stage.retries.begin(); task != stage.retries.end(); ++task) {
-      NodeMask others = NodeMask::all_but();
-      std::size_t capacity = work.capacity();
-      for (const ExecutorId id : stage.failures[*task]) {
-        if (!books_.executors.cluster().contains(id) || !others.allows(id)) continue;
-        others.forbid(id);
-        capacity -= work.capacity_of(id.slot);
-      }
+      const NodeMask others = allowed_for(stage, *task);
       std::optional<Seat> seat;
-      if (capacity == 0 || others.allows({best.pick.tie.slot()})) seat = best;
+      if (others.allows({best.pick.tie.slot()})) seat = best;
       for (Lookout& lookout : work.lookouts) {
         if (const auto pick = seat ? std::nullopt : lookout.best_within(others)) seat = {*pick};
       }

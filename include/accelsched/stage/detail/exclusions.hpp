@@ -71,7 +71,9 @@ class Exclusions {
   }
 
   void note_arrival(ExecutorId id) {
-    if (sentences_.contains({.host = books_.executors[id.slot].host()})) apply_to(id);
+    if (!sentences_.contains({.host = books_.executors[id.slot].host()})) return;
+    books_.executors[id.slot].came_excluded = true;
+    apply_to(id);
   }
 
   void note_departure(ExecutorId id) {

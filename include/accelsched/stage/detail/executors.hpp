@@ -18,11 +18,23 @@ namespace accelsched::detail::stages {
 inline constexpr std::size_t named_levels = 3;
 using Names = std::array<std::string, named_levels>;
 
+/// What an executor counts toward.
+enum class Standing : std::uint8_t {
+  none,    ///< it has shrunk, and runs nothing
+  burden,  ///< the cap alone: it has shrunk, or takes no new tasks
+  supply,  ///< its fleet's target, and the cap
+};
+
 struct Executor {
   /// Null while the slot is empty.
   Fleet* fleet = nullptr;
   std::uint32_t running = 0;
+  Standing standing = Standing::none;
   bool is_claimed = false;
+  bool is_excluded = false;
+  /// It counts as supply all the same, or its replacements could come and go for ever.
+  bool came_excluded = false;
+  bool is_retiring = false;
   bool has_run = false;
   bool is_shrunk = false;
   bool has_cached_data = false;
@@ -90,7 +102,6 @@ class Executors {
     for (std::size_t level = 0; level < named_levels; ++level) {
       if (!executor.names[level].empty()) by_name_[level][executor.names[level]].insert(id.slot);
     }
-    ++fleet.whole;
     withhold(id, parts_not_granted(hardware, fleet));
     note_resize(id.slot);
     return id;
@@ -105,7 +116,7 @@ class Executors {
       found->second.erase(id.slot);
       if (found->second.empty()) by_name_[level].erase(found);
     }
-    if (!executor.is_shrunk) --executor.fleet->whole;
+    set_standing(executor, Standing::none);
     executor = {};
     cluster_.lose_node(id);
     note_resize(id.slot);
@@ -126,9 +137,8 @@ class Executors {
     Executor& executor = rows_[placement.node.slot];
     executor.has_run = true;
     ++version_;
-    if (executor.running++ != 0) return id;
-    if (executor.is_shrunk) ++executor.fleet->shrunk_and_busy;
     stirs.touch(placement.node.slot);
+    if (executor.running++ == 0 && executor.is_shrunk) set_standing(executor, Standing::burden);
     return id;
   }
 
@@ -140,16 +150,12 @@ class Executors {
     stirs.touch(slot);
     if (--executor.running != 0) return;
     executor.idle_since = now;
-    if (executor.is_shrunk) --executor.fleet->shrunk_and_busy;
+    if (executor.is_shrunk) set_standing(executor, Standing::none);
   }
 
   /// Takes resources that are free away from the executor for good.
   void shrink(ExecutorId id, const NodeState& less) {
-    Executor& executor = rows_[id.slot];
-    if (!std::exchange(executor.is_shrunk, true)) {
-      --executor.fleet->whole;
-      if (executor.running != 0) ++executor.fleet->shrunk_and_busy;
-    }
+    rows_[id.slot].is_shrunk = true;
     withhold(id, less);
     note_resize(id.slot);
   }
@@ -163,9 +169,14 @@ class Executors {
   }
 
   void set_excluded(ExecutorId id, bool is_excluded) {
-    is_excluded ? cluster_.cordon(id) : cluster_.uncordon(id);
-    rows_[id.slot].size.cordoned = is_excluded;
-    note_resize(id.slot);
+    rows_[id.slot].is_excluded = is_excluded;
+    if (!is_excluded) rows_[id.slot].came_excluded = false;
+    update_cordon(id);
+  }
+
+  void set_retiring(ExecutorId id, bool is_retiring) {
+    rows_[id.slot].is_retiring = is_retiring;
+    update_cordon(id);
   }
 
   void set_excluded(ExecutorId id, std::size_t device, bool is_excluded) {
@@ -216,8 +227,33 @@ class Executors {
     executor.withheld = *cluster_.adopt(all);
   }
 
+  void update_cordon(ExecutorId id) {
+    Executor& executor = rows_[id.slot];
+    executor.size.cordoned = executor.is_excluded || executor.is_retiring;
+    executor.size.cordoned ? cluster_.cordon(id) : cluster_.uncordon(id);
+    note_resize(id.slot);
+  }
+
+  static Standing standing_of(const Executor& executor, const Hardware& hardware) {
+    if (executor.is_shrunk) return executor.running != 0 ? Standing::burden : Standing::none;
+    const bool has_lost_devices =
+        hardware.healthy().empty() && executor.broken.size() < hardware.device_count();
+    const bool is_out = executor.is_retiring || has_lost_devices ||
+                        (executor.is_excluded && !executor.came_excluded);
+    return is_out ? Standing::burden : Standing::supply;
+  }
+
+  static void set_standing(Executor& executor, Standing standing) {
+    if (executor.standing == Standing::supply) --executor.fleet->supply;
+    if (executor.standing == Standing::burden) --executor.fleet->burden;
+    executor.standing = standing;
+    if (standing == Standing::supply) ++executor.fleet->supply;
+    if (standing == Standing::burden) ++executor.fleet->burden;
+  }
+
   void note_resize(std::size_t slot) {
     if (const Node* node = cluster_.node_at(slot)) {
+      set_standing(rows_[slot], standing_of(rows_[slot], node->hardware()));
       rows_[slot].hardware = &node->hardware();
       rows_[slot].devices = node->hardware().groups().data();
     }

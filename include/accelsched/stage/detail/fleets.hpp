@@ -19,9 +19,9 @@ struct Fleet {
   ResourceProfile profile{};
   Request container{};
 
-  /// Executors that have all that they came with, and shrunk ones that run a task.
-  std::size_t whole = 0;
-  std::size_t shrunk_and_busy = 0;
+  /// How many of its executors have each `Standing` but `none`.
+  std::size_t supply = 0;
+  std::size_t burden = 0;
   /// How many have been asked for and have not come.
   std::size_t missing = 0;
   /// More will be asked for in time.

@@ -24,19 +24,10 @@ class Pass {
       if (fleet.gatherer != nullptr) serve_gatherer(*fleet.gatherer);
     }
     books_.pools.start_pass();
-    for (std::size_t closed = 0; closed < books_.pools.waiting_works();) {
-      StageRun* stage = books_.pools.next();
-      if (stage == nullptr) break;
-      Work& work = *stage->work;
-      Try outcome = Try::declined;
-      if (work.closed_in != round_) {
-        outcome = work.is_barrier ? serve_barrier(*stage) : serve(*stage);
-      }
-      if (outcome == Try::launched) continue;
-      Pools::pass_over(*stage);
-      if (outcome == Try::declined) continue;
-      work.closed_in = round_;
-      ++closed;
+    while (StageRun* stage = books_.pools.next(round_)) {
+      const Try outcome = stage->work->is_barrier ? serve_barrier(*stage) : serve(*stage);
+      if (outcome != Try::launched) Pools::pass_over(*stage);
+      if (outcome == Try::full) stage->work->closed_in = round_;
     }
     dispatcher_.end_pass();
   }
@@ -75,6 +66,8 @@ class Pass {
   void serve_gatherer(StageRun& stage) {
     Work& work = *stage.work;
     if (work.is_barrier && barriers_.try_launch(stage)) return;
+    const ChangeLog::Cursor resizes = books_.executors.resizes.now();
+    if (std::exchange(stage.claims_checked_at, resizes) == resizes && work.is_barrier) return;
     const Cluster& cluster = books_.executors.cluster();
     std::size_t capacity = 0;
     bool has_room = false;
@@ -94,9 +87,14 @@ class Pass {
     Work& work = *stage.work;
     if (work.capacity() < stage.least()) return;
     const Cluster& cluster = books_.executors.cluster();
+    const bool has_only_retries = stage.waiting() == stage.retries.size();
+    const NodeMask usable = has_only_retries ? dispatcher_.allowed_for(stage, stage.retries.front())
+                                             : NodeMask::all_but();
     std::vector<std::tuple<std::ptrdiff_t, std::uint32_t, std::size_t>> ranked;
     for (std::size_t slot = 0; slot < cluster.slot_count(); ++slot) {
-      if (work.capacity_of(slot) == 0 || books_.executors[slot].is_claimed) continue;
+      if (work.capacity_of(slot) == 0 || books_.executors[slot].is_claimed ||
+          !usable.allows(cluster.id_at(slot)))
+        continue;
       const std::size_t room = work.widest().room_on(slot, cluster.state_at(slot));
       ranked.emplace_back(-static_cast<std::ptrdiff_t>(room), books_.executors[slot].running, slot);
     }

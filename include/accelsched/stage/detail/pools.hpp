@@ -19,14 +19,20 @@ struct Pool {
   bool is_listed = false;
   std::size_t stages = 0;
   std::size_t running = 0;
-  /// The ready stages that have waiting tasks.
-  std::map<Place, StageRun*> line{};
+  /// The ready stages that have waiting tasks. They are kept by work, so that a pass can skip all
+  /// those of a work for which there is no room.
+  std::map<const Work*, std::map<Place, StageRun*>> lines{};
   /// In this pass, those up to here have started all that they can.
   std::optional<Place> passed{};
 
-  [[nodiscard]] StageRun* next() const {
-    const auto at = passed ? line.upper_bound(*passed) : line.begin();
-    return at != line.end() ? at->second : nullptr;
+  [[nodiscard]] StageRun* next(std::uint64_t round) const {
+    const std::pair<const Place, StageRun*>* first = nullptr;
+    for (const auto& [work, line] : lines) {
+      if (work->closed_in == round) continue;
+      const auto at = passed ? line.upper_bound(*passed) : line.begin();
+      if (at != line.end() && (first == nullptr || at->first < first->first)) first = &*at;
+    }
+    return first != nullptr ? first->second : nullptr;
   }
 
   [[nodiscard]] bool is_needy() const { return running < spec.min_share; }
@@ -69,21 +75,25 @@ class Pools {
     }
     const std::optional<std::size_t> before = std::exchange(stage.place_in_line, place);
     if (before == place) return;
-    if (before) pool.line.erase({*before, stage.sequence});
-    if (place) pool.line.emplace(Pool::Place{*place, stage.sequence}, &stage);
+    if (pool.lines.empty()) waiting_.push_back(&pool);
+    Work& work = *stage.work;
+    auto& line = pool.lines[&work];
+    if (before) line.erase({*before, stage.sequence});
+    if (place) line.emplace(Pool::Place{*place, stage.sequence}, &stage);
     if (before && place) return;
 
     const Work::Waiter waiter{stage.least(), stage.sequence, &stage};
-    std::set<Work::Waiter>& waiters = stage.work->waiters;
     if (place) {
-      waiters.insert(waiter);
-      if (waiters.size() == 1) ++waiting_works_;
-      if (pool.line.size() == 1) waiting_.push_back(&pool);
-    } else {
-      waiters.erase(waiter);
-      if (waiters.empty()) --waiting_works_;
-      if (pool.line.empty()) std::erase(waiting_, &pool);
+      if (work.waiters.empty()) ++waiting_works_;
+      work.waiters.insert(waiter);
+      work.sequences.insert(stage.sequence);
+      return;
     }
+    work.waiters.erase(waiter);
+    work.sequences.erase(stage.sequence);
+    if (work.waiters.empty()) --waiting_works_;
+    if (line.empty()) pool.lines.erase(&work);
+    if (pool.lines.empty()) std::erase(waiting_, &pool);
   }
 
   [[nodiscard]] std::size_t waiting_works() const { return waiting_works_; }
@@ -93,11 +103,11 @@ class Pools {
   }
 
   /// The stage whose turn it is, or null.
-  [[nodiscard]] StageRun* next() const {
+  [[nodiscard]] StageRun* next(std::uint64_t round) const {
     StageRun* best = nullptr;
     for (const Pool* pool : waiting_) {
       if (best != nullptr && !pool->comes_before(*best->pool)) continue;
-      if (StageRun* stage = pool->next()) best = stage;
+      if (StageRun* stage = pool->next(round)) best = stage;
     }
     return best;
   }

@@ -39,7 +39,8 @@ class Progress {
         StageRun& input = books_.stages[family->stages[position].slot];
         stage.inputs.push_back(&input);
         input.readers.push_back(&stage);
-        input.keeps_output = graph.stages()[position].keeps_output;
+        input.keeps_output =
+            graph.stages()[position].keeps_output && !books_.options.has_shuffle_service;
       }
       unsettled_.push_back(&stage);
     }
@@ -177,6 +178,11 @@ class Progress {
                                          [](const StageRun* reader) { return reader->is_wanted; });
     if (std::exchange(stage.is_retained, is_retained) != is_retained) {
       for (const auto& entry : stage.outputs) books_.executors.stirs.touch(entry.first.slot);
+    }
+    const auto is_dead = [](const StageRun* reader) { return reader->is_dead; };
+    if (stage.keeps_output && std::all_of(stage.readers.begin(), stage.readers.end(), is_dead)) {
+      stage.keeps_output = false;
+      tasks_.forget_outputs(stage);
     }
     const bool is_needed = !stage.is_complete() && (!stage.has_ended || is_retained);
     if (is_needed && stage.is_dead) doom_readers_of(stage);

@@ -57,11 +57,7 @@ class Shortages {
       books_.is_disturbed = true;
       return std::nullopt;
     }
-    // With none asked for, it waits under the cap for other stages, unless there are none to end.
-    const bool is_timed = is_expecting || books_.is_given
-                              ? work.is_barrier
-                              : books_.running == 0 && !work.fleet->is_ramping;
-    if (!is_timed) {
+    if (!can_time_out(stage)) {
       stage.short_since.reset();
       return std::nullopt;
     }
@@ -75,13 +71,24 @@ class Shortages {
                         std::to_string(work.fleet->missing) + " more are asked for"};
   }
 
+  /// Waiting for a busy cluster is no fault, and nor is waiting under the cap for other stages. But
+  /// with nothing running, the executors that hold the stage's input may be what is in its way.
+  [[nodiscard]] bool can_time_out(const StageRun& stage) const {
+    const Work& work = *stage.work;
+    if (books_.is_given) return work.is_barrier;
+    if (work.fleet->missing == 0) return books_.running == 0 && !work.fleet->is_ramping;
+    const auto is_held = [](const StageRun* input) { return !input->outputs.empty(); };
+    return work.is_barrier ||
+           (books_.running == 0 && std::any_of(stage.inputs.begin(), stage.inputs.end(), is_held));
+  }
+
   /// Judged by the most executors that it can be given; in a given pool, by those that are there
   /// when it first finds any.
   std::optional<std::string> why_never(StageRun& stage) const {
     Work& work = *stage.work;
     if (books_.is_given) {
       const std::vector<Fleet*>& fleets = work.fleets();
-      const auto has_any = [](const Fleet* fleet) { return fleet->whole != 0; };
+      const auto has_any = [](const Fleet* fleet) { return fleet->supply + fleet->burden != 0; };
       if (std::none_of(fleets.begin(), fleets.end(), has_any) ||
           std::exchange(stage.is_judged, true)) {
         return std::nullopt;

@@ -62,6 +62,7 @@ struct StageRun {
 
   /// The executors that are kept for it.
   std::vector<ExecutorId> claims{};
+  ChangeLog::Cursor claims_checked_at = 0;
   /// For a barrier: the state of the log of gains when it last did not fit.
   std::optional<ChangeLog::Cursor> missed_at{};
   /// Since when it has waited for executors, if that can time out.

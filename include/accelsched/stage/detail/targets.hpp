@@ -18,12 +18,13 @@ class Targets {
   [[nodiscard]] bool is_awaited(const Fleet& fleet) const {
     return plans_[fleet.index()].is_awaited;
   }
-  /// Whether executors above their targets keep another fleet from its own.
-  [[nodiscard]] bool is_crowded() const { return is_crowded_; }
+  /// How many executors must go before every fleet can reach its target under the cap.
+  [[nodiscard]] std::size_t excess() const { return excess_; }
 
   /// From now on the initial number of executors no longer holds.
-  void leave_start() { is_starting_ = false; }
-  [[nodiscard]] bool is_starting() const { return is_starting_ && books_.submissions == 0; }
+  void leave_start() {
+    if (std::exchange(is_starting_, false)) update();
+  }
 
   void update() {
     std::deque<Fleet>& fleets = books_.fleets.all();
@@ -31,7 +32,7 @@ class Targets {
     measure();
     if (books_.dynamic == nullptr) {
       plans_[0].target = std::get<UpfrontAllocation>(books_.options.supply).executors;
-      fleets[0].missing = less(plans_[0].target, fleets[0].whole);
+      fleets[0].missing = less(plans_[0].target, fleets[0].supply);
       return;
     }
     for (Fleet& fleet : fleets) {
@@ -46,7 +47,7 @@ class Targets {
       Plan& plan = plans_[fleet.index()];
       if (plan.rises_at) books_.call_by(*plan.rises_at);
       const std::array now{plan.target, fleet.missing,
-                           std::min(less(plan.together, fleet.whole), fleet.missing)};
+                           std::min(less(plan.together, fleet.supply), fleet.missing)};
       if (std::exchange(plan.announced, now) == now && !plan.must_repeat) continue;
       plan.must_repeat = false;
       books_.decisions.demands.push_back(
@@ -75,8 +76,8 @@ class Targets {
     std::size_t target = 0;
     std::size_t step = 1;
     std::optional<Time> rises_at{};
-    /// Orders the fleets by how long they have had work.
-    std::uint64_t busy_since = 0;
+    /// The sequence number of its oldest waiting stage.
+    std::uint64_t oldest = UINT64_MAX;
 
     std::array<std::size_t, 3> announced{};
     bool must_repeat = false;
@@ -88,6 +89,7 @@ class Targets {
     for (Plan& plan : plans_) {
       plan.load = 0;
       plan.together = 0;
+      plan.oldest = UINT64_MAX;
       plan.has_backlog = plan.is_awaited = false;
     }
     for (const Work& work : books_.works.all()) {
@@ -97,6 +99,7 @@ class Targets {
       plan.load += Wide{work.load} * ratio.units() * ((std::uint64_t{1} << 48U) / work.slots.count);
       if (work.waiters.empty()) continue;
       plan.has_backlog = true;
+      plan.oldest = std::min(plan.oldest, *work.sequences.begin());
       for (const Fleet* fleet : work.fleets()) plans_[fleet->index()].is_awaited = true;
       if (!work.is_barrier) continue;
       plan.together = std::max(plan.together, work.executors_for(work.waiters.rbegin()->least));
@@ -106,7 +109,8 @@ class Targets {
   [[nodiscard]] std::size_t floor_of(const Fleet& fleet) const {
     const DynamicAllocation& rules = *books_.dynamic;
     if (fleet.index() != 0) return 0;
-    return std::max(rules.min_executors, is_starting() ? rules.initial_executors : 0);
+    return std::max(rules.min_executors,
+                    is_starting_ && books_.submissions == 0 ? rules.initial_executors : 0);
   }
 
   void follow_need(const Fleet& fleet, Plan& plan) {
@@ -114,10 +118,8 @@ class Targets {
     const auto needed = static_cast<std::size_t>((plan.load + executor_units - 1) / executor_units);
     const std::size_t goal = std::min(
         {std::max(needed, floor_of(fleet)), rules.max_executors, rules.max_executors_per_profile});
-    if (goal == 0) plan.busy_since = 0;
-    if (goal != 0 && plan.busy_since == 0) plan.busy_since = ++spells_;
     // What is there already, and what a barrier needs, takes no ramp.
-    const std::size_t at_once = std::max({plan.wish, fleet.whole, plan.together, floor_of(fleet)});
+    const std::size_t at_once = std::max({plan.wish, fleet.supply, plan.together, floor_of(fleet)});
     plan.wish = rules.ramp == Ramp::straight ? goal : std::min(goal, at_once);
     if (plan.wish < goal && plan.has_backlog) {
       if (!plan.rises_at) plan.rises_at = books_.now + rules.backlog_timeout;
@@ -131,19 +133,20 @@ class Targets {
     plan.rises_at.reset();
   }
 
-  /// In turn, each fleet gets the least that is any use to it, and then the rest of its wish. A
-  /// barrier that does not fit gets nothing, so that two of them cannot each hold half.
+  /// By its oldest waiting stage, each fleet gets the least that is any use to it, and then the
+  /// rest of its wish. A barrier that does not fit gets nothing, so that two of them cannot each
+  /// hold half.
   void share_cap() {
     std::size_t left = books_.dynamic->max_executors;
     std::size_t vacant = left;
     order_.clear();
     for (Fleet& fleet : books_.fleets.all()) {
       order_.push_back(&fleet);
-      vacant = less(vacant, fleet.whole + fleet.shrunk_and_busy);
+      vacant = less(vacant, fleet.supply + fleet.burden);
     }
     std::sort(order_.begin(), order_.end(), [&](const Fleet* a, const Fleet* b) {
-      return std::pair{plans_[a->index()].busy_since, a->id} <
-             std::pair{plans_[b->index()].busy_since, b->id};
+      return std::pair{plans_[a->index()].oldest, a->id} <
+             std::pair{plans_[b->index()].oldest, b->id};
     });
     for (const Fleet* fleet : order_) {
       Plan& plan = plans_[fleet->index()];
@@ -159,23 +162,24 @@ class Targets {
       const std::size_t least = std::min(std::max<std::size_t>(plan.together, 1), plan.wish);
       if (less(least, plan.target) <= left) raise(plan, least);
     }
-    is_crowded_ = false;
+    const std::size_t all_vacant = vacant;
+    std::size_t all_lacking = 0;
     for (Fleet* fleet : order_) {
       Plan& plan = plans_[fleet->index()];
       if (plan.target >= std::min(plan.together, plan.wish)) raise(plan, plan.wish);
-      const std::size_t lacks = less(plan.target, fleet->whole);
-      const bool is_enough = fleet->whole + vacant >= std::min(plan.together, plan.target);
+      const std::size_t lacks = less(plan.target, fleet->supply);
+      const bool is_enough = fleet->supply + vacant >= std::min(plan.together, plan.target);
       vacant -= fleet->missing = is_enough ? std::min(lacks, vacant) : 0;
-      is_crowded_ = is_crowded_ || fleet->missing < lacks;
+      all_lacking += lacks;
     }
+    excess_ = less(all_lacking, all_vacant);
   }
 
   Books& books_;
   std::vector<Plan> plans_;
   std::vector<Fleet*> order_;
-  std::uint64_t spells_ = 0;
   bool is_starting_ = true;
-  bool is_crowded_ = false;
+  std::size_t excess_ = 0;
 };
 
 }  // namespace accelsched::detail::stages

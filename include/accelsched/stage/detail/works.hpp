@@ -35,6 +35,8 @@ struct Work {
 
   std::size_t stages = 0;
   std::set<Waiter> waiters{};
+  /// Those of the waiters.
+  std::set<std::uint64_t> sequences{};
   /// The tasks that its fleet has to provide for.
   std::size_t load = 0;
   std::size_t running = 0;
