@@ -1,12 +1,16 @@
 # Each example is also a test, which passes if it prints what is expected.
+function(accelsched_expect name expected program argument)
+  add_test(NAME example.${name} COMMAND ${CMAKE_COMMAND}
+    "-DPROGRAM=${program}" -DARGUMENT=${argument} "-DEXPECTED=${expected}"
+    -P ${PROJECT_SOURCE_DIR}/tests/expect_output.cmake)
+endfunction()
+
 function(accelsched_example name expected)
   cmake_parse_arguments(PARSE_ARGV 2 given "" ARGUMENT "")
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE accelsched::core ${given_UNPARSED_ARGUMENTS})
   accelsched_warnings(example_${name})
-  add_test(NAME example.${name} COMMAND ${CMAKE_COMMAND}
-    -DPROGRAM=$<TARGET_FILE:example_${name}> -DARGUMENT=${given_ARGUMENT} "-DEXPECTED=${expected}"
-    -P ${PROJECT_SOURCE_DIR}/tests/expect_output.cmake)
+  accelsched_expect(${name} "${expected}" $<TARGET_FILE:example_${name}> "${given_ARGUMENT}")
 endfunction()
 
 accelsched_example(first_screen "^a, GPU 0\n1 node short of gpu .at best 7 of 8.\n$")
@@ -23,6 +27,21 @@ string(REPEAT "${bounded}" 5 remedies)
 accelsched_example(starvation "\nnothing +starves +[0-9.]+%\n${remedies}$")
 find_package(Threads REQUIRED)
 accelsched_example(pipeline_driver "\netl +[0-9.]+ +0.00\n.*\nresult +84.00 +84.00\n$" Threads::Threads)
+
+enable_language(C)
+add_executable(example_c_host c_host.c)
+target_link_libraries(example_c_host PRIVATE accelsched::c)
+target_compile_options(example_c_host PRIVATE -Wall -Wextra -Wpedantic)
+# So that it gets whatever run-time libraries the C++ flags call for, such as a sanitizer's.
+set_target_properties(example_c_host PROPERTIES LINKER_LANGUAGE CXX)
+accelsched_expect(c_host "waits: room for 3 of 4.* by 60 s\n.*rank 3: b, GPU 1\n$"
+  $<TARGET_FILE:example_c_host> "")
+
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  accelsched_expect(python_host "^0.7: node, GPU-a\n1: node, GPU-b\n0.3: node, GPU-a\n0.1: 1 node with no"
+    "${Python3_EXECUTABLE};${CMAKE_CURRENT_SOURCE_DIR}/python_host.py" $<TARGET_FILE:accelsched_c>)
+endif()
 
 if(ACCELSCHED_BUILD_BENCHMARKS)
   find_package(benchmark CONFIG REQUIRED)

@@ -3,6 +3,8 @@ find_package(nlohmann_json CONFIG REQUIRED)
 include(Catch)
 
 add_executable(accelsched_tests
+  c_api/placement_test.cpp
+  c_api/schedulers_test.cpp
   cli/compare_test.cpp
   cli/pack_test.cpp
   cli/plan_test.cpp
@@ -52,7 +54,7 @@ add_executable(accelsched_tests
   support/rig.cpp)
 target_include_directories(accelsched_tests PRIVATE . ../src)
 target_link_libraries(accelsched_tests PRIVATE
-  accelsched::probe accelsched::sim nlohmann_json::nlohmann_json)
+  accelsched::c_static accelsched::probe accelsched::sim nlohmann_json::nlohmann_json)
 target_compile_definitions(accelsched_tests PRIVATE
   ACCELSCHED_COMMAND="$<TARGET_FILE:accelsched_cli>"
   ACCELSCHED_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
@@ -78,12 +80,19 @@ else()
   target_link_libraries(accelsched_tests PRIVATE Catch2::Catch2)
 endif()
 catch_discover_tests(accelsched_tests PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED-WITHOUT-DATA)
+# Two cases of one name would leave nothing to discover, and so nothing to fail.
+add_test(NAME "The test cases can be listed" COMMAND accelsched_tests --list-tests)
+set_tests_properties("The test cases can be listed" PROPERTIES PASS_REGULAR_EXPRESSION "[0-9]+ test cases")
 
 add_executable(accelsched_steady_path_test placement/steady_path_test.cpp)
 target_link_libraries(accelsched_steady_path_test PRIVATE accelsched::core)
 target_compile_options(accelsched_steady_path_test PRIVATE -O0)
 accelsched_warnings(accelsched_steady_path_test)
 add_test(NAME "The steady path allocates nothing" COMMAND accelsched_steady_path_test)
+
+add_test(NAME "The C library exports its own functions alone" COMMAND ${CMAKE_COMMAND}
+  -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:accelsched_c> -DHEADERS=${PROJECT_SOURCE_DIR}/include/accelsched/c
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/c_api/exports.cmake)
 
 set(routes subdirectory git)
 if(ACCELSCHED_INSTALL)

@@ -12,7 +12,7 @@ else()
   FetchContent_MakeAvailable(accelsched)
 endif()
 
-foreach(name core probe io sim)
+foreach(name core probe io sim c c_static)
   if(NOT TARGET accelsched::${name})
     message(FATAL_ERROR "accelsched::${name} is missing")
   endif()

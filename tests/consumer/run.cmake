@@ -32,4 +32,18 @@ if(ROUTE STREQUAL "package")
   run(${CMAKE_COMMAND} ${WORK}/build -DWITH_PROBE=ON -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=OFF)
   run(${CMAKE_COMMAND} --build ${WORK}/build --target probe_consumer)
   run(${WORK}/build/probe_consumer)
+
+  # A host in C, by pkg-config alone: with the shared library, and then without it.
+  file(GLOB_RECURSE pc_file ${WORK}/prefix/accelsched.pc)
+  cmake_path(GET pc_file PARENT_PATH pc_dir)
+  set(ENV{LD_LIBRARY_PATH} ${pc_dir}/..)
+  foreach(linking "" --static)
+    execute_process(COMMAND pkg-config --cflags --libs ${linking} ${pc_file}
+                    OUTPUT_VARIABLE flags COMMAND_ERROR_IS_FATAL ANY)
+    separate_arguments(flags UNIX_COMMAND "${flags}")
+    run(cc -std=c99 ${SOURCE}/examples/c_host.c ${flags} -o ${WORK}/c_host)
+    run(${WORK}/c_host)
+    file(GLOB shared ${pc_dir}/../libaccelsched.so*)
+    file(REMOVE ${shared} ${WORK}/c_host)
+  endforeach()
 endif()

@@ -1,0 +1,166 @@
+#include <array>
+
+#include "calls.hpp"
+
+namespace accelsched::test {
+namespace {
+
+template <class Struct>
+Struct initialised(void (*init)(Struct*, std::size_t)) {
+  Struct made{};
+  init(&made, sizeof(made));
+  return made;
+}
+
+struct CManager {
+  explicit CManager(const accelsched_scheduler_options* options = nullptr)
+      : own(handle_from(accelsched_scheduler_destroy, accelsched_scheduler_create, options)) {}
+
+  std::shared_ptr<accelsched_scheduler> own;
+  accelsched_scheduler* scheduler = own.get();
+  accelsched_id node = id_from(accelsched_scheduler_add_node, scheduler, CNode{"a", 8, 2}.get());
+
+  accelsched_id submit(CRequest task, const accelsched_job_terms* terms = nullptr) const {
+    return id_from(accelsched_scheduler_submit, scheduler, 0, task.get(), terms);
+  }
+  [[nodiscard]] auto decide(accelsched_ms now = 0) const {
+    return result_of<accelsched_decisions>(accelsched_scheduler_decide, scheduler, now);
+  }
+  [[nodiscard]] std::string why(accelsched_id job) const {
+    return result_of<accelsched_job_status>(accelsched_scheduler_job_status, scheduler, job)->why;
+  }
+};
+
+TEST_CASE("C: an urgent job has another reclaimed, which is stopped at the deadline") {
+  auto options = initialised(accelsched_scheduler_options_init);
+  options.order = "priority";
+  options.preempt_for_priority = 1;
+  const CManager host{&options};
+  const accelsched_id victim = host.submit({8, 0});
+  CHECK(host.decide()->starts[0]->run.job == victim);
+
+  auto terms = initialised(accelsched_job_terms_init);
+  terms.priority = 5;
+  const accelsched_id urgent = host.submit({1, 0}, &terms);
+  const auto asked = host.decide(1000);
+  CHECK(asked->reclaims[0]->for_job == urgent);
+  CHECK(asked->next_call == 31'000);
+  const auto stopped = host.decide(31'000);
+  CHECK(std::string{stopped->stops[0]->cause} == "priority");
+  CHECK(stopped->stops[0]->leaves_job == ACCELSCHED_JOB_WAITING);
+  CHECK(stopped->starts[0]->run.job == urgent);
+  message_of(ACCELSCHED_IGNORED, accelsched_scheduler_vacated, host.scheduler, 31'000,
+             asked->reclaims[0]->id);
+}
+
+TEST_CASE_METHOD(CManager, "C: quotas and maintenance hold jobs back, and say so") {
+  const accelsched_amount one_gpu{"gpu", 1, 0};
+  auto queue = make<accelsched_queue_spec>();
+  queue.name = "lab";
+  queue.limit = &one_gpu;
+  queue.limit_count = 1;
+  ok(accelsched_scheduler_set_queue, scheduler, &queue);
+  auto window = initialised(accelsched_reservation_spec_init);
+  window.is_maintenance = 1;
+  window.nodes = &node;
+  window.node_count = 1;
+  const accelsched_id closed = id_from(accelsched_scheduler_reserve, scheduler, 0, &window);
+
+  auto terms = initialised(accelsched_job_terms_init);
+  terms.queue = "lab";
+  submit({1, 1}, &terms);
+  const accelsched_id second = submit({1, 1}, &terms);
+  CHECK(decide()->start_count == 0);
+  ok(accelsched_scheduler_cancel_reservation, scheduler, closed);
+  CHECK(decide()->start_count == 1);
+  CHECK_THAT(why(second), mentions("limit of queue 'lab'"));
+
+  ok(accelsched_scheduler_lose_node, scheduler, 0, node);
+  CHECK(std::string{decide()->stops[0]->cause} == "node_lost");
+}
+
+TEST_CASE_METHOD(CManager, "C: a framework launches a task on an offer, once") {
+  auto framework = make<accelsched_framework_spec>();
+  framework.queue = "spark";
+  id_from(accelsched_offers_add_framework, scheduler, &framework);
+  const auto offered = decide();
+  const accelsched_offer& offer = *offered->offers[0];
+  CHECK(offer.firm->grant_count == 2);
+
+  CRequest request{2, 0.5};
+  auto task = make<accelsched_offered_task>();
+  task.firm = request;
+  const auto started = result_of<accelsched_decisions>(accelsched_offers_accept, scheduler, 0,
+                                                       offer.id, &task, 1U, ACCELSCHED_UNSET);
+  CHECK(started->starts[0]->members->placements[0]->grants[0].share == 0.5);
+  message_of(ACCELSCHED_IGNORED, accelsched_offers_decline, scheduler, 0, offer.id, 0);
+}
+
+TEST_CASE("C: a driver runs a stage near its data, and then a barrier on executors with GPUs") {
+  CRequest two_cores{2, 0};
+  CRequest with_gpus{4, 1, 2};
+  CRequest one_gpu{1, 1};
+  auto usual = make<accelsched_profile>();
+  usual.executor = two_cores;
+  auto training = make<accelsched_profile>();
+  training.executor = with_gpus;
+  training.task = one_gpu;
+  const auto slots = result_of<accelsched_slots>(accelsched_profile_slots, &training);
+  CHECK(std::string{slots->limited_by} == "gpu");
+  CHECK_THAT(slots->warnings[0], mentions("2 of 4 cpus"));
+
+  auto options = initialised(accelsched_stages_options_init);
+  options.profile = &usual;
+  options.supply = ACCELSCHED_DYNAMIC;
+  const auto own = handle_from(accelsched_stages_destroy, accelsched_stages_create, &options);
+  accelsched_stages* stages = own.get();
+  const auto decide = [&](accelsched_ms now) {
+    return result_of<accelsched_stage_decisions>(accelsched_stages_decide, stages, now);
+  };
+  const auto add = [&](const char* name, std::uint64_t fleet) {
+    CNode node{name, 0, 0};
+    auto spec = make<accelsched_executor_spec>();
+    spec.node = node;
+    spec.fleet = fleet;
+    return id_from(accelsched_stages_add_executor, stages, 0, &spec);
+  };
+
+  std::array graph{make<accelsched_stage>(), make<accelsched_stage>()};
+  const accelsched_preference near{0, nullptr, "e1", nullptr};
+  graph[0].name = "etl";
+  graph[0].tasks = 1;
+  graph[0].preferences = &near;
+  graph[0].preference_count = 1;
+  graph[1].tasks = 2;
+  graph[1].profile = &training;
+  graph[1].after = &graph[0].name;
+  graph[1].after_count = 1;
+  graph[1].barrier = 1;
+  std::array<accelsched_id, 2> ids{};
+  ok(accelsched_stages_submit, stages, 0, graph.data(), graph.size(), ids.data());
+
+  add("e1", decide(0)->demands[0]->fleet);
+  const auto etl = decide(0);
+  CHECK(etl->launches[0]->locality == ACCELSCHED_ON_HOST);
+  CHECK(result_of<accelsched_stage_status>(accelsched_stages_status, stages, ids[1])->awaits ==
+        ACCELSCHED_AWAITS_INPUTS);
+  ok(accelsched_stages_finished, stages, 0, &etl->launches[0]->task);
+
+  const auto asked = decide(0);
+  const accelsched_demand& demand = *asked->demands[1];
+  CHECK(demand.devices[0]->count == 2);
+  CHECK(demand.fleet == id_from(accelsched_stages_fleet_of, stages, &training));
+  add("e2", demand.fleet);
+  const auto train = decide(0);
+  REQUIRE(train->launch_count == 2);
+  CHECK(std::string{train->launches[1]->devices[0]->address} == "1");
+  CHECK(train->launches[1]->barrier->ranks->ranks[1]->local_rank == 1);
+
+  ok(accelsched_stages_cancel, stages, 0, ids[1]);
+  const auto over = decide(60'000);
+  CHECK(std::tuple{over->kill_count, over->release_count} == std::tuple{2, 2});
+  CHECK(over->ends[0]->result == ACCELSCHED_STAGE_CANCELLED);
+}
+
+}  // namespace
+}  // namespace accelsched::test
