@@ -51,3 +51,12 @@ if(ACCELSCHED_BUILD_BENCHMARKS)
     set_tests_properties(example.benchmark_policy PROPERTIES ENVIRONMENT BENCHMARK_FILTER=/100/)
   endif()
 endif()
+
+# What spark/run needs from this build.
+add_executable(stage_scheduler_side spark/bench/stage_scheduler_side.cpp)
+set_target_properties(stage_scheduler_side PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_link_libraries(stage_scheduler_side PRIVATE accelsched::core)
+accelsched_warnings(stage_scheduler_side)
+add_custom_target(accelsched_spark_parts)
+add_dependencies(accelsched_spark_parts accelsched_c accelsched_cli stage_scheduler_side)

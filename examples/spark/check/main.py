@@ -1,0 +1,147 @@
+"""Runs one job under stock Spark and under the plug-in, and checks where its tasks ran.
+
+usage: main.py SPARK_HOME ACCELSCHED PLUGIN_FOLDER
+"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import checks
+from cluster import Cluster, Failure, Program, Worker
+from sightings import footprint, read
+
+HERE = Path(__file__).resolve().parent
+FOUR_GPUS = HERE.parents[2] / "tests/samples/devices/topo.txt"
+# The second has room for two executors, so that hosts and executors can be told apart.
+WORKERS = (Worker("127.0.0.2", 8, 4, FOUR_GPUS), Worker("127.0.0.3", 16, 8, HERE / "topo8.txt"),
+           Worker("127.0.0.4", 8, 4, FOUR_GPUS))
+EXECUTORS = 4
+VICTIM = WORKERS[0].host
+SETTINGS = {
+    "spark.executor.memory": "512m",
+    "spark.executor.resource.gpu.amount": "4",
+    "spark.task.resource.gpu.amount": "0.5",
+    "spark.excludeOnFailure.enabled": "true",
+    # A busy machine must not make a task give up on its data.
+    "spark.locality.wait": "30s",
+    # Otherwise each reducer prefers the executors that happen to hold the previous stage's output.
+    "spark.shuffle.reduceLocality.enabled": "false",
+}
+FIXED = {"spark.executor.cores": "8"}
+# This also shows that the plug-in does not need spark.executor.cores.
+DYNAMIC = {"spark.dynamicAllocation.enabled": "true"}
+
+
+@dataclass(frozen=True)
+class Run:
+    driver: Program
+    folder: Path
+
+    def results(self) -> dict[str, object]:
+        self.driver.wait_for(lambda: self.driver.process.poll() == 0, "the job had succeeded")
+        results: dict[str, object] = json.loads((self.folder / "results.json").read_text())
+        return results
+
+    def ledger_is_clean(self, executors: int) -> bool:
+        closing = rf"ledger at exit: {executors} executors, 0 allocations held, 0 swept up"
+        return re.search(closing, self.driver.log.read_text()) is not None
+
+
+class Report:
+    def __init__(self) -> None:
+        self.failures = 0
+
+    def expect(self, holds: bool, what: str) -> None:
+        print("ok    " if holds else "FAILED", what.replace("_", " "), flush=True)
+        self.failures += not holds
+
+
+def start(cluster: Cluster, name: str, settings: Mapping[str, str], executors: int,
+          steps: Sequence[str]) -> Run:
+    folder = cluster.folder / name
+    folder.mkdir()
+    job = [str(HERE / "job.py"), str(folder), str(executors), *steps]
+    return Run(cluster.submit(name, {**SETTINGS, **settings}, job), folder)
+
+
+def print_table(stock: Run, steered: Run) -> None:
+    print("\nHosts, executors and GPUs used\n\n| Stage | Stock Spark | With accelsched |\n|---|---|---|")
+    for stage in ("etl", "barrier", "fraction"):
+        cells = (", ".join(map(str, footprint(read(run.folder, stage)))) for run in (stock, steered))
+        print(f"| {stage} | {' | '.join(cells)} |")
+    print()
+
+
+def check_full_profile(cluster: Cluster, plugin: Mapping[str, str], report: Report) -> None:
+    run = start(cluster, "dynamic", {**plugin, **DYNAMIC}, 0, ["full_profile"])
+    report.expect(run.results() == {"full_profile": list(range(10))}, "a full profile's result")
+    check = checks.full_profile_gets_its_cores_and_nvlink
+    report.expect(check(run.folder), check.__name__)
+
+
+def check_bad_setting(cluster: Cluster, plugin: Mapping[str, str], report: Report) -> None:
+    run = start(cluster, "mistaken", {**plugin, "spark.accelsched.policy": "tetris"}, 0, [])
+    run.driver.wait_for(lambda: run.driver.process.poll() is not None, "the job to end")
+    named = re.search(r"spark\.accelsched\.policy.*tetris", run.driver.log.read_text())
+    report.expect(run.driver.process.returncode != 0 and named is not None,
+                  "an unknown policy is refused by name")
+
+
+def compare_with_stock(cluster: Cluster, plugin: Mapping[str, str], report: Report) -> None:
+    """Kills a worker, so it comes last."""
+    stock = start(cluster, "stock", FIXED, EXECUTORS, ["pipeline", "links"])
+    expected = {**stock.results(), "locality": list(range(100)), "retry": list(range(10)),
+                "loss": list(range(100))}
+    for check in checks.PLACEMENT:
+        report.expect(not check(stock.folder), f"stock Spark fails: {check.__name__}")
+
+    run = start(cluster, "accelsched", {**plugin, **FIXED}, EXECUTORS, list(expected))
+    run.driver.wait_for(lambda: len(read(run.folder, "loss")) == 16, "every GPU was taken")
+    cluster.workers[VICTIM].kill()
+    (run.folder / "killed").write_text(VICTIM)
+    results = run.results()
+    for step, result in expected.items():
+        report.expect(results[step] == result, f"the result of '{step}'")
+    for check in (*checks.PLACEMENT, *checks.KEPT_FROM_SPARK):
+        report.expect(check(run.folder), check.__name__)
+    report.expect(run.ledger_is_clean(EXECUTORS - 1), "the lost executor left nothing in the ledger")
+    print_table(stock, run)
+
+
+def main() -> int:
+    spark_home, accelsched, built = (Path(argument).resolve() for argument in sys.argv[1:])
+    folder = built / "run"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    os.environ["PYSPARK_PYTHON"] = os.environ["PYSPARK_DRIVER_PYTHON"] = sys.executable
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    report = Report()
+    with Cluster(spark_home, accelsched, folder) as cluster:
+        plugin = {
+            "spark.plugins": "org.apache.spark.scheduler.accelsched.Plugin",
+            "spark.driver.extraClassPath": str(built / "accelsched-spark.jar"),
+            "spark.driver.extraLibraryPath": str(built),
+            "spark.accelsched.listings": str(cluster.listings),
+        }
+        cluster.start(WORKERS)
+        check_bad_setting(cluster, plugin, report)
+        check_full_profile(cluster, plugin, report)
+        compare_with_stock(cluster, plugin, report)
+    if report.failures:
+        print(f"{report.failures} checks failed; the logs are in {folder}", file=sys.stderr)
+    return 1 if report.failures else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(f"error: {failure}")
