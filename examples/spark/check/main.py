@@ -72,9 +72,11 @@ def start(cluster: Cluster, name: str, settings: Mapping[str, str], executors: i
 
 
 def print_table(stock: Run, steered: Run) -> None:
-    print("\nHosts, executors and GPUs used\n\n| Stage | Stock Spark | With accelsched |\n|---|---|---|")
+    print("\nHosts, executors and GPUs used\n")
+    print("| Stage | Stock Spark | With accelsched |\n|---|---|---|")
     for stage in ("etl", "barrier", "fraction"):
-        cells = (", ".join(map(str, footprint(read(run.folder, stage)))) for run in (stock, steered))
+        counts = (footprint(read(run.folder, stage)) for run in (stock, steered))
+        cells = (", ".join(map(str, count)) for count in counts)
         print(f"| {stage} | {' | '.join(cells)} |")
     print()
 
@@ -97,8 +99,8 @@ def check_bad_setting(cluster: Cluster, plugin: Mapping[str, str], report: Repor
 def compare_with_stock(cluster: Cluster, plugin: Mapping[str, str], report: Report) -> None:
     """Kills a worker, so it comes last."""
     stock = start(cluster, "stock", FIXED, EXECUTORS, ["pipeline", "links"])
-    expected = {**stock.results(), "locality": list(range(100)), "retry": list(range(10)),
-                "loss": list(range(100))}
+    expected = stock.results()
+    expected.update(locality=list(range(100)), retry=list(range(10)), loss=list(range(100)))
     for check in checks.PLACEMENT:
         report.expect(not check(stock.folder), f"stock Spark fails: {check.__name__}")
 
@@ -111,7 +113,7 @@ def compare_with_stock(cluster: Cluster, plugin: Mapping[str, str], report: Repo
         report.expect(results[step] == result, f"the result of '{step}'")
     for check in (*checks.PLACEMENT, *checks.KEPT_FROM_SPARK):
         report.expect(check(run.folder), check.__name__)
-    report.expect(run.ledger_is_clean(EXECUTORS - 1), "the lost executor left nothing in the ledger")
+    report.expect(run.ledger_is_clean(EXECUTORS - 1), "the lost executor left nothing behind")
     print_table(stock, run)
 
 
