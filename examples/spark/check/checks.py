@@ -40,7 +40,7 @@ def two_gpu_tasks_get_nvlink(folder: Path) -> bool:
 
 
 def tasks_follow_their_cached_data(folder: Path) -> bool:
-    cached = [task.executor for task in read(folder, "cache")]
+    cached = [task.executor for task in read(folder, "cache")][1::2]
     return len(set(cached)) == 4 and [task.executor for task in read(folder, "read")] == cached
 
 

@@ -93,15 +93,16 @@ def links(spark: SparkContext) -> object:
 
 
 def locality(spark: SparkContext) -> object:
-    """Caches a partition on every executor, then reads them with tasks that would fit on one."""
+    """Caches two partitions on each executor, then reads some that would pack onto two."""
 
     def read(rows: Iterable[int]) -> Iterable[int]:
         note("read")
         return rows
 
-    cached = together(spark.parallelize(range(100), EXECUTORS), "cache", needs(8).build).cache()
+    rows = spark.parallelize(range(80), 2 * EXECUTORS)
+    cached = together(rows, "cache", needs(4).build).cache()
     cached.count()
-    return cached.mapPartitions(read).withResources(needs(1).build).collect()
+    return spark.runJob(cached, read, range(1, 2 * EXECUTORS, 2))
 
 
 def retry(spark: SparkContext) -> object:

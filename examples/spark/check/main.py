@@ -100,7 +100,8 @@ def compare_with_stock(cluster: Cluster, plugin: Mapping[str, str], report: Repo
     """Kills a worker, so it comes last."""
     stock = start(cluster, "stock", FIXED, EXECUTORS, ["pipeline", "links"])
     expected = stock.results()
-    expected.update(locality=list(range(100)), retry=list(range(10)), loss=list(range(100)))
+    odd_tens = [row for row in range(80) if row // 10 % 2 == 1]
+    expected.update(locality=odd_tens, retry=list(range(10)), loss=list(range(100)))
     for check in checks.PLACEMENT:
         report.expect(not check(stock.folder), f"stock Spark fails: {check.__name__}")
 

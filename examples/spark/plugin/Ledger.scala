@@ -37,8 +37,11 @@ private class Ledger(conf: SparkConf) extends AutoCloseable with Logging {
   private var admitted = mutable.Set.empty[Node]
   private var swept = 0
 
-  /** An executor's first offer is all that it has, since tasks start only through offers. */
-  def observe(offer: WorkerOffer): Unit = {
+  /**
+   * An executor is offered with no cores until it has started. Its first offer after that is all
+   * that it has, since tasks start only through offers.
+   */
+  def observe(offer: WorkerOffer): Unit = if (offer.cores > 0) {
     val node = byExecutor.getOrElseUpdate(offer.executorId, add(offer))
     // Spark reports no end for a task that it drops unsent, such as one too large for a message.
     if (offer.cores == node.cores && node.allocations.nonEmpty) {
@@ -72,7 +75,7 @@ private class Ledger(conf: SparkConf) extends AutoCloseable with Logging {
 
   /** From now on, `take` uses these executors and no others. */
   def admitOnly(executors: Iterator[String]): Unit = {
-    val wanted = executors.map(byExecutor).to(mutable.Set)
+    val wanted = executors.flatMap(byExecutor.get).to(mutable.Set)
     for (node <- wanted if !admitted.remove(node)) Native.setCordoned(handle, node.id, false)
     for (node <- admitted) Native.setCordoned(handle, node.id, true)
     admitted = wanted
