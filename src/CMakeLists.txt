@@ -54,6 +54,7 @@ accelsched_library(io
   io/slurm/blocks.cpp io/slurm/host_list.cpp io/slurm/tree.cpp
   io/smi/fields.cpp io/smi/list.cpp io/smi/listing.cpp io/smi/matrix.cpp io/smi/query.cpp
   io/smi/report.cpp
+  io/snapshot/cluster.cpp io/snapshot/envelope.cpp io/snapshot/scheduler.cpp
   io/spark/addresses.cpp io/spark/advice.cpp io/spark/application.cpp io/spark/conf.cpp
   io/spark/fill.cpp io/spark/options.cpp io/spark/plan.cpp io/spark/pools.cpp io/spark/requests.cpp
   io/spark/settings.cpp io/spark/units.cpp io/spark/yarn_keys.cpp

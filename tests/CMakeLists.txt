@@ -20,6 +20,7 @@ add_executable(accelsched_tests
   io/nvidia_smi_test.cpp
   io/openb_test.cpp
   io/real_listings_test.cpp
+  io/snapshot_test.cpp
   io/spark_files_test.cpp
   io/spark_options_test.cpp
   io/spark_plan_test.cpp
@@ -47,6 +48,7 @@ add_executable(accelsched_tests
   stage/scheduler/all.cpp
   stage/slots_test.cpp
   support/arbitrary.cpp
+  support/failing_memory.cpp
   support/fake_driver.cpp
   support/gang_rig.cpp
   support/host.cpp

@@ -8,6 +8,7 @@
 #include <accelsched/c/placement.h>
 #include <accelsched/c/probe.h>
 #include <accelsched/c/scheduler.h>
+#include <accelsched/c/snapshot.h>
 #include <accelsched/c/stages.h>
 
 #endif

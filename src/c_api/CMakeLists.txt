@@ -1,6 +1,6 @@
 accelsched_library(c_static
   calls.cpp cluster.cpp from_c.cpp job_values.cpp placement.cpp probe.cpp scheduler.cpp
-  stage_values.cpp stages.cpp to_c.cpp)
+  snapshot.cpp stage_values.cpp stages.cpp to_c.cpp)
 target_link_libraries(accelsched_c_static PRIVATE accelsched::probe accelsched::sim)
 set_source_files_properties(calls.cpp PROPERTIES
   COMPILE_DEFINITIONS ACCELSCHED_VERSION="${PROJECT_VERSION}")

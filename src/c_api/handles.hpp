@@ -11,6 +11,8 @@ struct accelsched_cluster {
   /// Null if a scheduler owns it.
   std::shared_ptr<accelsched::Cluster> own;
   const accelsched::Cluster* view;
+  /// From a snapshot, for the placers that are made on it.
+  std::string learned{};
 };
 
 struct accelsched_inventory {

@@ -3,6 +3,7 @@
 #include <accelsched/placement/placer.hpp>
 
 #include "from_c.hpp"
+#include "snapshot.hpp"
 #include "to_c.hpp"
 
 using namespace accelsched;
@@ -71,12 +72,24 @@ accelsched_status accelsched_placer_create(accelsched_cluster* cluster,
   return guarded(error, [&] {
     accelsched_placer*& result = output(made);
     const auto chosen = sized_or(options, "the options");
-    result = new accelsched_placer{ledger_of(cluster), policy_named(chosen.policy, "lookahead"),
+    AnyPolicy policy = policy_named(chosen.policy, "lookahead");
+    policy.restore(given(cluster, "the cluster").learned);
+    result = new accelsched_placer{ledger_of(cluster), std::move(policy),
                                    texts_of(chosen.levels, chosen.level_count, "the levels")};
   });
 }
 
 void accelsched_placer_destroy(accelsched_placer* placer) { delete placer; }
+
+accelsched_status accelsched_placer_snapshot(const accelsched_placer* placer,
+                                             const accelsched_text** snapshot,
+                                             accelsched_error* error) {
+  return guarded(error, [&] {
+    const accelsched_text*& result = output(snapshot);
+    const accelsched_placer& stored = given(placer, "the placer");
+    result = result_of(io::snapshot_of(*stored.cluster, stored.tasks.policy()));
+  });
+}
 
 accelsched_status accelsched_placer_place(accelsched_placer* placer,
                                           const accelsched_request* request,

@@ -2,6 +2,7 @@
 #include <accelsched/scheduling/scheduler.hpp>
 
 #include "job_values.hpp"
+#include "snapshot.hpp"
 
 using namespace accelsched;
 using namespace accelsched::c_api;
@@ -36,6 +37,40 @@ accelsched_status accelsched_scheduler_create(const accelsched_scheduler_options
 }
 
 void accelsched_scheduler_destroy(accelsched_scheduler* scheduler) { delete scheduler; }
+
+accelsched_status accelsched_scheduler_snapshot(const accelsched_scheduler* scheduler,
+                                                const accelsched_text** snapshot,
+                                                accelsched_error* error) {
+  return guarded(error, [&] {
+    const accelsched_text*& result = output(snapshot);
+    if (given(scheduler, "the scheduler").undelivered)
+      throw InvalidInput("decisions are waiting to be handed over; call decide first");
+    result = result_of(io::snapshot_of(scheduler->scheduler));
+  });
+}
+
+accelsched_status accelsched_scheduler_restore(const accelsched_text* snapshot,
+                                               const accelsched_scheduler_options* options,
+                                               accelsched_scheduler** made,
+                                               accelsched_error* error) {
+  return guarded(error, [&] {
+    accelsched_scheduler*& result = output(made);
+    auto [settings, order, policy] = scheduler_parts_of(options);
+    result = new accelsched_scheduler{io::restore_scheduler(
+        snapshot_in(snapshot), std::move(settings), std::move(order), std::move(policy))};
+  });
+}
+
+accelsched_status accelsched_scheduler_jobs(const accelsched_scheduler* scheduler,
+                                            const accelsched_ids** jobs, accelsched_error* error) {
+  return guarded(error, [&] {
+    const accelsched_ids*& result = output(jobs);
+    const std::vector<JobId> ids = given(scheduler, "the scheduler").scheduler.jobs();
+    result = Arena::result([&](Arena& arena) {
+      return accelsched_ids{sizeof(accelsched_ids), ids_in(arena, ids), ids.size()};
+    });
+  });
+}
 
 accelsched_status accelsched_scheduler_decide(accelsched_scheduler* scheduler, accelsched_ms now,
                                               const accelsched_decisions** decisions,
@@ -240,10 +275,12 @@ accelsched_status accelsched_scheduler_job_status(accelsched_scheduler* schedule
     const auto id = handle<JobId>(job);
     const std::optional<Wait> wait = inner.why(id);
     result = Arena::result([&](Arena& arena) {
-      return accelsched_job_status{sizeof(accelsched_job_status), static_cast<int>(inner.state(id)),
+      return accelsched_job_status{sizeof(accelsched_job_status),
+                                   static_cast<int>(inner.state(id)),
                                    arena.keep(to_c(arena, inner.cluster(), inner.members(id))),
                                    arena.text(wait ? to_string(*wait) : ""),
-                                   ms_of(wait ? wait->estimated_start : std::nullopt)};
+                                   ms_of(wait ? wait->estimated_start : std::nullopt),
+                                   inner.run_of(id).value_or(RunId{}).attempt};
     });
   });
 }

@@ -1,5 +1,6 @@
 #include <accelsched/io/files.hpp>
 
+#include <fcntl.h>
 #include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,12 +13,12 @@
 #include <memory>
 #include <system_error>
 
+#include "bytes.hpp"
+
 namespace accelsched::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t max_file_size = std::size_t{1} << 30U;
 
 struct CloseFile {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
@@ -27,19 +28,6 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 [[noreturn]] void fail(const fs::path& path, const std::string& action) {
   const std::string cause = std::generic_category().message(errno);
   throw FileError(path.string(), "cannot " + action + ": " + cause);
-}
-
-std::string read_bytes(const fs::path& path) {
-  const File file{std::fopen(path.c_str(), "rb")};
-  if (!file) fail(path, "read");
-  std::string bytes;
-  std::array<char, 1U << 16U> block{};
-  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
-    bytes.append(block.data(), size);
-    if (bytes.size() > max_file_size) throw FileError(path.string(), "is larger than 1 GiB");
-  }
-  if (std::ferror(file.get()) != 0) fail(path, "read");
-  return bytes;
 }
 
 /// Converting UTF-8 to itself checks it.
@@ -114,8 +102,14 @@ class Draft {
   }
 
   void put_in_place() {
-    if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail(path_, "write");
+    if (draft_.empty()) return;
+    if (std::rename(draft_.c_str(), target_.c_str()) != 0) fail(path_, "write");
     draft_.clear();
+    // The new name outlasts a power cut once its folder is on disk. Not every file system can say.
+    const int folder = ::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
+    if (folder < 0) return;
+    fsync(folder);
+    close(folder);
   }
 
  private:
@@ -137,6 +131,19 @@ class Draft {
 };
 
 }  // namespace
+
+std::string read_bytes(const fs::path& path) {
+  const File file{std::fopen(path.c_str(), "rb")};
+  if (!file) fail(path, "read");
+  std::string bytes;
+  std::array<char, 1U << 16U> block{};
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    bytes.append(block.data(), size);
+    if (bytes.size() > max_file_size) throw FileError(path.string(), "is larger than 1 GiB");
+  }
+  if (std::ferror(file.get()) != 0) fail(path, "read");
+  return bytes;
+}
 
 TextFile read_text(const fs::path& path) { return {path.string(), decode(path, read_bytes(path))}; }
 

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "calls.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace accelsched::test {
 namespace {
@@ -30,6 +31,54 @@ struct CManager {
     return result_of<accelsched_job_status>(accelsched_scheduler_job_status, scheduler, job)->why;
   }
 };
+
+TEST_CASE("C: a scheduler is restored from a file, and carries on") {
+  const CManager host;
+  const accelsched_id first = host.submit({8, 0});
+  const accelsched_id second = host.submit({8, 0});
+  const accelsched_run run = host.decide()->starts[0]->run;
+  const testing::ScratchFolder folder;
+  ok(accelsched_snapshot_write, (folder / "state").c_str(),
+     result_of<accelsched_text>(accelsched_scheduler_snapshot, host.scheduler).get());
+
+  const auto stored =
+      result_of<accelsched_text>(accelsched_snapshot_read, (folder / "state").c_str());
+  const auto again = handle_from(accelsched_scheduler_destroy, accelsched_scheduler_restore,
+                                 stored.get(), nullptr);
+  CHECK(result_of<accelsched_ids>(accelsched_scheduler_jobs, again.get())->count == 2);
+  CHECK(result_of<accelsched_job_status>(accelsched_scheduler_job_status, again.get(), first)
+            ->attempt == 1);
+  ok(accelsched_scheduler_finished, again.get(), 10, &run);
+  CHECK(result_of<accelsched_decisions>(accelsched_scheduler_decide, again.get(), 10)
+            ->starts[0]
+            ->run.job == second);
+
+  const accelsched_text cut{stored->text, stored->length - 1};
+  accelsched_scheduler* none = nullptr;
+  CHECK_THAT(message_of(ACCELSCHED_FILE_ERROR, accelsched_scheduler_restore, &cut, nullptr, &none),
+             mentions("cut short"));
+}
+
+TEST_CASE("C: a placer on a restored cluster has what the first had learned") {
+  const auto cluster = handle_from(accelsched_cluster_destroy, accelsched_cluster_create);
+  id_from(accelsched_cluster_add_node, cluster.get(), CNode{"a", 8, 2}.get());
+  const auto placer_on = [](const auto& ledger) {
+    return handle_from(accelsched_placer_destroy, accelsched_placer_create, ledger.get(), nullptr);
+  };
+  const auto bytes_of = [](const auto& placer) {
+    const auto snapshot = result_of<accelsched_text>(accelsched_placer_snapshot, placer.get());
+    return std::string{snapshot->text, snapshot->length};
+  };
+  const auto placer = placer_on(cluster);
+  result_of<accelsched_placement>(accelsched_placer_place, placer.get(), CRequest{1, 0.5}.get(),
+                                  nullptr);
+  const std::string learned = bytes_of(placer);
+  CHECK(learned != bytes_of(placer_on(cluster)));
+
+  const accelsched_text stored{learned.data(), learned.size()};
+  CHECK(bytes_of(placer_on(handle_from(accelsched_cluster_destroy, accelsched_cluster_restore,
+                                       &stored))) == learned);
+}
 
 TEST_CASE("C: an urgent job has another reclaimed, which is stopped at the deadline") {
   auto options = initialised(accelsched_scheduler_options_init);

@@ -177,7 +177,7 @@ TEST_CASE("Maintenance clears its nodes by its start, and lets short work in unt
   host.run_until(10);
   const Reclaim inverse = host["elastic"].reclaims.at(0);
   CHECK(host.scheduler.answer(host.now, inverse.id, false));
-  CHECK(host.scheduler.reclaim(inverse.id)->answer == Answer::declined);
+  CHECK(host.scheduler.reclaim(inverse.id)->answer == Reclaim::Answer::declined);
   host.run_until(1000);
   CHECK(host.size_of("elastic") == 1);
   host.run_until(3000);

@@ -164,6 +164,7 @@ typedef struct accelsched_job_status {
   /* Why it is waiting, in words and numbers; empty if it is not. */
   const char* why;
   accelsched_ms estimated_start;
+  uint64_t attempt; /* of its run; zero unless it is running */
 } accelsched_job_status;
 
 /* Each sets the first `size` bytes to the defaults. */

@@ -28,12 +28,10 @@ class BasicCluster {
 
   NodeId add_node(NodeSpec spec) {
     Node node{std::move(spec)};
-    if (find_node(node.name())) throw InvalidInput("node '" + node.name() + "' exists already");
-    expect_known_units(node);
+    expect_new(node);
     changes_.reserve(nodes_.slot_count() + 1);
     const NodeId id = nodes_.insert({.node = node, .state = NodeState::idle(node.hardware())});
-    by_name_.insert(id.slot, detail::Hasher{}.add(node.name()).value());
-    detail::Bookkeeper{capacity_, detail::Entry::add}.book(node.hardware());
+    enter(id, node);
     revise(id);
     return id;
   }
@@ -225,6 +223,9 @@ class BasicCluster {
   }
 
  private:
+  template <class>
+  friend struct detail::Stored;
+
   static constexpr std::uint32_t none = UINT32_MAX;
 
   struct Row {
@@ -244,6 +245,16 @@ class BasicCluster {
     const Row* row = nodes_.find(id);
     if (row == nullptr) throw InvalidInput("the node is not in this cluster");
     return *row;
+  }
+
+  void expect_new(const Node& node) const {
+    if (find_node(node.name())) throw InvalidInput("node '" + node.name() + "' exists already");
+    expect_known_units(node);
+  }
+
+  void enter(NodeId id, const Node& node) {
+    by_name_.insert(id.slot, detail::Hasher{}.add(node.name()).value());
+    detail::Bookkeeper{capacity_, detail::Entry::add}.book(node.hardware());
   }
 
   void expect_known_units(const Node& node) const {

@@ -55,6 +55,8 @@ class ChangeLog {
   }
 
   [[nodiscard]] Cursor now() const { return now_; }
+  /// For a table that carries on from a stored one.
+  void skip_to(Cursor now) { now_ = std::max(now_, now); }
 
   /// The row untouched for longest. The log must not be empty.
   [[nodiscard]] std::uint32_t oldest() const { return oldest_; }

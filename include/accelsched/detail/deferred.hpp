@@ -7,4 +7,8 @@ namespace accelsched::detail {
 /// This keeps the umbrella header within its compile-time budget.
 struct Deferred {};
 
+/// See archive.hpp.
+template <class Type>
+struct Stored;
+
 }  // namespace accelsched::detail

@@ -29,6 +29,8 @@ class AnyPolicy {
   bool indexable() { return held_->indexable(); }
   void observe(const Request& request, const Census& census) { held_->observe(request, census); }
   std::uint64_t epoch() { return held_->epoch(); }
+  [[nodiscard]] std::string save() const { return held_->save(); }
+  void restore(std::string_view state) { held_->restore(state); }
 
   /// False if the policy has no `check`, so that there is no need to ask.
   [[nodiscard]] bool has_check() const { return held_->has_check(); }
@@ -44,6 +46,8 @@ class AnyPolicy {
     virtual bool indexable() = 0;
     virtual void observe(const Request&, const Census&) = 0;
     virtual std::uint64_t epoch() = 0;
+    [[nodiscard]] virtual std::string save() const = 0;
+    virtual void restore(std::string_view) = 0;
     [[nodiscard]] virtual bool has_check() const = 0;
   };
 
@@ -66,6 +70,8 @@ class AnyPolicy {
       hooks::observe(policy, request, census);
     }
     std::uint64_t epoch() override { return hooks::epoch(policy); }
+    [[nodiscard]] std::string save() const override { return hooks::save(policy); }
+    void restore(std::string_view state) override { hooks::restore(policy, state); }
     [[nodiscard]] bool has_check() const override { return Filter<Type>; }
 
     Type policy;

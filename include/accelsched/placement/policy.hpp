@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <accelsched/placement/candidate.hpp>
@@ -33,6 +34,8 @@ struct Objection {
 ///     bool indexable()                                  // true by default; never changes
 ///     void observe(const Request&, const Census&)       // before each decision
 ///     std::uint64_t epoch()                             // a change drops all cached answers
+///     std::string save() const                          // what it has learned, for a snapshot
+///     void restore(std::string_view)                    // before first use; may be another's
 ///
 /// Within an epoch, an indexable policy's first three functions depend on their argument alone.
 /// Equal scores go to the lowest `tie_rank`, then the lowest slot, then the lowest devices.
@@ -42,7 +45,7 @@ concept Policy = std::move_constructible<Type> &&
   { policy.score(candidate) } -> std::integral;
 };
 
-/// Rules candidates out. It may also have `indexable`, `observe` and `epoch`, as a policy may.
+/// Rules candidates out. It may also have a policy's functions from `indexable` on.
 template <class Type>
 concept Filter = std::move_constructible<Type> &&
     requires(Type& filter, const Candidate& candidate) {
@@ -108,6 +111,24 @@ std::uint64_t epoch(Type& policy) {
     return policy.epoch();
   } else {
     return 0;
+  }
+}
+
+template <class Type>
+std::string save(const Type& policy) {
+  if constexpr (
+      requires { policy.save(); } || requires { &Type::save; }) {
+    return policy.save();
+  } else {
+    return {};
+  }
+}
+
+template <class Type>
+void restore(Type& policy, std::string_view state) {
+  if constexpr (
+      requires { policy.restore(state); } || requires { &Type::restore; }) {
+    if (!state.empty()) policy.restore(state);
   }
 }
 

@@ -63,10 +63,10 @@ struct Start {
   friend bool operator==(const Start&, const Start&) = default;
 };
 
-enum class Answer : std::uint8_t { none, accepted, declined };
-
 /// Give these back by then, for this reason; and report it with `Scheduler::vacated`.
 struct Reclaim {
+  enum class Answer : std::uint8_t { none, accepted, declined };
+
   ReclaimId id{};
   RunId run{};
   std::vector<AllocationId> allocations{};

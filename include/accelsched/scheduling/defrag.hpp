@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <accelsched/cluster/cluster.hpp>
+#include <accelsched/placement/policy.hpp>
 #include <accelsched/scheduling/job.hpp>
 
 namespace accelsched {
@@ -98,8 +99,36 @@ class DefragView {
                                                            std::span<const NodeId> nodes) = 0;
 };
 
-/// A policy. It may keep state between calls.
-using Defrag = std::function<DefragPlan(DefragView&)>;
+/// Any policy, or none. A policy is called as `DefragPlan(DefragView&)`. One that keeps state
+/// between calls may have `save` and `restore`, as a placement policy may.
+class Defrag {
+ public:
+  Defrag() = default;
+
+  template <class Type>
+  requires(!std::same_as<Type, Defrag> && std::is_invocable_r_v<DefragPlan, Type&, DefragView&>)
+      Defrag(Type policy)
+      : plan_(std::move(policy)),
+        save_([](const Planning& held) { return hooks::save(*held.target<Type>()); }),
+        restore_([](Planning& held, std::string_view state) {
+          hooks::restore(*held.target<Type>(), state);
+        }) {}
+
+  explicit operator bool() const { return static_cast<bool>(plan_); }
+  DefragPlan operator()(DefragView& view) const { return plan_(view); }
+
+  [[nodiscard]] std::string save() const { return plan_ ? save_(plan_) : std::string{}; }
+  void restore(std::string_view state) {
+    if (plan_) restore_(plan_, state);
+  }
+
+ private:
+  using Planning = std::function<DefragPlan(DefragView&)>;
+
+  Planning plan_;
+  std::string (*save_)(const Planning&) = nullptr;
+  void (*restore_)(Planning&, std::string_view) = nullptr;
+};
 
 /// Limits on any policy.
 struct DisruptionBudget {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <accelsched/scheduling/defrag.hpp>
+#include <accelsched/scheduling/detail/stored.hpp>
 
 namespace accelsched {
 
@@ -55,7 +56,7 @@ class DemandDefrag {
       const auto known = tabs_.find(job.job);
       if (known == tabs_.end() && !is_due(job, now)) continue;
       Tab tab = known != tabs_.end() ? known->second : Tab{};
-      tab.spent += tab.idle * seconds(now - std::exchange(tab.as_of, now));
+      tab.spent += tab.idle * detail::seconds_in(now - std::exchange(tab.as_of, now));
       std::optional<Drain> drain = drain_for(view, job, tab);
       if (!drain) {
         ++failures;
@@ -69,25 +70,28 @@ class DemandDefrag {
     return plan;
   }
 
+  [[nodiscard]] std::string save() const { return detail::save_learned(title, tabs_); }
+  void restore(std::string_view state) { detail::restore_learned(title, state, tabs_); }
+
  private:
+  static constexpr std::string_view title = "demand defrag 1";
+
   /// What waiting has cost one drain so far.
   struct Tab {
     std::vector<NodeId> nodes{};
     Time as_of{};
     double idle = 0;
     double spent = 0;
+
+    static void fields(auto& archive, auto& it) { archive(it.nodes, it.as_of, it.idle, it.spent); }
   };
 
-  static double seconds(Duration duration) {
-    return std::chrono::duration<double>(duration).count();
-  }
-
   [[nodiscard]] bool is_due(const BlockedJob& job, Time now) const {
-    double patience = seconds(options_.patience);
+    double patience = detail::seconds_in(options_.patience);
     for (int power = 0; power < options_.patience_power && patience > 0; ++power)
       patience *= std::max(job.nodes, 1.0);
     return job.nodes > options_.small_job.to_double() &&
-           seconds(now - job.waiting_since) >= patience;
+           detail::seconds_in(now - job.waiting_since) >= patience;
   }
 
   /// Only a smaller job is stopped, so that no two jobs can take turns at evicting each other.
@@ -99,7 +103,7 @@ class DemandDefrag {
     }
     const Duration lost =
         run.unsaved + (at - now) + (run.can_move ? Duration{} : options_.requeue_cost);
-    return options_.lost_work_cost.to_double() * run.size * seconds(lost);
+    return options_.lost_work_cost.to_double() * run.size * detail::seconds_in(lost);
   }
 
   std::optional<Drain> drain_for(DefragView& view, const BlockedJob& job, Tab& tab) const {
@@ -109,7 +113,8 @@ class DemandDefrag {
       if (!run.end && evicting) return evicting;
       // With nothing else to go by, a run lasts as long again.
       const double waiting =
-          job.size * seconds(run.end ? *run.end - now : now - run.started + options_.interval);
+          job.size *
+          detail::seconds_in(run.end ? *run.end - now : now - run.started + options_.interval);
       return std::min(waiting, evicting.value_or(waiting));
     };
     std::optional<Clearance> found = view.clearance(job.job, price, tab.nodes);
@@ -139,7 +144,7 @@ class DemandDefrag {
     std::sort(moments.begin(), moments.end());
     std::optional<std::pair<double, Time>> best;
     for (const Time moment : moments) {
-      std::optional<double> cost = job.size * seconds(moment - now);
+      std::optional<double> cost = job.size * detail::seconds_in(moment - now);
       for (auto run = runs.begin(); cost && run != runs.end(); ++run) {
         if (run->end && *run->end <= moment) continue;
         const std::optional<double> evicting = eviction_cost(job, *run, now, moment);

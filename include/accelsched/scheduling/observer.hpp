@@ -7,6 +7,10 @@
 
 namespace accelsched {
 
+namespace detail {
+class Tap;
+}
+
 struct JobEvent {
   enum class Kind : std::uint8_t {
     submitted,
@@ -52,6 +56,10 @@ class Observer {
   virtual ~Observer() = default;
   virtual void on_event(const JobEvent& /*event*/) {}
   virtual void on_counters(Time /*now*/, const Counters& /*counters*/) {}
+
+ private:
+  friend class detail::Tap;
+  bool is_tap_ = false;
 };
 
 }  // namespace accelsched

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <accelsched/scheduling/detail/engine.hpp>
+#include <accelsched/scheduling/detail/reception.hpp>
 
 namespace accelsched {
 
@@ -13,59 +13,45 @@ namespace accelsched {
 /// with the scheduler's `Decisions`. As there, a call about something that is over returns false.
 class OfferDesk {
  public:
-  FrameworkId add_framework(FrameworkSpec spec) { return engine_->frameworks.add(std::move(spec)); }
+  FrameworkId add_framework(FrameworkSpec spec) {
+    return reception_->make(detail::calls::AddFramework{std::move(spec)});
+  }
 
   /// Its offers are rescinded, and its tasks run on.
-  bool remove_framework(FrameworkId id) { return with(id, &detail::Frameworks::remove); }
+  bool remove_framework(FrameworkId id) {
+    return reception_->make(detail::calls::RemoveFramework{id});
+  }
 
   /// No more offers until `revive`, which also lifts the framework's refusals.
-  bool suppress(FrameworkId id) { return with(id, &detail::Frameworks::suppress); }
-  bool revive(FrameworkId id) { return with(id, &detail::Frameworks::revive); }
+  bool suppress(FrameworkId id) { return reception_->make(detail::calls::Suppress{id}); }
+  bool revive(FrameworkId id) { return reception_->make(detail::calls::Revive{id}); }
 
   /// Declares the largest request that the framework has waiting. It queues like a job, so that
   /// room is booked, preempted or drained for it, and when it could start the framework is offered
   /// that room, once. A new declaration replaces the last.
   bool declare(Time now, FrameworkId id, const Request& largest, std::int32_t priority = 0) {
-    detail::expect_valid(now, "the time");
-    return with(id, [&](detail::Frameworks& desk, detail::Framework& framework) {
-      desk.claim(now, framework, largest, priority);
-    });
+    return reception_->make(detail::calls::Declare{now, id, largest, priority});
   }
-  bool retract(FrameworkId id) { return with(id, &detail::Frameworks::drop_claim); }
+  bool retract(FrameworkId id) { return reception_->make(detail::calls::Retract{id}); }
 
   /// Starts all the tasks, or none and leaves the offer open. What they leave of it is declined. An
   /// offer that is no longer open is refused as `stale`.
   Outcome<std::vector<Start>> accept(Time now, OfferId id, std::span<const OfferedTask> tasks,
                                      Duration refuse_for = default_refusal) {
-    if (!is_open(now, id, refuse_for)) return detail::refusal_by(Rule::stale);
-    return engine_->frameworks.accept(id, tasks, refuse_for);
+    return reception_->make(
+        detail::calls::Accept{now, id, {tasks.begin(), tasks.end()}, refuse_for});
   }
 
   /// For that long, the framework is offered this node only if there is more on it.
   bool decline(Time now, OfferId id, Duration refuse_for = default_refusal) {
-    if (!is_open(now, id, refuse_for)) return false;
-    engine_->frameworks.decline(id, refuse_for);
-    return true;
+    return reception_->make(detail::calls::Decline{now, id, refuse_for});
   }
 
  private:
   friend class Scheduler;
-  explicit OfferDesk(detail::Engine& engine) : engine_(&engine) {}
+  explicit OfferDesk(detail::Reception& reception) : reception_(&reception) {}
 
-  bool is_open(Time now, OfferId id, Duration refuse_for) {
-    detail::expect_valid(refuse_for, "the time to refuse for");
-    engine_->books.advance_to(now);
-    return engine_->books.heeds(engine_->offer_book.find(id) != nullptr);
-  }
-
-  template <class Action>
-  bool with(FrameworkId id, Action action) {
-    detail::Framework* framework = engine_->offer_book.frameworks.find(id);
-    if (framework != nullptr) std::invoke(action, engine_->frameworks, *framework);
-    return engine_->books.heeds(framework != nullptr);
-  }
-
-  detail::Engine* engine_;
+  detail::Reception* reception_;
 };
 
 }  // namespace accelsched

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <accelsched/scheduling/defrag.hpp>
+#include <accelsched/scheduling/detail/stored.hpp>
 
 namespace accelsched {
 
@@ -46,7 +47,16 @@ class PeriodicDefrag {
     return plan;
   }
 
+  [[nodiscard]] std::string save() const {
+    return detail::save_learned(title, next_cycle_, credit_);
+  }
+  void restore(std::string_view state) {
+    detail::restore_learned(title, state, next_cycle_, credit_);
+  }
+
  private:
+  static constexpr std::string_view title = "periodic defrag 1";
+
   void add_drains(const DefragView& view, std::size_t allowed, std::vector<Drain>& drains) const {
     std::set<NodeId> draining;
     for (const Drain& drain : drains) draining.insert(drain.nodes.begin(), drain.nodes.end());
@@ -88,7 +98,7 @@ class PeriodicDefrag {
           options_.graceful ? std::max(run.safe_until, run.started + options_.retirement) : now;
       const Duration left = std::max(retired - now, run.grace);
       drain.ready_by = std::max(drain.ready_by, now + left);
-      drain.lost += run.size * std::chrono::duration<double>(run.unsaved + left).count();
+      drain.lost += run.size * detail::seconds_in(run.unsaved + left);
       (run.preemptible ? drain.evict : drain.wait).push_back(run.job);
     }
     return drain;

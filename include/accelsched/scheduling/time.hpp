@@ -36,6 +36,10 @@ inline void expect_valid(Time time, const char* what) {
   throw InvalidInput(std::string(what) + " is over 70,000 years from the epoch");
 }
 
+inline double seconds_in(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
 /// The exact number: "90", "0.25".
 inline std::string in_seconds(Duration duration) {
   const std::int64_t count = duration.count();

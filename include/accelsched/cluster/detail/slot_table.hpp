@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <accelsched/cluster/handles.hpp>
+#include <accelsched/detail/deferred.hpp>
 
 namespace accelsched::detail {
 
@@ -61,11 +62,22 @@ class SlotTable {
     return std::as_const(*this).find(id) != nullptr ? &(*this)[id.slot] : nullptr;
   }
 
+  /// Calls `visit(id, value)` for each live one, by slot.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (std::size_t slot = 0; slot < slot_count_; ++slot) {
+      if (const Value* value = at(slot)) visit(id_at(slot), *value);
+    }
+  }
+
   /// The slot must be filled.
   Value& operator[](std::size_t slot) { return *slot_at(slot).value; }
   const Value& operator[](std::size_t slot) const { return *slot_at(slot).value; }
 
  private:
+  template <class>
+  friend struct Stored;
+
   static constexpr std::uint32_t none = UINT32_MAX;
   static constexpr std::size_t chunk_size = 128;
 

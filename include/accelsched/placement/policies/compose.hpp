@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <tuple>
 #include <utility>
+#include <vector>
 
+#include <accelsched/detail/archive.hpp>
 #include <accelsched/placement/policy.hpp>
 
 namespace accelsched {
@@ -66,7 +68,25 @@ class WeightedSum {
     return all.value();
   }
 
+  [[nodiscard]] std::string save() const {
+    return std::apply(
+        [](const auto&... parts) {
+          return detail::save_learned(title, std::vector{hooks::save(parts.policy)...});
+        },
+        parts_);
+  }
+
+  void restore(std::string_view state) {
+    std::vector<std::string> states;
+    detail::restore_learned(title, state, states);
+    states.resize(1 + sizeof...(Rest));
+    auto next = states.begin();
+    for_each([&](auto& part) { hooks::restore(part.policy, *next++); });
+  }
+
  private:
+  static constexpr std::string_view title = "weighted sum 1";
+
   template <class Visit>
   void for_each(Visit visit) {
     std::apply([&](auto&... parts) { (visit(parts), ...); }, parts_);
@@ -89,6 +109,8 @@ struct Indifferent {
     hooks::observe(filter, request, census);
   }
   std::uint64_t epoch() { return hooks::epoch(filter); }
+  [[nodiscard]] std::string save() const { return hooks::save(filter); }
+  void restore(std::string_view state) { hooks::restore(filter, state); }
 };
 
 }  // namespace detail

@@ -43,10 +43,10 @@ class Lookahead {
     const std::size_t nodes = census.slot_count();
     const std::size_t half_life =
         half_life_ != 0 ? half_life_ : std::max<std::size_t>(4 * nodes, 1000);
-    for (unfaded_ += detail::RequestMix::fades_per_half_life; unfaded_ >= half_life;
-         unfaded_ -= half_life) {
-      mix_.fade();
-    }
+    constexpr std::size_t fades = detail::RequestMix::fades_per_half_life;
+    // What was restored may have been counted toward a far longer half-life.
+    unfaded_ = std::min(unfaded_, half_life);
+    for (unfaded_ += fades; unfaded_ >= half_life; unfaded_ -= half_life) mix_.fade();
     mix_.add(request);
 
     // Epochs double in length up to their limit, so the first requests are learned from at once.
@@ -59,7 +59,18 @@ class Lookahead {
 
   [[nodiscard]] std::uint64_t epoch() const { return epoch_start_; }
 
+  template <class = detail::Deferred>
+  [[nodiscard]] std::string save() const {
+    return detail::save_learned(title, mix_, outlook_, unfaded_, seen_, epoch_start_);
+  }
+  template <class = detail::Deferred>
+  void restore(std::string_view state) {
+    detail::restore_learned(title, state, mix_, outlook_, unfaded_, seen_, epoch_start_);
+  }
+
  private:
+  static constexpr std::string_view title = "lookahead 1";
+
   std::size_t half_life_ = 0;
   std::size_t epoch_length_ = 0;
   detail::RequestMix mix_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <accelsched/detail/archive.hpp>
 #include <accelsched/detail/hash.hpp>
 #include <accelsched/placement/policy.hpp>
 
@@ -34,7 +35,18 @@ class RandomFit {
     return picked;
   }
 
+  template <class = detail::Deferred>
+  [[nodiscard]] std::string save() const {
+    return detail::save_learned(title, draw_);
+  }
+  template <class = detail::Deferred>
+  void restore(std::string_view state) {
+    detail::restore_learned(title, state, draw_);
+  }
+
  private:
+  static constexpr std::string_view title = "random fit 1";
+
   [[nodiscard]] std::uint64_t roll(std::uint64_t salt) const {
     return detail::Hasher{}.add(draw_).add(salt).value();
   }

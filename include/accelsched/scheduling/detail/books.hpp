@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <map>
 #include <optional>
 #include <set>
@@ -73,13 +74,10 @@ struct Books {
   Decisions decisions;
   std::deque<JobEvent> events;
   Counters counters;
+  /// From the host's code, where it could not be passed on. The next `decide` does that.
+  std::exception_ptr held_back_exception;
 
   [[nodiscard]] Time now() const { return timeline.now(); }
-
-  void advance_to(Time time) {
-    expect_valid(time, "the time");
-    timeline.advance_to(time);
-  }
 
   /// Room has come free before the plans counted on it.
   void note_windfall() {

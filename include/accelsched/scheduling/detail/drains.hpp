@@ -62,6 +62,9 @@ class Drains {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   struct Entry {
     Drain drain;
     Closure closure{};
@@ -95,9 +98,7 @@ class Drains {
       books_.call_by(books_.now());  // the pass is over, and has not seen this room
     }
     if (!entry->drain.for_job) {
-      for (const ReclaimId id : entry->reclaims) {
-        if (reclaims_.let_go(id)) planner_.forget_all();
-      }
+      lines_.withdraw(entry->reclaims);
       books_.timeline.remove(entry->closure);
       books_.note_windfall();
     }
@@ -108,8 +109,7 @@ class Drains {
   [[nodiscard]] std::optional<double> allowance() const {
     const std::optional<double> hours = books_.options.disruption.lost_hours_per_day;
     if (!hours) return std::nullopt;
-    const double repaid =
-        *hours / 24 * std::chrono::duration<double>(books_.now() - owed_as_of_).count();
+    const double repaid = *hours / 24 * seconds_in(books_.now() - owed_as_of_);
     return *hours * 3600 - std::max(owed_ - repaid, 0.0);
   }
 
@@ -199,8 +199,7 @@ class Drains {
         continue;
       }
       const Time deadline = deadline_for(*job, drain);
-      drain.lost += facts.size *
-                    std::chrono::duration<double>(job->unsaved_at(deadline, facts.started)).count();
+      drain.lost += facts.size * seconds_in(job->unsaved_at(deadline, facts.started));
       Matcher& matcher = books_.present(job->queue, job->end_if_started(deadline));
       // Room is not kept idle for longer than it takes the job to stop.
       const bool may_move =

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <exception>
+#include <new>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -29,14 +31,41 @@ struct Engine {
   Frameworks frameworks{books, intake, lines, runs, offer_book, offer_round};
   Reservations reservations{books, lines, planner, reclaims, offer_book};
   Drains drains{books, lines, planner, reclaims, offer_book};
-  Shedder shedder{books, planner, reclaims, offer_book};
+  Shedder shedder{books, lines, reclaims, offer_book};
   Nodes nodes{books, {lines, planner, runs, reservations, offer_book, drains}};
   Starter starter{books, runs, reclaims, reservations, lender, frameworks};
   Preemptor preemptor{books, lines, planner, reclaims};
   Pass pass{books, lines, planner, starter, preemptor};
 
+  /// If the host's code throws, what has been decided so far stands, and comes with the next call.
   Decisions decide() {
     books.decisions.next_call.reset();
+    try {
+      work_through();
+    } catch (const std::bad_alloc&) {
+      throw;  // there is no telling what state the parts are in
+    } catch (...) {
+      tidy_after_interruption();
+      throw;
+    }
+    offer_book.ask_for_call();
+    if (const Reclaim* reclaim = reclaims.most_urgent()) books.call_by(reclaim->deadline);
+    if (!books.alarms.empty()) books.call_by(books.alarms.begin()->first);
+    if (const auto start = planner.next_start()) books.call_by(*start);
+    if (books.held_back_exception)
+      std::rethrow_exception(std::exchange(books.held_back_exception, nullptr));
+    inform_observer();
+    ++books.round;
+    return std::exchange(books.decisions, {});
+  }
+
+ private:
+  template <class>
+  friend struct Stored;
+
+  static constexpr std::size_t max_growths_tried = 64;
+
+  void work_through() {
     if (books.policy.has_check()) ++books.loosened;  // a filter may have changed its mind
     reservations.keep_time();
     offer_book.keep_time();
@@ -59,18 +88,16 @@ struct Engine {
       grow_gangs();
       offer_round.run();
     }
-
-    offer_book.ask_for_call();
-    if (const Reclaim* reclaim = reclaims.most_urgent()) books.call_by(reclaim->deadline);
-    if (!books.alarms.empty()) books.call_by(books.alarms.begin()->first);
-    if (const auto start = planner.next_start()) books.call_by(*start);
-    inform_observer();
-    ++books.round;
-    return std::exchange(books.decisions, {});
   }
 
- private:
-  static constexpr std::size_t max_growths_tried = 64;
+  /// Puts back what a step had set aside while it asked a policy.
+  void tidy_after_interruption() {
+    planner.forget_all();
+    frameworks.drop_met_claims();
+    for (const Ticket& ticket : lines.holders()) lines.set_hold(*ticket.job, true);
+    for (const Ticket& ticket : books.broken) reclaims.retime(*ticket.job);
+    books.note_windfall();
+  }
 
   [[nodiscard]] bool is_due(const Reclaim* reclaim) const {
     return reclaim != nullptr && reclaim->deadline <= books.now();

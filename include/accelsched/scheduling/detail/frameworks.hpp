@@ -53,13 +53,13 @@ class Frameworks {
     round_.look_at_every_node();
   }
 
-  void claim(Time now, Framework& framework, const Request& request, std::int32_t priority) {
+  void claim(Framework& framework, const Request& request, std::int32_t priority) {
     const Gang gang = gang_of(1, request);
     const Job* old = books_.jobs.find(framework.claim);
     if (old != nullptr && old->work->gang == gang && old->terms.priority == priority)
       return;  // keeps its place
-    const JobId id = intake_.admit(
-        now, gang, {.queue = framework.queue->name, .priority = priority}, framework.id);
+    const JobId id =
+        intake_.admit(gang, {.queue = framework.queue->name, .priority = priority}, framework.id);
     drop_claim(framework);
     framework.claim = id;
   }
@@ -108,8 +108,7 @@ class Frameworks {
     const bool is_slack = book_.take(id).is_slack;
     std::vector<Start> starts;
     for (Launch& launch : launches) {
-      Job& job =
-          books_.jobs[intake_.admit(books_.now(), launch.gang, std::move(launch.terms)).slot];
+      Job& job = books_.jobs[intake_.admit(launch.gang, launch.terms, {}, launch.key).slot];
       job.is_from_offer = true;
       std::optional<std::vector<Placement>> from_slack;
       if (!is_nothing(launch.revocable)) from_slack = {is_slack ? launch.revocable : Placement{}};
@@ -125,6 +124,7 @@ class Frameworks {
   struct Launch {
     Gang gang;
     JobTerms terms;
+    OrderKey key{};
     Placement whole{};
     Placement revocable{};
   };
@@ -151,6 +151,7 @@ class Frameworks {
     launch.terms.on_failure = OnFailure::give_up;
     Intake::expect_valid_terms(launch.terms);
     books_.queues.meter.demand_of(launch.gang);
+    launch.key = intake_.key_of(launch.gang, launch.terms, books_.now());
     return launch;
   }
 

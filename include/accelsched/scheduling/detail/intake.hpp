@@ -21,8 +21,13 @@ class Intake {
       expect_valid(*terms.checkpoint_interval, "a job's checkpoint interval");
   }
 
-  JobId admit(Time now, const Gang& gang, JobTerms terms,
-              std::optional<FrameworkId> claimant = {}) {
+  [[nodiscard]] OrderKey key_of(const Gang& gang, const JobTerms& terms, Time submitted) const {
+    return books_.order.key(facts_of(gang, terms, submitted));
+  }
+
+  /// Given a key, it calls none of the host's code.
+  JobId admit(const Gang& gang, const JobTerms& terms, std::optional<FrameworkId> claimant = {},
+              std::optional<OrderKey> key = {}) {
     expect_valid_terms(terms);
     Queue& queue = books_.queues.named(terms.queue);
     if (const auto known = books_.jobs_by_key.find(terms.key); known != books_.jobs_by_key.end()) {
@@ -35,28 +40,34 @@ class Intake {
     }
 
     Work& work = books_.works.of(gang, books_.queues.meter);
-    OrderKey key{};
     try {
       lines_.is_viable(work, books_.viewer_for(&queue));
-      key = books_.order.key(facts_of(gang, terms, std::max(now, books_.now())));
+      if (!key) key = key_of(gang, terms, books_.now());
     } catch (...) {
       books_.works.let_go(work);
       throw;
     }
-    books_.advance_to(now);
-    ++work.jobs;
-    const JobId id =
-        books_.jobs.insert({.work = &work, .queue = &queue, .terms = std::move(terms)});
+    const JobId id = books_.jobs.insert({.work = &work,
+                                         .queue = &queue,
+                                         .claimant = claimant,
+                                         .id = books_.jobs.next_id(),
+                                         .submitted = books_.now(),
+                                         .ticket = {*key, books_.submissions++},
+                                         .terms = terms});
     Job& job = books_.jobs[id.slot];
-    job.id = id;
-    job.claimant = claimant;
-    job.ticket = {key, books_.submissions++, &job};
+    enlist(job);
     if (!claimant) ++books_.counters.submitted;
-    if (job.terms.limit) job.span = std::max(*job.terms.limit, tick);
-    if (!job.terms.key.empty()) books_.jobs_by_key.emplace(job.terms.key, id);
     books_.tell(JobEvent::Kind::submitted, job);
     lines_.enter(job);
     return id;
+  }
+
+  /// For a job that has just been put in the table.
+  void enlist(Job& job) {
+    ++job.work->jobs;
+    job.ticket.job = &job;
+    if (job.terms.limit) job.span = std::max(*job.terms.limit, tick);
+    if (!job.terms.key.empty()) books_.jobs_by_key.emplace(job.terms.key, job.id);
   }
 
  private:

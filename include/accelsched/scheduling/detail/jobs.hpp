@@ -16,6 +16,8 @@ struct Work {
   Gang gang{};
   Usage demand{};
   std::uint64_t hash = 0;
+  /// Unlike its address, never used again.
+  std::uint64_t serial = 0;
   std::size_t jobs = 0;
   /// One member and no rule about nodes, so that the placement policy decides.
   bool is_task = false;
@@ -73,7 +75,7 @@ class Works {
       if (at->second.gang == gang) return at->second;
     }
     expect_valid(gang);
-    Work work{.gang = gang, .demand = meter.demand_of(gang), .hash = hash};
+    Work work{.gang = gang, .demand = meter.demand_of(gang), .hash = hash, .serial = ++made_};
     for (const Role& role : gang.roles)
       work.is_elastic = work.is_elastic || role.most() > role.count;
     work.is_task = gang.roles.size() == 1 && gang.roles[0].most() == 1 && !gang.one_gpu_model &&
@@ -103,7 +105,11 @@ class Works {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   std::unordered_multimap<std::uint64_t, Work> by_hash_;
+  std::uint64_t made_ = 0;
 };
 
 /// What one running member holds.
@@ -165,6 +171,7 @@ struct Job {
   JobId id{};
   /// The job for which the last pass kept quota from it.
   std::optional<JobId> held_back_by{};
+  Time submitted{};
   Time waiting_since{};
   Ticket ticket{};
   JobTerms terms{};

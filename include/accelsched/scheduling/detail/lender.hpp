@@ -107,7 +107,22 @@ class Lender {
 
   void estimate(Loans::Stock& stock) const {
     const UseHistory use{stock.gauge.resource, stock.held, stock.since, stock.readings};
-    stock.slack = std::clamp<std::int64_t>(books_.options.lending->estimator(use), 0, stock.held);
+    stock.slack = 0;
+    attempt([&] {
+      stock.slack = std::clamp<std::int64_t>(books_.options.lending->estimator(use), 0, stock.held);
+    });
+  }
+
+  /// The host's code is called in the middle of a change, which must go on whatever it throws.
+  template <class Action>
+  bool attempt(Action action) const {
+    try {
+      action();
+      return true;
+    } catch (...) {
+      if (!books_.held_back_exception) books_.held_back_exception = std::current_exception();
+      return false;
+    }
   }
 
   std::vector<std::pair<Gauge, std::int64_t>> readings_in(const UseSample& sample,
@@ -169,11 +184,15 @@ class Lender {
   void revoke(Squeeze squeeze) {
     std::stable_sort(squeeze.borrowers.begin(), squeeze.borrowers.end(),
                      [](const auto& a, const auto& b) { return a.unsaved < b.unsaved; });
-    const std::vector<std::size_t> chosen = books_.options.lending->controller(squeeze);
-    if (std::any_of(chosen.begin(), chosen.end(),
-                    [&](std::size_t at) { return at >= squeeze.borrowers.size(); })) {
-      throw InvalidInput("the QoS controller chose a borrower that is not in the list");
-    }
+    std::vector<std::size_t> chosen;
+    const bool has_chosen = attempt([&] {
+      chosen = books_.options.lending->controller(squeeze);
+      if (std::any_of(chosen.begin(), chosen.end(),
+                      [&](std::size_t at) { return at >= squeeze.borrowers.size(); })) {
+        throw InvalidInput("the QoS controller chose a borrower that is not in the list");
+      }
+    });
+    if (!has_chosen) chosen = FewestBorrowers{}(squeeze);
     for (const std::size_t at : chosen) {
       Job& job = books_.jobs[squeeze.borrowers[at].job.slot];
       reclaims_.demand(job, Cause::revoked);

@@ -53,10 +53,15 @@ class Lines {
   }
 
   void enter(Job& job) {
+    job.waiting_since = books_.now();
+    job.phase = phase_of(job);
+    resume(job);
+  }
+
+  /// For a job whose phase is set, as is that of one from a snapshot.
+  void resume(Job& job) {
     for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) ++queue->waiting;
     ++books_.counters.waiting;
-    job.waiting_since = books_.now();
-
     file(job);
   }
 
@@ -69,6 +74,7 @@ class Lines {
   /// Moves the job to where it now belongs. Any room kept for it is given up.
   void refile(Job& job) {
     unfile(job);
+    job.phase = phase_of(job);
     file(job);
   }
 
@@ -88,8 +94,7 @@ class Lines {
     unfile(job);
     job.phase = Job::Phase::holding;
     job.hold = std::move(hold);
-    holders_.insert(job.ticket);
-    set_hold(job, true);
+    file(job);
   }
 
   /// The job is in line, or has a drain already.
@@ -128,6 +133,13 @@ class Lines {
     ++books_.loosened;
   }
 
+  /// Lets go of reclaims. The bookings may have counted on any that nothing else needs.
+  void withdraw(std::span<const ReclaimId> reclaims) {
+    for (const ReclaimId id : reclaims) {
+      if (reclaims_.let_go(id)) planner_.forget_all();
+    }
+  }
+
   /// Gives up the room being made on a node that has changed.
   void drop_holds_on(std::size_t slot) {
     std::vector<JobId> jobs;
@@ -142,23 +154,31 @@ class Lines {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   [[nodiscard]] std::uint64_t version() const {
     return books_.timeline.node_changes().now() + books_.reservation_changes;
   }
 
+  Job::Phase phase_of(const Job& job) {
+    if (job.terms.not_before > books_.now()) return Job::Phase::deferred;
+    return is_viable(job) && suits_quota(job) ? Job::Phase::in_line : Job::Phase::parked;
+  }
+
   void file(Job& job) {
-    if (job.terms.not_before > books_.now()) {
-      job.phase = Job::Phase::deferred;
+    if (job.phase == Job::Phase::deferred) {
       books_.set_alarm(job, job.terms.not_before);
-    } else if (is_viable(job) && suits_quota(job)) {
-      job.phase = Job::Phase::in_line;
+    } else if (job.phase == Job::Phase::in_line) {
       job.queue->line.insert(job.ticket);
       job.work->in_line.insert(job.ticket);
       books_.waiting_works.insert(job.work);
-    } else {
-      job.phase = Job::Phase::parked;
+    } else if (job.phase == Job::Phase::parked) {
       job.work->parked.insert(job.ticket);
       with_parked_.insert(job.work);
+    } else {
+      holders_.insert(job.ticket);
+      set_hold(job, true);
     }
   }
 
@@ -176,9 +196,7 @@ class Lines {
       set_hold(job, false);
       holders_.erase(job.ticket);
       ++books_.slack;
-      for (const ReclaimId id : job.hold->awaits) {
-        if (reclaims_.let_go(id)) planner_.forget_all();
-      }
+      withdraw(job.hold->awaits);
       job.hold.reset();
     }
   }

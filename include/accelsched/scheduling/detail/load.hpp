@@ -28,6 +28,8 @@ class Load {
     for (std::size_t at = 0; at < other.shares_.size(); ++at) shares_[at] -= other.shares_[at];
   }
 
+  /// One more than the highest device.
+  [[nodiscard]] std::size_t extent() const { return shares_.size(); }
   [[nodiscard]] Quantity share_of(std::size_t device) const {
     return device < shares_.size() ? shares_[device] : Quantity{};
   }
@@ -61,6 +63,9 @@ class Load {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   static ResourceVector least_of(const ResourceVector& a, const ResourceVector& b) {
     if (a.fits_in(b)) return a;
     ResourceVector least;

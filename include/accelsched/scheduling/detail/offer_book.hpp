@@ -64,7 +64,7 @@ class OfferBook {
   /// Fills in the id and the times.
   void make(Framework& framework, Entry draft) {
     const std::size_t slot = draft.offer.node.slot;
-    const OfferId id = draft.offer.id = entries_.next_id();
+    draft.offer.id = entries_.next_id();
     draft.offer.framework = framework.id;
     if (const auto timeout = books_.options.offers.timeout)
       draft.offer.expires = books_.now() + std::max(*timeout, tick);
@@ -81,9 +81,7 @@ class OfferBook {
                                                books_.cluster.node(draft.offer.node).hardware());
 
     const Entry& entry = entries_[entries_.insert(std::move(draft)).slot];
-    by_slot_.emplace(slot, id);
-    if (entry.offer.expires) expiries_.insert({*entry.offer.expires, id});
-    enter(entry, +1);
+    list(entry);
     for (Queue* queue = framework.queue; queue != nullptr; queue = queue->parent) ++queue->turns;
     books_.decisions.offers.push_back(entry.offer);
   }
@@ -171,10 +169,19 @@ class OfferBook {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   static bool fits(const Placement& placement, const NodeState& state) {
     Load load;
     load.add(placement);
     return load.fits_in(state);
+  }
+
+  void list(const Entry& entry) {
+    by_slot_.emplace(entry.offer.node.slot, entry.offer.id);
+    if (entry.offer.expires) expiries_.insert({*entry.offer.expires, entry.offer.id});
+    enter(entry, +1);
   }
 
   void enter(const Entry& entry, int sign) {

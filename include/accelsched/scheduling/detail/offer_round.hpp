@@ -44,6 +44,9 @@ class OfferRound {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   /// For each queue from the top down: its standing, then how many offers it has had, then its
   /// name.
   using Place = std::vector<std::tuple<Standing, std::uint64_t, std::string_view>>;

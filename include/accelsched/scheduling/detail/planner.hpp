@@ -20,6 +20,7 @@ class Planner {
   void begin_pass() {
     next_ = plans_.begin();
     passed_ = 0;
+    lifted_.reset();
   }
   void end_pass() { drop_rest(); }
 
@@ -126,6 +127,9 @@ class Planner {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   struct Plan {
     Booking booking;
     std::uint64_t as_of;  // the slack when it was last planned

@@ -34,7 +34,8 @@ class Preemptor {
   bool try_for(Job& job) {
     if (!is_on()) return false;
     const Time marks_met = books_.timeline.last_start_before(job.end_if_started(books_.now()));
-    const Key key{job.work, job.queue, job.terms.priority, job.terms.best_effort, marks_met};
+    const Key key{job.work->serial, job.queue->number, job.terms.priority, job.terms.best_effort,
+                  marks_met};
     if (const auto failure = failures_.find(key); failure != failures_.end()) {
       if (failure->second.until > books_.now() && failure->second.as_of != version())
         books_.call_by(failure->second.until);
@@ -62,6 +63,9 @@ class Preemptor {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   static constexpr std::size_t few_runs = 256;
   // A search that has looked at many runs in vain is not made again for a while, so that hopeless
   // jobs neither slow every event nor keep others from their turn.
@@ -69,11 +73,14 @@ class Preemptor {
   static constexpr std::size_t max_costly_failures_a_pass = 16;
   static constexpr Duration rest = std::chrono::seconds{10};
 
-  using Key = std::tuple<const Work*, const Queue*, std::int32_t, bool, Time>;
+  /// The work, the queue, the priority, whether it is best-effort, and the marks that it meets.
+  using Key = std::tuple<std::uint64_t, std::size_t, std::int32_t, bool, Time>;
   struct Failure {
     Time until;
     std::uint64_t as_of = 0;
     std::optional<Time> ripens;
+
+    static void fields(auto& archive, auto& it) { archive(it.until, it.as_of, it.ripens); }
   };
 
   [[nodiscard]] std::uint64_t version() const {

@@ -288,6 +288,9 @@ class Queues {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   static constexpr std::int64_t whole = Quantity::units_per_whole;
   static constexpr std::size_t max_depth = 32;
 

@@ -71,7 +71,7 @@ class Reclaims {
   /// Declining ends a reclaim that is not enforced.
   void answer(ReclaimId id, bool accepts) {
     Reclaim& reclaim = open_[id.slot].reclaim;
-    reclaim.answer = accepts ? Answer::accepted : Answer::declined;
+    reclaim.answer = accepts ? Reclaim::Answer::accepted : Reclaim::Answer::declined;
     books_.tell(accepts ? JobEvent::Kind::accepted : JobEvent::Kind::declined,
                 books_.jobs[reclaim.run.job.slot], reclaim.cause);
     if (!accepts && !reclaim.enforced) close(id);
@@ -139,6 +139,9 @@ class Reclaims {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   struct Open {
     Reclaim reclaim;
     std::size_t wanted = 0;

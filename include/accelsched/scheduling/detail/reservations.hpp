@@ -58,9 +58,7 @@ class Reservations {
   bool remove(ReservationId id) {
     const Entry* entry = entries_.find(id);
     if (entry == nullptr) return false;
-    for (const ReclaimId reclaim : entry->reclaims) {
-      if (reclaims_.let_go(reclaim)) planner_.forget_all();
-    }
+    lines_.withdraw(entry->reclaims);
     books_.timeline.remove(entry->closure);
     ++books_.reservation_changes;
     books_.note_windfall();
@@ -126,6 +124,9 @@ class Reservations {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   struct Entry {
     Closure closure;
     bool evicts = true;

@@ -28,12 +28,19 @@ class Runs {
     ++job.attempts;
     job.run =
         std::make_unique<Run>(Run{.started = books_.now(), .is_revocable = from_slack.has_value()});
-    for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) ++queue->running;
-    ++books_.counters.running;
+    count_as_running(job);
     ++books_.counters.started;
-    list_as_victim(job, true);
     add(job, std::move(members), from_slack.value_or(std::vector<Placement>{}));
     books_.tell(JobEvent::Kind::started, job);
+  }
+
+  /// For a run from a snapshot, whose members are in the ledger and on the timeline.
+  void resume(Job& job) {
+    count_as_running(job);
+    for (const Holding& holding : job.run->holdings)
+      books_.book(job, &Account::used, holding.usage, +1);
+    reclaims_.retime(job);
+    review(job);
   }
 
   void grow(Job& job, Members members) {
@@ -215,6 +222,12 @@ class Runs {
     }
     std::erase_if(books_.decisions.starts,
                   [](const Start& start) { return start.members.empty(); });
+  }
+
+  void count_as_running(Job& job) {
+    for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) ++queue->running;
+    ++books_.counters.running;
+    list_as_victim(job, true);
   }
 
   void list_as_victim(Job& job, bool is_listed) {

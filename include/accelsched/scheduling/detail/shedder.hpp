@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
+#include <accelsched/scheduling/detail/lines.hpp>
 #include <accelsched/scheduling/detail/offer_book.hpp>
-#include <accelsched/scheduling/detail/planner.hpp>
 #include <accelsched/scheduling/detail/victims.hpp>
 
 namespace accelsched::detail {
@@ -14,14 +14,12 @@ namespace accelsched::detail {
 /// Asks a queue whose limit has been lowered to give back the excess, the cheapest runs first.
 class Shedder {
  public:
-  Shedder(Books& books, Planner& planner, Reclaims& reclaims, OfferBook& offers)
-      : books_(books), planner_(planner), reclaims_(reclaims), offers_(offers) {}
+  Shedder(Books& books, Lines& lines, Reclaims& reclaims, OfferBook& offers)
+      : books_(books), lines_(lines), reclaims_(reclaims), offers_(offers) {}
 
   /// What was asked for the old limit is withdrawn, and the next `run` asks afresh.
   void note_change(Queue& queue) {
-    for (const ReclaimId id : asked_[queue.name]) {
-      if (reclaims_.let_go(id)) planner_.forget_all();
-    }
+    lines_.withdraw(asked_[queue.name]);
     asked_.erase(queue.name);
     changed_.insert(queue.name);
     for (const FrameworkId id : offers_.framework_ids) {
@@ -35,6 +33,9 @@ class Shedder {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   static bool is_over(const Queue& queue) {
     return std::any_of(queue.limit.begin(), queue.limit.end(), [&](const Bound& limit) {
       return queue.total.settled(limit.of) > limit.units;
@@ -83,7 +84,7 @@ class Shedder {
   }
 
   Books& books_;
-  Planner& planner_;
+  Lines& lines_;
   Reclaims& reclaims_;
   OfferBook& offers_;
   std::set<std::string> changed_;

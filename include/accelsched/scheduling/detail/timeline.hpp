@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <accelsched/cluster/cluster.hpp>
@@ -68,7 +69,7 @@ class Timeline {
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] Time now() const { return now_; }
-  void advance_to(Time time) { now_ = std::max(now_, time); }
+  void set_now(Time time) { now_ = time; }
 
   // What has changed: nodes themselves; those or their tenants; bookings and closures.
   [[nodiscard]] const ChangeLog& node_changes() const { return node_changes_; }
@@ -77,6 +78,7 @@ class Timeline {
 
   void node_changed(std::size_t slot) {
     if (slot >= rows_.size()) rows_.resize(slot + 1);
+    mark_changes_.reserve(slot + 1);
     node_changes_.touch(slot);
     tenant_changes_.touch(slot);
   }
@@ -132,7 +134,13 @@ class Timeline {
     const Booking* booking = nullptr;
     const Load* load = nullptr;
     const Closure* closure = nullptr;
+
+    [[nodiscard]] auto rank() const {
+      return std::tuple{start, end, booking != nullptr ? std::optional{booking->job} : std::nullopt,
+                        closure != nullptr ? std::string_view{closure->name} : ""};
+    }
   };
+  /// By rank, so that nothing depends on the order in which they were made.
   [[nodiscard]] const std::vector<Mark>& marks(std::size_t slot) const { return rows_[slot].marks; }
   [[nodiscard]] const std::vector<const Closure*>& closures() const { return closures_; }
 
@@ -240,7 +248,9 @@ class Timeline {
   }
 
   void add_mark(std::size_t slot, const Mark& mark) {
-    rows_[slot].marks.push_back(mark);
+    std::vector<Mark>& all = rows_[slot].marks;
+    const auto is_before = [&](const Mark& other) { return other.rank() < mark.rank(); };
+    all.insert(std::partition_point(all.begin(), all.end(), is_before), mark);
     starts_.insert({mark.start, slot});
     mark_changes_.touch(slot);
   }
@@ -249,7 +259,9 @@ class Timeline {
     std::erase_if(rows_[slot].marks, [&](const Mark& mark) {
       return mark.booking == booking && mark.closure == closure;
     });
-    starts_.erase(starts_.find({start, slot}));
+    // It is missing only if memory ran out while it was being added.
+    if (const auto listed = starts_.find({start, slot}); listed != starts_.end())
+      starts_.erase(listed);
     mark_changes_.touch(slot);
   }
 

@@ -44,6 +44,7 @@ class Usage {
 /// Numbers the names that quotas count, and measures things in them.
 class Meter {
  public:
+  [[nodiscard]] std::size_t size() const { return known_.size(); }
   [[nodiscard]] const std::string& name(std::size_t at) const { return known_[at].name; }
 
   [[nodiscard]] bool is_device_memory(std::size_t at) const {
@@ -136,6 +137,9 @@ class Meter {
   }
 
  private:
+  template <class>
+  friend struct Stored;
+
   struct DeviceKind {
     std::string name;
     std::size_t shares;

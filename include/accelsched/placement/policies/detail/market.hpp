@@ -25,6 +25,7 @@ struct Remains {
 template <class = Deferred>
 class BasicMarket {
  public:
+  BasicMarket() : BasicMarket({}, {}) {}
   BasicMarket(const RequestMix& mix, std::string_view kind)
       : appetite_{std::string(kind)}, scalars_(2 + mix.named().size()), rooms_(mix, kind) {
     for (const RequestMix::Appetite& appetite : mix.appetites()) {
@@ -105,12 +106,24 @@ class BasicMarket {
     return value_of(after, {capacity, baseline[0], baseline[1]}) - baseline[2];
   }
 
+  /// Once it is priced. Models are priced again on sight.
+  static void fields(auto& archive, auto& it) {
+    archive(it.appetite_.kind, it.scalars_, it.bids_, it.rooms_, it.devices_per_unit_,
+            it.dependence_, it.stranding_, it.haste_, it.supply_, it.priced_);
+    const auto is_sound = [](double rate) { return rate >= 0; };
+    Reader::expect(it.scalars_ <= max_scalars && std::all_of(it.devices_per_unit_.begin(),
+                                                             it.devices_per_unit_.end(), is_sound),
+                   "a price is out of range");
+  }
+
  private:
   static constexpr std::int64_t mass_unit = 1000;  // a whole device
 
   struct Bid {
     RequestMix::Demand demand;
     std::int64_t pressure = 0;
+
+    static void fields(auto& archive, auto& it) { archive(it.demand, it.pressure); }
   };
 
   /// Devices that requests cannot tell apart.

@@ -65,6 +65,11 @@ class BasicOutlook {
     return gain;
   }
 
+  static void fields(auto& archive, auto& it) {
+    archive(it.named_, it.requests_per_unit_, it.markets_);
+    Reader::expect(2 + it.named_.size() <= max_scalars, "too many resources have prices");
+  }
+
  private:
   struct Unpriced {};
 

@@ -11,6 +11,7 @@
 #include <accelsched/detail/hash_index.hpp>
 #include <accelsched/detail/text.hpp>
 #include <accelsched/placement/policies/detail/remainder_curve.hpp>
+#include <accelsched/resource/detail/stored.hpp>
 #include <accelsched/resource/request.hpp>
 
 namespace accelsched::detail {
@@ -42,6 +43,11 @@ class BasicRequestMix {
     DeviceRequest devices;
     Scalars resources{};
     std::int64_t weight = 0;
+
+    static void fields(auto& archive, auto& it) {
+      archive(it.devices, it.resources, it.weight);
+      Reader::expect(it.weight >= 0 && it.weight <= INT64_MAX >> 16U, "a weight is out of range");
+    }
   };
 
   /// The scalar resources that come with requests for one kind of device.
@@ -51,6 +57,10 @@ class BasicRequestMix {
     /// The weight of those requests that ask for each resource, and the weighted amounts.
     Scalars askers{};
     std::array<Wide, max_scalars> amounts{};
+
+    static void fields(auto& archive, auto& it) {
+      archive(it.kind, it.weight, it.askers, it.amounts);
+    }
   };
 
   void add(const Request& request) {
@@ -59,11 +69,8 @@ class BasicRequestMix {
     feed(overall_, resources);
     for (const DeviceRequest& devices : request.devices) {
       if (Appetite* appetite = appetite_for(devices.kind)) feed(*appetite, resources);
-      Hasher key = key_of(devices);
-      sizes_.add(key.value(), devices, resources);
-      if (devices.count == 1 && devices.share < 1) continue;
-      for (const std::int64_t amount : resources) key.add(rough(amount));
-      bulky_.add(key.value(), devices, resources);
+      sizes_.add(devices, resources);
+      if (devices.count > 1 || devices.share == 1) bulky_.add(devices, resources);
     }
   }
 
@@ -83,6 +90,11 @@ class BasicRequestMix {
   /// The requests for a whole device or for several, told apart by their scalars as well.
   [[nodiscard]] std::span<const Demand> bulky() const { return bulky_.rows; }
 
+  static void fields(auto& archive, auto& it) {
+    archive(it.named_, it.overall_, it.appetites_, it.sizes_, it.bulky_);
+    Reader::expect(2 + it.named_.size() <= max_scalars, "too many resources have been learned");
+  }
+
  private:
   static constexpr std::size_t max_kinds = 16;
 
@@ -98,10 +110,29 @@ class BasicRequestMix {
   }
 
   /// When full, the lightest row gives way to a new one.
+  template <bool TellsScalarsApart>
   struct Table {
     static constexpr std::size_t max_rows = 512;
 
-    void add(std::uint64_t key, const DeviceRequest& devices, const Scalars& resources) {
+    static std::uint64_t key_of(const DeviceRequest& devices, const Scalars& resources) {
+      Hasher key = hash_of(devices);
+      if constexpr (TellsScalarsApart) {
+        for (const std::int64_t amount : resources) key.add(rough(amount));
+      }
+      return key.value();
+    }
+
+    template <class Archive>
+    static void fields(Archive& archive, auto& it) {
+      archive(it.rows);
+      if constexpr (Archive::reads) {
+        for (std::uint32_t row = 0; row < it.rows.size(); ++row)
+          it.by_key.insert(row, key_of(it.rows[row].devices, it.rows[row].resources));
+      }
+    }
+
+    void add(const DeviceRequest& devices, const Scalars& resources) {
+      const std::uint64_t key = key_of(devices, resources);
       auto row = by_key.find(key);
       if (!row && rows.size() < max_rows) {
         row = static_cast<std::uint32_t>(rows.size());
@@ -132,7 +163,7 @@ class BasicRequestMix {
     return amount >> dropped << dropped;
   }
 
-  static Hasher key_of(const DeviceRequest& devices) {
+  static Hasher hash_of(const DeviceRequest& devices) {
     Hasher key;
     key.add(devices.kind).add(std::uint64_t{devices.count}).add(rough(devices.memory.units()));
     key.add(std::uint64_t{RemainderCurve::cell_of(devices.share)}).add(devices.min_memory.units());
@@ -164,8 +195,8 @@ class BasicRequestMix {
   std::vector<std::string> named_;
   Appetite overall_;
   std::vector<Appetite> appetites_;
-  Table sizes_;
-  Table bulky_;
+  Table<false> sizes_;
+  Table<true> bulky_;
 };
 using RequestMix = BasicRequestMix<>;
 

@@ -23,15 +23,14 @@ class BasicRoomPrices {
 
   BasicRoomPrices(const RequestMix& mix, std::string_view kind) : scalars_(2 + mix.named().size()) {
     keep_heaviest(mix, kind);
-    // A hair above 1, so that rounding never hides an exact fit.
-    constexpr float one = 1.000001F;
-    for (std::size_t lane = 0; lane < kept_.size(); ++lane) {
-      per_device_[lane] = one / static_cast<float>(kept_[lane].devices.count);
-      for (std::size_t at = 0; at < scalars_; ++at) {
-        const std::int64_t needed = kept_[lane].resources[at];
-        per_unit_[at][lane] = needed > 0 ? one / static_cast<float>(needed) : max_devices_per_node;
-      }
-    }
+    fill_lanes();
+  }
+
+  template <class Archive>
+  static void fields(Archive& archive, auto& it) {
+    archive(it.scalars_, it.kept_, it.prices_);
+    Reader::expect(it.scalars_ <= max_scalars && it.kept_.size() <= lanes, "too many prices");
+    if constexpr (Archive::reads) it.fill_lanes();
   }
 
   /// By lane.
@@ -72,6 +71,18 @@ class BasicRoomPrices {
 
  private:
   static constexpr std::int64_t price_unit = 10'000;  // coarse enough for sums in 32 bits
+
+  void fill_lanes() {
+    // A hair above 1, so that rounding never hides an exact fit.
+    constexpr float one = 1.000001F;
+    for (std::size_t lane = 0; lane < kept_.size(); ++lane) {
+      per_device_[lane] = one / static_cast<float>(kept_[lane].devices.count);
+      for (std::size_t at = 0; at < scalars_; ++at) {
+        const std::int64_t needed = kept_[lane].resources[at];
+        per_unit_[at][lane] = needed > 0 ? one / static_cast<float>(needed) : max_devices_per_node;
+      }
+    }
+  }
 
   /// A request that gets no lane lends its weight to the kept one nearest in number of devices.
   void keep_heaviest(const RequestMix& mix, std::string_view kind) {

@@ -1,0 +1,46 @@
+#ifndef ACCELSCHED_C_SNAPSHOT_H
+#define ACCELSCHED_C_SNAPSHOT_H
+
+#include <accelsched/c/placement.h>
+#include <accelsched/c/scheduler.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A snapshot is bytes, with zeros among them, and is the same as one from C++. One that is cut
+ * short, damaged or of a later version is a FILE_ERROR. */
+
+accelsched_status accelsched_cluster_snapshot(const accelsched_cluster* cluster,
+                                              const accelsched_text** snapshot,
+                                              accelsched_error* error);
+/* Of its cluster, with what its policy has learned. */
+accelsched_status accelsched_placer_snapshot(const accelsched_placer* placer,
+                                             const accelsched_text** snapshot,
+                                             accelsched_error* error);
+/* From either. Placers that are made on the cluster start from what had been learned. */
+accelsched_status accelsched_cluster_restore(const accelsched_text* snapshot,
+                                             accelsched_cluster** made, accelsched_error* error);
+
+accelsched_status accelsched_scheduler_snapshot(const accelsched_scheduler* scheduler,
+                                                const accelsched_text** snapshot,
+                                                accelsched_error* error);
+/* Options are not stored, so pass them again. */
+accelsched_status accelsched_scheduler_restore(const accelsched_text* snapshot,
+                                               const accelsched_scheduler_options* options,
+                                               accelsched_scheduler** made,
+                                               accelsched_error* error);
+/* All that are waiting or running. */
+accelsched_status accelsched_scheduler_jobs(const accelsched_scheduler* scheduler,
+                                            const accelsched_ids** jobs, accelsched_error* error);
+
+/* Replaces the file in one step. */
+accelsched_status accelsched_snapshot_write(const char* path, const accelsched_text* snapshot,
+                                            accelsched_error* error);
+accelsched_status accelsched_snapshot_read(const char* path, const accelsched_text** snapshot,
+                                           accelsched_error* error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,180 @@
+#pragma once
+
+// The encoding of all that is stored: integers as zigzag varints, doubles by their bits, lists and
+// text after their length, and a record as its fields in order. It is the same on every machine.
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <accelsched/detail/wide.hpp>
+#include <accelsched/error.hpp>
+
+namespace accelsched::detail {
+
+/// How a type is stored: by one `fields(archive, value)` for both directions, or by `save` and
+/// `load`. To change one is to change a format; see docs/restart.md.
+template <class Type>
+struct Stored {
+  static void fields(auto& archive, auto& value) { Type::fields(archive, value); }
+};
+
+template <class Type>
+concept StoredAsInteger = std::is_integral_v<Type> || std::is_same_v<Type, Wide>;
+template <class Type>
+concept StoredAsList = requires(Type& list) {
+  list.insert(list.end(), *list.begin());
+};
+template <class Type>
+concept StoredAsTuple = requires {
+  std::tuple_size<Type>::value;
+};
+template <class Type>
+concept StoredAsOptional = std::is_same_v<Type, std::optional<typename Type::value_type>>;
+
+class Writer {
+ public:
+  static constexpr bool reads = false;
+
+  template <class... Values>
+  void operator()(const Values&... values) {
+    (put(values), ...);
+  }
+
+  std::string bytes;
+
+ private:
+  void put_integer(Wide value) {
+    auto bits = (static_cast<UnsignedWide>(value) << 1U) ^ static_cast<UnsignedWide>(value >> 127U);
+    for (; bits >= 0x80U; bits >>= 7U) bytes += static_cast<char>(bits | 0x80U);
+    bytes += static_cast<char>(bits);
+  }
+
+  template <class Value>
+  void put(const Value& value) {
+    if constexpr (StoredAsInteger<Value>) {
+      put_integer(value);
+    } else if constexpr (std::is_same_v<Value, double>) {
+      put_integer(std::bit_cast<std::int64_t>(value));
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+      put_integer(value.size());
+      bytes += value;
+    } else if constexpr (StoredAsOptional<Value>) {
+      put_integer(value.has_value());
+      if (value) put(*value);
+    } else if constexpr (StoredAsTuple<Value>) {
+      std::apply([this](auto&... parts) { (*this)(parts...); }, value);
+    } else if constexpr (requires { Stored<Value>::save(*this, value); }) {
+      Stored<Value>::save(*this, value);
+    } else if constexpr (StoredAsList<Value>) {
+      put_integer(value.size());
+      for (const auto& each : value) put(each);
+    } else {
+      Stored<Value>::fields(*this, value);
+    }
+  }
+};
+
+/// Throws `InvalidInput` on anything that a `Writer` cannot have written.
+class Reader {
+ public:
+  static constexpr bool reads = true;
+
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  template <class... Values>
+  void operator()(Values&... values) {
+    (get(values), ...);
+  }
+
+  template <class Value>
+  Value take() {
+    Value value{};
+    get(value);
+    return value;
+  }
+
+  /// Every entry takes a byte or more, so a length is never above what is left.
+  std::size_t take_length() {
+    const Wide length = get_integer();
+    expect(length >= 0 && length <= rest_.size(), "a list is longer than what follows");
+    return static_cast<std::size_t>(length);
+  }
+
+  static void expect(bool holds, const char* otherwise) {
+    if (!holds) throw InvalidInput(otherwise);
+  }
+  void expect_end() const { expect(rest_.empty(), "there are bytes after the end"); }
+
+ private:
+  Wide get_integer() {
+    UnsignedWide bits = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      expect(!rest_.empty() && shift < 128, "a number does not end");
+      const auto byte = static_cast<unsigned char>(rest_.front());
+      rest_.remove_prefix(1);
+      bits |= static_cast<UnsignedWide>(byte & 0x7fU) << shift;
+      if (byte < 0x80U) return static_cast<Wide>((bits >> 1U) ^ -(bits & 1U));
+    }
+  }
+
+  template <class Value>
+  void get(Value& value) {
+    if constexpr (StoredAsInteger<Value>) {
+      const Wide read = get_integer();
+      value = static_cast<Value>(read);
+      expect(value == read, "a number is out of range");
+    } else if constexpr (std::is_same_v<Value, double>) {
+      value = std::bit_cast<double>(take<std::int64_t>());
+      expect(__builtin_isfinite(value), "a number is not finite");
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+      const std::size_t length = take_length();
+      value = rest_.substr(0, length);
+      rest_.remove_prefix(length);
+    } else if constexpr (StoredAsOptional<Value>) {
+      take<bool>() ? get(value.emplace()) : value.reset();
+    } else if constexpr (StoredAsTuple<Value>) {
+      std::apply([this](auto&... parts) { (*this)(parts...); }, value);
+    } else if constexpr (requires { Stored<Value>::load(*this, value); }) {
+      Stored<Value>::load(*this, value);
+    } else if constexpr (StoredAsList<Value>) {
+      value.clear();
+      for (std::size_t left = take_length(); left > 0; --left) {
+        if constexpr (requires { typename Value::mapped_type; }) {
+          value.insert(take<std::pair<typename Value::key_type, typename Value::mapped_type>>());
+        } else {
+          value.insert(value.end(), take<typename Value::value_type>());
+        }
+      }
+    } else {
+      Stored<Value>::fields(*this, value);
+    }
+  }
+
+  std::string_view rest_;
+};
+
+/// What a built-in policy has learned. The first line of it says whose it is.
+template <class... Values>
+std::string save_learned(std::string_view title, const Values&... values) {
+  Writer writer{std::string(title) + '\n'};
+  writer(values...);
+  return std::move(writer.bytes);
+}
+
+/// Changes nothing if it throws, or if it is another policy's.
+template <class... Values>
+void restore_learned(std::string_view title, std::string_view state, Values&... values) {
+  if (!state.starts_with(std::string(title) + '\n')) return;
+  Reader reader{state.substr(title.size() + 1)};
+  auto read = reader.take<std::tuple<Values...>>();
+  reader.expect_end();
+  std::tie(values...) = std::move(read);
+}
+
+}  // namespace accelsched::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+// Storing a cluster or a scheduler, and carrying on from there. See docs/restart.md.
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <utility>
+
+#include <accelsched/io/file_error.hpp>
+#include <accelsched/scheduling/scheduler.hpp>
+
+namespace accelsched::io {
+
+/// The bytes can be kept anywhere. The name is for error messages.
+struct Snapshot {
+  std::string bytes{};
+  std::string name = "the snapshot";
+};
+
+Snapshot read_snapshot(const std::filesystem::path& path);
+/// Replaces the file in one step, and returns once it is on disk.
+void write_snapshot(const std::filesystem::path& path, const Snapshot& snapshot);
+
+}  // namespace accelsched::io
+
+namespace accelsched::detail {
+
+io::Snapshot snapshot_of(const Cluster& cluster, const std::string& learned);
+io::Snapshot snapshot_of(const Engine& engine);
+/// Calls `learn` last, with what the policy had saved.
+Cluster restore_cluster(const io::Snapshot& snapshot,
+                        const std::function<void(std::string_view)>& learn);
+
+}  // namespace accelsched::detail
+
+namespace accelsched::io {
+
+inline Snapshot snapshot_of(const Cluster& cluster) { return detail::snapshot_of(cluster, {}); }
+
+/// With what the policy has learned: pass `placer.policy()`.
+template <Policy Type>
+Snapshot snapshot_of(const Cluster& cluster, const Type& policy) {
+  return detail::snapshot_of(cluster, hooks::save(policy));
+}
+
+inline Snapshot snapshot_of(const Scheduler& scheduler) {
+  return detail::snapshot_of(detail::reception_of(scheduler).engine());
+}
+
+// Each throws `FileError` if the snapshot is cut short, damaged, of a later version or of the other
+// kind. Every handle from before names what it named.
+
+inline Cluster restore_cluster(const Snapshot& snapshot) {
+  return detail::restore_cluster(snapshot, [](std::string_view /*state*/) {});
+}
+
+/// Also teaches the policy, which must be new, what had been learned.
+template <Policy Type>
+Cluster restore_cluster(const Snapshot& snapshot, Type& policy) {
+  return detail::restore_cluster(snapshot,
+                                 [&](std::string_view state) { hooks::restore(policy, state); });
+}
+
+/// A snapshot holds state and no settings, so pass what you passed to the first scheduler.
+Scheduler restore_scheduler(const Snapshot& snapshot, SchedulerOptions options = {},
+                            AnyOrder order = Fifo{}, AnyPolicy policy = DefaultPolicy{});
+
+}  // namespace accelsched::io

@@ -1,0 +1,68 @@
+#include <accelsched/io/snapshot.hpp>
+
+#include "storm.hpp"
+
+namespace accelsched::testing {
+namespace {
+
+Scheduler restarted(const Host& host, SchedulerOptions options = {}, AnyOrder order = Fifo{}) {
+  return io::restore_scheduler(io::snapshot_of(host.scheduler), std::move(options),
+                               std::move(order));
+}
+
+}  // namespace
+
+TEST_CASE("A scheduler that is restored again and again decides as one that never stopped") {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    const bool is_calm = seed == 0;
+    Storm steady{seed, {.is_calm = is_calm, .steps = 60}};
+    Storm stopping{seed, {.is_calm = is_calm, .restarts_every = 7, .steps = 60}};
+    steady.run();
+    stopping.run();
+    REQUIRE(stopping.decided == steady.decided);
+    REQUIRE(stopping.explained == steady.explained);
+  }
+}
+
+TEST_CASE("Decisions that had not been collected come from the restored scheduler") {
+  Host host;
+  host.add_nodes(1, 1);
+  const JobId id = host.submit("a", gpu_task(1), Host::forever, {.key = "a"}).id;
+  const JobId next = host.submit("b", gpu_task(1), Host::forever, {.key = "b"}).id;
+  host.decide();
+  CHECK(host.scheduler.run_of(id) == RunId{id, 1});
+  host.scheduler.cancel(host.now, id);
+
+  Scheduler again = restarted(host);
+  CHECK(again.jobs() == std::vector{next});
+  CHECK(again.submit_gang(host.now, gpu_task(1), {.key = "b"}) == next);
+  const Decisions decisions = again.decide(host.now);
+  CHECK(decisions.stops.at(0).run.job == id);
+  CHECK(decisions.starts.at(0).run.job == next);
+}
+
+TEST_CASE("A restart can change the order, and the waiting jobs follow the new one") {
+  Host host;
+  host.add_nodes(1, 1);
+  host.submit("first", gpu_task(1));
+  const JobId second = host.submit("urgent", gpu_task(1), Host::forever, {.priority = 9}).id;
+  CHECK(restarted(host, {}, ByPriority{}).decide({}).starts.at(0).run.job == second);
+}
+
+TEST_CASE("A restart is refused if the options no longer cover what is going on") {
+  Host host{{.levels = {"rack"}, .lending = Lending{.estimator = FixedEstimator{0.5}}}};
+  host.add_nodes(1, 1, {{"rack", "r1"}});
+  Gang in_one_rack = gpu_task(1);
+  in_one_rack.required_level = "rack";
+  host.submit("owner", in_one_rack);
+  host.decide();
+  CHECK_THROWS_WITH(restarted(host), mentions("rack"));
+  CHECK(restarted(host, {.levels = {"rack"}}).counters().running == 1);
+
+  host.submit("borrower", gpu_task(0.5), Host::forever, {.best_effort = true});
+  host.decide();
+  CHECK_THROWS_WITH(restarted(host, {.levels = {"rack"}}), mentions("no lending"));
+}
+
+}  // namespace accelsched::testing
