@@ -30,7 +30,8 @@ std::string host_of(std::size_t executor) { return "host" + std::to_string(execu
 /// Executors have 32 cores and 8 GPUs, and tasks take 4 cores and a GPU. The fill includes the
 /// submission. In a cycle a random running task finishes, and one `decide` launches the next.
 Costs measure(std::size_t executors, Kind kind) {
-  StageOptions options{.profile = {Request{{cpus(32)}, gpu(8)}, Request{{cpus(4)}, gpu(1)}}};
+  StageSchedulerOptions options{
+      .profile = {Request{{cpus(32)}, gpu(8)}, Request{{cpus(4)}, gpu(1)}}};
   if (kind == Kind::dynamic) options.supply = DynamicAllocation{.max_executors = executors};
   StageScheduler scheduler{options};
   for (std::size_t at = 0; at < executors; ++at) {

@@ -10,8 +10,9 @@ std::optional<sim::Workload> load_openb(benchmark::State& state, const std::stri
     state.SkipWithError("skipped: no openb folder in ACCELSCHED_DATA_DIR");
     return std::nullopt;
   }
-  return sim::Workload{io::parse_nodes(io::read_text(folder / "openb_node_list_gpu_node.csv")),
-                       io::parse_tasks(io::read_text(folder / ("openb_pod_list_" + mix + ".csv")))};
+  return sim::Workload{
+      io::parse_openb_nodes(io::read_text(folder / "openb_node_list_gpu_node.csv")),
+      io::parse_openb_tasks(io::read_text(folder / ("openb_pod_list_" + mix + ".csv")))};
 }
 
 std::optional<std::vector<io::LoggedJob>> load_philly(benchmark::State& state, Limits limits) {

@@ -63,7 +63,7 @@ int main(int argc, char** argv) try {
 
   const std::vector<Rank> ranks = assign_ranks(cluster, job, members);
   for (const Rank& rank : ranks) {
-    if (!run_worker(torchrun_environment(ranks, rank.rank, {.visibility = Visibility::own})))
+    if (!run_worker(torchrun_environment(ranks, rank.rank, {.visibility = GpuVisibility::own})))
       return 1;
   }
   for (const AllocationId lease : leases) cluster.release(lease);

@@ -97,7 +97,7 @@ struct Outcomes {
   double checksum = 0;
 };
 
-Outcomes run(const StageOptions& options, const std::optional<Request>& etl_executor) {
+Outcomes run(const StageSchedulerOptions& options, const std::optional<Request>& etl_executor) {
   const auto task = [](Quantity gpu_share) {
     return ResourceProfile{.task = {.resources = {cpus(1)}, .devices = gpu(gpu_share)}};
   };
@@ -129,7 +129,7 @@ Outcomes run(const StageOptions& options, const std::optional<Request>& etl_exec
       workers.start(launch, std::bind_front(steps.at(stage), &pipeline));
     }
     // A real driver would ask its cluster manager here. This one gets what it wants at once.
-    for (const Demand& demand : decisions.demands) {
+    for (const ExecutorDemand& demand : decisions.demands) {
       for (std::size_t added = 0; added < demand.missing; ++added) {
         scheduler.add_executor(now, {.name = std::to_string(++executors), .fleet = demand.fleet});
       }

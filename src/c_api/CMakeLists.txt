@@ -1,5 +1,5 @@
 accelsched_library(c_static
-  calls.cpp cluster.cpp from_c.cpp job_values.cpp placement.cpp probe.cpp scheduler.cpp
+  calls.cpp cluster.cpp constants.cpp from_c.cpp job_values.cpp placement.cpp probe.cpp scheduler.cpp
   snapshot.cpp stage_values.cpp stages.cpp to_c.cpp)
 target_link_libraries(accelsched_c_static PRIVATE accelsched::probe accelsched::sim)
 set_source_files_properties(calls.cpp PROPERTIES

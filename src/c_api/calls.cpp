@@ -41,9 +41,9 @@ accelsched_status report_current_exception(accelsched_error* error) noexcept {
   } catch (const std::bad_alloc&) {
     return report(error, ACCELSCHED_OUT_OF_MEMORY, "out of memory");
   } catch (const std::exception& thrown) {
-    return report(error, ACCELSCHED_FAILED, thrown.what());
+    return report(error, ACCELSCHED_OTHER_ERROR, thrown.what());
   } catch (...) {
-    return report(error, ACCELSCHED_FAILED, "an unknown exception");
+    return report(error, ACCELSCHED_OTHER_ERROR, "an unknown exception");
   }
 }
 

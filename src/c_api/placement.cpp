@@ -152,7 +152,7 @@ accelsched_status accelsched_ranks_assign(const accelsched_cluster* cluster,
 }
 
 accelsched_status accelsched_ranks_environment(const accelsched_ranks* ranks, size_t rank,
-                                               const accelsched_launch_options* options,
+                                               const accelsched_environment_options* options,
                                                const accelsched_environment** environment,
                                                accelsched_error* error) {
   return guarded(error, [&] {
@@ -162,14 +162,14 @@ accelsched_status accelsched_ranks_environment(const accelsched_ranks* ranks, si
     for (const auto* each : list(listed.ranks, listed.count, "the ranks"))
       all.push_back(rank_of(each));
     const auto chosen = sized_or(options, "the options");
-    LaunchOptions how{
+    EnvironmentOptions how{
         .address = text_of(chosen.address),
-        .visibility = enumerator(chosen.visibility, Visibility::unset, "the visibility")};
+        .visibility = enumerator(chosen.visibility, GpuVisibility::unset, "the visibility")};
     if (chosen.port != 0) how.port = narrow<std::uint16_t>(chosen.port, "the port");
-    const Environment set =
-        enumerator(chosen.launcher, ACCELSCHED_TORCHRUN, "the launcher") == ACCELSCHED_HOROVOD
-            ? horovod_environment(all, rank, how)
-            : torchrun_environment(all, rank, how);
+    const Environment set = enumerator(chosen.launcher, ACCELSCHED_LAUNCHER_TORCHRUN,
+                                       "the launcher") == ACCELSCHED_LAUNCHER_HOROVOD
+                                ? horovod_environment(all, rank, how)
+                                : torchrun_environment(all, rank, how);
     result = Arena::result([&](Arena& arena) {
       const auto convert = [&](const auto& each) {
         return accelsched_pair{arena.text(each.first), arena.text(each.second)};

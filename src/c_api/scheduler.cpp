@@ -20,7 +20,7 @@ Scheduler& core(accelsched_scheduler* scheduler) {
 }
 
 Duration refusal_time(accelsched_ms refuse_for) {
-  return unless_unset<Duration>(refuse_for).value_or(default_refusal);
+  return unless_unset<Duration>(refuse_for).value_or(default_refuse_for);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@ namespace accelsched::c_api {
 namespace {
 
 accelsched_stages_options default_options() {
-  const StageOptions usual;
+  const StageSchedulerOptions usual;
   const DynamicAllocation dynamic;
   accelsched_stages_options options{};
   options.max_failures = usual.max_failures;
@@ -28,9 +28,9 @@ accelsched_stages_options default_options() {
 }
 
 Supply supply_of(const accelsched_stages_options& given) {
-  const auto kind = enumerator(given.supply, ACCELSCHED_DYNAMIC, "the supply");
-  if (kind == ACCELSCHED_GIVEN) return GivenExecutors{};
-  if (kind == ACCELSCHED_UPFRONT) return UpfrontAllocation{given.initial_executors};
+  const auto kind = enumerator(given.supply, ACCELSCHED_SUPPLY_DYNAMIC, "the supply");
+  if (kind == ACCELSCHED_SUPPLY_GIVEN) return GivenExecutors{};
+  if (kind == ACCELSCHED_SUPPLY_UPFRONT) return UpfrontAllocation{given.initial_executors};
   return DynamicAllocation{.grain = given.fine_grained != 0 ? Grain::fine : Grain::coarse,
                            .min_executors = given.min_executors,
                            .initial_executors = given.initial_executors,
@@ -47,7 +47,7 @@ Supply supply_of(const accelsched_stages_options& given) {
 
 accelsched_task task_to_c(TaskId task) { return {id_of(task.stage), task.index, task.attempt}; }
 
-accelsched_demand demand_to_c(Arena& arena, const Demand& demand) {
+accelsched_demand demand_to_c(Arena& arena, const ExecutorDemand& demand) {
   const auto device = [&](const DeviceRequest& each) {
     return accelsched_device_request{sizeof(accelsched_device_request),
                                      arena.text(each.kind),
@@ -84,7 +84,7 @@ class LaunchWriter {
   explicit LaunchWriter(Arena& arena) : arena_(arena) {}
 
   accelsched_launch operator()(const Launch& launch) {
-    const Barrier* barrier = launch.barrier.get();
+    const BarrierPeers* barrier = launch.barrier.get();
     if (std::exchange(last_, barrier) != barrier && barrier != nullptr) {
       copy_ =
           arena_.keep(accelsched_barrier{sizeof(accelsched_barrier), arena_.texts(barrier->peers),
@@ -103,7 +103,7 @@ class LaunchWriter {
 
  private:
   Arena& arena_;
-  const Barrier* last_ = nullptr;
+  const BarrierPeers* last_ = nullptr;
   const accelsched_barrier* copy_ = nullptr;
 };
 
@@ -114,7 +114,7 @@ StageParts stage_parts_of(const accelsched_stages_options* options) {
   const auto count = [](std::int64_t value) {
     return narrow<std::uint32_t>(value, "a count in the options");
   };
-  StageOptions made{
+  StageSchedulerOptions made{
       .profile = given.profile != nullptr ? profile_of(given.profile) : ResourceProfile{},
       .supply = supply_of(given),
       .reuse = given.reuse_compatible != 0 ? Reuse::compatible : Reuse::exact,
@@ -193,24 +193,24 @@ TaskId task_of(const accelsched_task* task) {
 
 const accelsched_stage_decisions* result_of(const StageDecisions& decisions) {
   return Arena::result([&](Arena& arena) {
-    const auto kill = [](const Kill& each) {
+    const auto kill = [](const TaskKill& each) {
       return accelsched_kill{sizeof(accelsched_kill), task_to_c(each.task), id_of(each.executor)};
     };
     const auto end = [&](const StageEnd& each) {
       return accelsched_stage_end{sizeof(accelsched_stage_end), id_of(each.stage),
                                   static_cast<int>(each.result), arena.text(each.message)};
     };
-    const auto shrink = [&](const Shrink& each) {
+    const auto shrink = [&](const ExecutorShrink& each) {
       return accelsched_shrink{
           sizeof(accelsched_shrink), id_of(each.executor), to_c(arena, each.resources),
           arena.array(each.shares, [](Quantity share) { return share.to_double(); }),
           each.shares.size()};
     };
-    const auto release = [&](const Release& each) {
+    const auto release = [&](const ExecutorRelease& each) {
       return accelsched_release{sizeof(accelsched_release), id_of(each.executor),
                                 arena.text(each.name)};
     };
-    const auto demand = [&](const Demand& each) { return demand_to_c(arena, each); };
+    const auto demand = [&](const ExecutorDemand& each) { return demand_to_c(arena, each); };
     return accelsched_stage_decisions{
         .size = sizeof(accelsched_stage_decisions),
         .kills = arena.pointers(decisions.kills, kill),

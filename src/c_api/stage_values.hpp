@@ -11,7 +11,7 @@
 namespace accelsched::c_api {
 
 struct StageParts {
-  StageOptions options;
+  StageSchedulerOptions options;
   AnyPolicy policy;
 };
 

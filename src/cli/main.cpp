@@ -98,7 +98,7 @@ void describe_probe(CLI::App& command, accelsched::cli::ProbeOptions& options) {
       ->needs(from);
   auto* json = command.add_flag("--json", options.json, "Print everything found as JSON");
   command.add_option("--format", options.format, "spark: print what a discovery script should")
-      ->check(CLI::IsMember({"text", "json", "spark"}))
+      ->check(CLI::IsMember({"text", "spark"}))
       ->excludes(json);
   command
       .add_option("--pick", options.pick,
@@ -129,7 +129,7 @@ void describe_simulate(CLI::App& command, accelsched::cli::SimulateOptions& opti
   command.add_option("--backfill", options.backfill, "none, greedy, easy or conservative")
       ->type_name("NAME")
       ->capture_default_str();
-  command.add_option("--depth", options.depth, "How many blocked jobs backfill looks at")
+  command.add_option("--backfill-depth", options.depth, "How many blocked jobs backfill looks at")
       ->transform(CLI::Validator{check_whole_number, ""})
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->capture_default_str();

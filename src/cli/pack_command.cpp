@@ -19,8 +19,8 @@ namespace fs = std::filesystem;
 
 sim::Workload load_workload(const PackOptions& options) {
   if (options.nodes.empty()) return sim::synthetic_workload({.seed = options.seed});
-  return {.nodes = io::parse_nodes(io::read_text(options.nodes)),
-          .tasks = io::parse_tasks(io::read_text(options.tasks))};
+  return {.nodes = io::parse_openb_nodes(io::read_text(options.nodes)),
+          .tasks = io::parse_openb_tasks(io::read_text(options.tasks))};
 }
 
 void check(const PackOptions& options) {

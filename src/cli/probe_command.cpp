@@ -145,7 +145,7 @@ std::string run_probe(const ProbeOptions& options) {
   for (const std::string& warning : found.inventory.warnings) {
     std::cerr << "accelsched: warning: " << warning << '\n';
   }
-  if (options.json || options.format == "json") return findings_json(found);
+  if (options.json) return findings_json(found);
   if (options.format != "spark")
     return options.pick ? visible_devices(found) : findings_text(found);
   if (found.devices.empty()) std::cerr << "accelsched: " << found.inventory.reason << '\n';

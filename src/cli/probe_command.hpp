@@ -12,7 +12,7 @@ struct ProbeOptions {
   std::vector<std::string> files;
   std::vector<std::string> columns;
   bool json = false;
-  /// "text", "json" or "spark".
+  /// "text" or "spark".
   std::string format = "text";
   std::optional<std::size_t> pick;
 };

@@ -33,7 +33,7 @@ io::JobLog load_jobs(const SimulateOptions& options) {
 }
 
 std::vector<NodeSpec> load_nodes(const SimulateOptions& options) {
-  if (!options.nodes.empty()) return io::parse_nodes(io::read_text(options.nodes));
+  if (!options.nodes.empty()) return io::parse_openb_nodes(io::read_text(options.nodes));
   if (options.cluster.empty()) throw InvalidInput("give the cluster with --nodes or --cluster");
   const std::string shape = io::lower_case(options.cluster);
   const auto parts = io::split(shape, 'x');

@@ -111,7 +111,7 @@ std::string simulation_json(const Simulation& run) {
                   {"lost_gpu_seconds", figures.lost_gpu_time},
                   {"borrowed_gpu_seconds", figures.borrowed_gpu_time},
                   {"finished", waits_json(figures.all)},
-                  {"by_size", groups_json(figures.by_size, "gpus")},
+                  {"by_size", groups_json(figures.by_size, "gpu_range")},
                   {"by_queue", groups_json(figures.by_queue, "queue")},
                   {"never_started", stuck}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

@@ -160,7 +160,7 @@ std::string format_mesos_resources(std::span<const MesosResource> entries) {
   return text.empty() ? "{}" : text;
 }
 
-OfferedTask task_of(std::span<const MesosResource> entries) {
+OfferedTask mesos_task_of(std::span<const MesosResource> entries) {
   const auto request_of = [&](bool revocable) {
     auto [resources, gpu_count] = sum_of(entries, revocable);
     return Request{std::move(resources), gpu(gpu_count)};
@@ -168,7 +168,7 @@ OfferedTask task_of(std::span<const MesosResource> entries) {
   return {request_of(false), request_of(true)};
 }
 
-NodeSpec node_of(std::string name, std::span<const MesosResource> entries) {
+NodeSpec mesos_node_of(std::string name, std::span<const MesosResource> entries) {
   if (std::any_of(entries.begin(), entries.end(),
                   [](const MesosResource& entry) { return entry.revocable; })) {
     throw InvalidInput("an agent's own resources cannot be revocable");
@@ -180,7 +180,7 @@ NodeSpec node_of(std::string name, std::span<const MesosResource> entries) {
   return {std::move(name), std::move(resources), gpus(static_cast<int>(gpu_count.to_double()))};
 }
 
-std::vector<MesosResource> resources_of(const Offer& offer, const Node& node) {
+std::vector<MesosResource> mesos_resources_of(const Offer& offer, const Node& node) {
   std::vector<MesosResource> entries;
   for (const bool revocable : {false, true}) {
     const Placement& part = revocable ? offer.revocable : offer.firm;

@@ -44,7 +44,7 @@ std::vector<std::string> read_models(const Table& table, Table::Column column) {
 
 }  // namespace
 
-std::vector<NodeSpec> parse_nodes(const TextFile& file) {
+std::vector<NodeSpec> parse_openb_nodes(const TextFile& file) {
   Table table{file, {"sn", "cpu_milli", "memory_mib", "gpu", "model"}};
   const ScalarColumns scalars{table};
   const auto name = table.column("sn");
@@ -68,7 +68,7 @@ std::vector<NodeSpec> parse_nodes(const TextFile& file) {
   return nodes;
 }
 
-std::vector<Task> parse_tasks(const TextFile& file) {
+std::vector<Task> parse_openb_tasks(const TextFile& file) {
   Table table{file, {"name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli"}};
   const ScalarColumns scalars{table};
   const auto name = table.column("name");

@@ -118,8 +118,8 @@ TEST_CASE_METHOD(CHost, "C: a gang on a probed node gets ranks and a launcher's 
 
   const auto ranks =
       result_of<accelsched_ranks>(accelsched_ranks_assign, cluster, &gang, members.get());
-  auto launcher = make<accelsched_launch_options>();
-  launcher.launcher = ACCELSCHED_TORCHRUN;
+  auto launcher = make<accelsched_environment_options>();
+  launcher.launcher = ACCELSCHED_LAUNCHER_TORCHRUN;
   const auto set =
       result_of<accelsched_environment>(accelsched_ranks_environment, ranks.get(), 1U, &launcher);
   std::map<std::string, std::string> variables;

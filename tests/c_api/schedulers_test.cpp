@@ -160,7 +160,7 @@ TEST_CASE("C: a driver runs a stage near its data, and then a barrier on executo
 
   auto options = initialised(accelsched_stages_options_init);
   options.profile = &usual;
-  options.supply = ACCELSCHED_DYNAMIC;
+  options.supply = ACCELSCHED_SUPPLY_DYNAMIC;
   const auto own = handle_from(accelsched_stages_destroy, accelsched_stages_create, &options);
   accelsched_stages* stages = own.get();
   const auto decide = [&](accelsched_ms now) {
@@ -190,7 +190,7 @@ TEST_CASE("C: a driver runs a stage near its data, and then a barrier on executo
 
   add("e1", decide(0)->demands[0]->fleet);
   const auto etl = decide(0);
-  CHECK(etl->launches[0]->locality == ACCELSCHED_ON_HOST);
+  CHECK(etl->launches[0]->locality == ACCELSCHED_LOCALITY_HOST);
   CHECK(result_of<accelsched_stage_status>(accelsched_stages_status, stages, ids[1])->awaits ==
         ACCELSCHED_AWAITS_INPUTS);
   ok(accelsched_stages_finished, stages, 0, &etl->launches[0]->task);

@@ -137,7 +137,7 @@ TEST_CASE("A restarted host adopts what already runs") {
       rig.cluster.add_node({.name = "a", .devices = {{}, {.health = Health::failed}}});
   rig.cluster.cordon(node);
   const Placement running{.node = node, .grants = {{{0, 1}, 0.75}}};
-  const Terms terms{.owner = OwnerId{7}, .allocation_class = AllocationClass::revocable};
+  const AllocationTerms terms{.owner = OwnerId{7}, .allocation_class = AllocationClass::revocable};
 
   const auto adopted = rig.cluster.adopt(running, terms);
   CHECK(rig.cluster.allocation(*adopted).terms == terms);

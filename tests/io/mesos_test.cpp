@@ -46,10 +46,11 @@ TEST_CASE("Mesos text that makes no sense is an error that quotes it") {
 
 TEST_CASE("Mesos text describes an agent") {
   const auto entries_of = [](const char* text) { return io::parse_mesos_resources(text).entries; };
-  CHECK(io::node_of("a", entries_of("cpus:8;mem:1024;gpus:2")) ==
+  CHECK(io::mesos_node_of("a", entries_of("cpus:8;mem:1024;gpus:2")) ==
         NodeSpec{"a", {cpus(8), memory(1_GiB)}, gpus(2)});
-  CHECK_THROWS_WITH(io::node_of("a", entries_of("gpus:0.5")), mentions("whole GPUs"));
-  CHECK_THROWS_WITH(io::node_of("a", entries_of("cpus{REV}:1")), mentions("cannot be revocable"));
+  CHECK_THROWS_WITH(io::mesos_node_of("a", entries_of("gpus:0.5")), mentions("whole GPUs"));
+  CHECK_THROWS_WITH(io::mesos_node_of("a", entries_of("cpus{REV}:1")),
+                    mentions("cannot be revocable"));
 }
 
 }  // namespace accelsched::testing

@@ -8,8 +8,8 @@ namespace {
 const std::string node_header = "sn,cpu_milli,memory_mib,gpu,model\n";
 const std::string task_header = "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec\n";
 
-auto nodes_in(const std::string& text) { return parse_nodes({"n.csv", text}); }
-auto tasks_in(const std::string& text) { return parse_tasks({"t.csv", text}); }
+auto nodes_in(const std::string& text) { return parse_openb_nodes({"n.csv", text}); }
+auto tasks_in(const std::string& text) { return parse_openb_tasks({"t.csv", text}); }
 
 }  // namespace
 

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 const std::string dynamic = "dynamicAllocation.enabled true";
 
-StageOptions options_of(std::initializer_list<std::string> lines) {
+StageSchedulerOptions options_of(std::initializer_list<std::string> lines) {
   return io::stage_options_of(spark_conf(lines));
 }
 
@@ -30,7 +30,7 @@ Bytes container_memory_of(std::initializer_list<std::string> lines) {
 }  // namespace
 
 TEST_CASE("A configuration gives the default profile, and a driver with no GPU") {
-  const StageOptions options =
+  const StageSchedulerOptions options =
       options_of({"executor.cores 8", "executor.memory 20g", "executor.resource.gpu.amount 2",
                   "task.cpus 2", "task.resource.gpu.amount 0.5"});
   CHECK(options.profile == ResourceProfile{Request{{cpus(8), memory(20_GiB)}, gpu(2)},
@@ -50,7 +50,7 @@ TEST_CASE("On YARN the driver's container is the application master's, except in
 }
 
 TEST_CASE("An executor whose cores are not known gets enough for its GPUs") {
-  const StageOptions options = options_of(
+  const StageSchedulerOptions options = options_of(
       {"master spark://m:7077", "executor.resource.gpu.amount 2", "task.resource.gpu.amount 0.5"});
   CHECK(slots_of(options.profile).count == 4);
 }
@@ -127,7 +127,7 @@ TEST_CASE("Dynamic allocation takes its cap and timeouts from the configuration"
 }
 
 TEST_CASE("Locality waits, exclusion and retries come from the configuration") {
-  const StageOptions options = options_of(
+  const StageSchedulerOptions options = options_of(
       {"locality.wait 3", "locality.wait.rack 1s", "task.maxFailures 8",
        "excludeOnFailure.enabled TRUE", "excludeOnFailure.application.maxFailedTasksPerExecutor 3",
        "excludeOnFailure.timeout 5min", "scheduler.barrier.maxConcurrentTasksCheck.maxFailures 2"});

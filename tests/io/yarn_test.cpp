@@ -18,13 +18,17 @@ io::YarnConf with_minimum(const std::string& mebibytes, const std::string& gpus)
 }  // namespace
 
 TEST_CASE("Spark case 23: a minimum of one GPU gives one to a container that asks for none") {
-  CHECK(normalise(amounts(1408, 1, 0), with_minimum("1024", "1")) == amounts(2048, 1, 1));
-  CHECK(normalise(amounts(1408, 1, 0), with_minimum("1024", "0")) == amounts(2048, 1, 0));
+  CHECK(normalise_yarn_request(amounts(1408, 1, 0), with_minimum("1024", "1")) ==
+        amounts(2048, 1, 1));
+  CHECK(normalise_yarn_request(amounts(1408, 1, 0), with_minimum("1024", "0")) ==
+        amounts(2048, 1, 0));
 }
 
 TEST_CASE("Spark case 24: YARN rounds up to the minimum's multiples, and stops at the maximum") {
-  CHECK(normalise(amounts(4505, 3, 3), with_minimum("1024", "2")) == amounts(5120, 3, 4));
-  CHECK(normalise(amounts(8000, 1, 5), with_minimum("3072", "4")) == amounts(8192, 1, 6));
+  CHECK(normalise_yarn_request(amounts(4505, 3, 3), with_minimum("1024", "2")) ==
+        amounts(5120, 3, 4));
+  CHECK(normalise_yarn_request(amounts(8000, 1, 5), with_minimum("3072", "4")) ==
+        amounts(8192, 1, 6));
 }
 
 TEST_CASE("Spark case 25: YARN's units") {
@@ -43,11 +47,11 @@ TEST_CASE("YARN's amounts are exact to the limit of 64 bits, and refused beyond"
 
 TEST_CASE("YARN rejects a request before it rounds it") {
   const io::YarnConf yarn = with_minimum("1024", "0");
-  CHECK_THROWS_WITH(normalise(amounts(8193, 1, 0), yarn),
+  CHECK_THROWS_WITH(normalise_yarn_request(amounts(8193, 1, 0), yarn),
                     mentions("yarn.scheduler.maximum-allocation-mb"));
-  CHECK_THROWS_WITH(normalise(amounts(1024, 1, 7), yarn), mentions("at most 6"));
-  CHECK_THROWS_WITH(normalise(amounts(1024, -1, 0), yarn), mentions("negative"));
-  CHECK_THROWS_WITH(normalise(amounts(1024, 1, 1), io::YarnConf{}),
+  CHECK_THROWS_WITH(normalise_yarn_request(amounts(1024, 1, 7), yarn), mentions("at most 6"));
+  CHECK_THROWS_WITH(normalise_yarn_request(amounts(1024, -1, 0), yarn), mentions("negative"));
+  CHECK_THROWS_WITH(normalise_yarn_request(amounts(1024, 1, 1), io::YarnConf{}),
                     mentions("yarn.resource-types"));
 }
 
@@ -58,11 +62,11 @@ TEST_CASE("The Fair Scheduler rounds by increments, and the default calculator d
                  {"scheduler.increment-allocation-mb", "100"},
                  {"resource-types.memory-mb.increment-allocation", "3Gi"},
                  {"resource-types.yarn.io/gpu.minimum-allocation", "2"}});
-  CHECK(normalise(amounts(1408, 3, 3), fair) == amounts(3072, 3, 3));
+  CHECK(normalise_yarn_request(amounts(1408, 3, 3), fair) == amounts(3072, 3, 3));
   const io::YarnConf by_memory = yarn_conf(
       {with_gpus,
        {"scheduler.capacity.resource-calculator", "org.apache.DefaultResourceCalculator"}});
-  CHECK(normalise(amounts(1408, 3, 3), by_memory) == amounts(2048, 1, 0));
+  CHECK(normalise_yarn_request(amounts(1408, 3, 3), by_memory) == amounts(2048, 1, 0));
 }
 
 TEST_CASE("YARN's files are read together, and the last one wins") {

@@ -15,7 +15,7 @@ TEST_CASE("F1: leftovers on different GPUs are not added together") {
 TEST_CASE("F2: an exact fit is not refused through rounding") {
   Rig rig;
   const NodeId node = rig.cluster.add_node({.name = "a", .devices = gpus(1)});
-  const Terms queue{.owner = OwnerId{1}};
+  const AllocationTerms queue{.owner = OwnerId{1}};
   rig.occupy(node, {}, {0}, 0.7);
   for (int round = 0; round < 100; ++round) {
     const Allocation first = rig.start({.devices = gpu(0.1)}, queue);
@@ -105,7 +105,7 @@ TEST_CASE("F21: clean-up after a lost node neither crashes nor leaks") {
   Rig rig{FirstFit{}};
   const NodeId x = rig.cluster.add_node({.name = "x", .resources = {cpus(4)}, .devices = gpus(1)});
   const NodeId y = rig.cluster.add_node({.name = "y", .resources = {cpus(4)}, .devices = gpus(1)});
-  const Terms job{.owner = OwnerId{1}};
+  const AllocationTerms job{.owner = OwnerId{1}};
   const Request task{.resources = {cpus(2)}, .devices = gpu(1)};
   const Allocation on_x = rig.start(task, job);
   const Allocation on_y = rig.start(task, job);

@@ -139,7 +139,7 @@ TEST_CASE("The first placements do not depend on the tasks that follow") {
 TEST_CASE("The default policy allocates more than fgd and best-fit, filling and under churn") {
   const sim::Workload workload = sim::synthetic_workload();
   const auto allocated_by = [&](const char* policy) {
-    bench::Run<AnyPolicy> run{workload, 120, sim::make_policy(policy, workload), {}};
+    bench::Trial<AnyPolicy> run{workload, 120, sim::make_policy(policy, workload), {}};
     const double filled = run.fill().allocated_percent;
     return std::pair{filled, run.churn(6 * run.turnover()).allocated_percent};
   };

@@ -78,7 +78,7 @@ class Exercise {
 
   void commit(const Request& request, const Placement& placement) {
     model_.expect_honours(request, placement);
-    const Terms terms{.owner = OwnerId{random_.below(owners)}};
+    const AllocationTerms terms{.owner = OwnerId{random_.below(owners)}};
     model_.allocations.push_back({*rig_.cluster.commit(placement, terms), placement, terms});
     REQUIRE_FALSE(rig_.cluster.commit(placement));
     ++placed_;

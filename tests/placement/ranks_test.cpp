@@ -86,7 +86,7 @@ TEST_CASE("Each process gets its launcher's environment") {
                     {"NCCL_SOCKET_IFNAME", "eth0"},
                     {"PYTHONUNBUFFERED", "1"}});
 
-  const Environment torch = torchrun_environment(ranks, 4, {.visibility = Visibility::own});
+  const Environment torch = torchrun_environment(ranks, 4, {.visibility = GpuVisibility::own});
   for (const auto& [name, value] : Environment{{"RANK", "4"},
                                                {"WORLD_SIZE", "5"},
                                                {"LOCAL_RANK", "1"},

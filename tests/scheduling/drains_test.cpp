@@ -115,7 +115,7 @@ TEST_CASE("A plan can be asked for without being carried out") {
 }
 
 TEST_CASE("Periodic draining keeps to its rate, and does not overshoot its cap") {
-  const auto nodes_drained = [](PeriodicDefrag::Options options, int seconds) {
+  const auto nodes_drained = [](PeriodicDefragOptions options, int seconds) {
     options.max_whole = SIZE_MAX;
     Host host{with(PeriodicDefrag{options})};
     host.add_nodes(70, 2);

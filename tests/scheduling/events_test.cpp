@@ -166,12 +166,12 @@ TEST_CASE("A submission that is sent twice makes one job") {
 TEST_CASE("An observer hears each event once, and one that throws loses no decision") {
   struct Diary : Observer {
     std::vector<JobEvent::Kind> kinds;
-    Counters last;
+    SchedulerCounters last;
     void on_event(const JobEvent& event) override {
       kinds.push_back(event.kind);
       if (kinds.size() == 1) throw std::runtime_error("the metrics are down");
     }
-    void on_counters(Time /*now*/, const Counters& counters) override { last = counters; }
+    void on_counters(Time /*now*/, const SchedulerCounters& counters) override { last = counters; }
   } diary;
   Host host{{.observer = &diary}};
   host.add_nodes(1, 1);

@@ -82,9 +82,9 @@ TEST_CASE("A task does not add firm CPUs to borrowed ones") {
 TEST_CASE("The fewest borrowers are revoked, even where the largest first would take more") {
   const auto revoked = [](const std::vector<std::int64_t>& shortages,
                           const std::vector<std::vector<std::int64_t>>& frees) {
-    Squeeze squeeze{shortages};
-    for (const auto& each : frees) squeeze.borrowers.push_back({.frees = each});
-    return FewestBorrowers{}(squeeze);
+    LoanShortage shortage{shortages};
+    for (const auto& each : frees) shortage.borrowers.push_back({.frees = each});
+    return FewestBorrowers{}(shortage);
   };
   using Positions = std::vector<std::size_t>;
   CHECK(revoked({3}, {{1}, {1}, {3}, {4}}) == Positions{2});
@@ -151,7 +151,7 @@ TEST_CASE("A reservation is lent out while it is idle") {
 }
 
 TEST_CASE("The measuring estimator waits out the warm-up, and keeps a margin above the peak") {
-  const std::vector<Reading> readings{{Time{60s}, 500}, {Time{180s}, 200}};
+  const std::vector<UseReading> readings{{Time{60s}, 500}, {Time{180s}, 200}};
   CHECK(MeasuringEstimator{}({.held = 1000, .readings = {readings.data(), 1}}) == 0);
   CHECK(MeasuringEstimator{}({.held = 1000, .readings = readings}) == 400);
 }

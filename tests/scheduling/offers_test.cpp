@@ -11,8 +11,8 @@ class Master {
   explicit Master(SchedulerOptions options = {}) : scheduler(std::move(options)) {}
 
   NodeId add_agent(const char* text) {
-    return scheduler.add_node(io::node_of(std::to_string(scheduler.cluster().node_count()),
-                                          io::parse_mesos_resources(text).entries));
+    return scheduler.add_node(io::mesos_node_of(std::to_string(scheduler.cluster().node_count()),
+                                                io::parse_mesos_resources(text).entries));
   }
 
   FrameworkId add(const FrameworkSpec& spec) {
@@ -28,9 +28,9 @@ class Master {
     std::string text;
     for (const Offer& each : last.offers) {
       offer = each;
-      text +=
-          (text.empty() ? "" : " | ") + names_.at(each.framework) + ' ' +
-          io::format_mesos_resources(io::resources_of(each, scheduler.cluster().node(each.node)));
+      text += (text.empty() ? "" : " | ") + names_.at(each.framework) + ' ' +
+              io::format_mesos_resources(
+                  io::mesos_resources_of(each, scheduler.cluster().node(each.node)));
     }
     return text;
   }
@@ -38,7 +38,7 @@ class Master {
   /// On the latest offer.
   Outcome<std::vector<Start>> launch(const char* text, Duration refuse_for = {},
                                      std::optional<Duration> limit = {}) {
-    OfferedTask task = io::task_of(io::parse_mesos_resources(text).entries);
+    OfferedTask task = io::mesos_task_of(io::parse_mesos_resources(text).entries);
     task.terms.limit = limit;
     return desk.accept(now, offer.id, {&task, 1}, refuse_for);
   }

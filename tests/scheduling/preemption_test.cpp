@@ -5,7 +5,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-SchedulerOptions preempting(Duration grace = {}) {
+SchedulerOptions making_room(Duration grace = {}) {
   return {.preemption = {.for_priority = true, .for_guarantees = true}, .grace = grace};
 }
 
@@ -18,7 +18,7 @@ const JobTerms urgent{.priority = 10};
 }  // namespace
 
 TEST_CASE("F11: nothing is evicted for a job that would still not fit") {
-  Host host{preempting(), ByPriority{}};
+  Host host{making_room(), ByPriority{}};
   for (int node = 0; node < 4; ++node) {
     host.add_nodes(1, 8);
     host.flood("", 6, gpu_task(1), urgent);
@@ -35,7 +35,7 @@ TEST_CASE("F11: nothing is evicted for a job that would still not fit") {
 }
 
 TEST_CASE("F12: an elastic job gives up one member, and gets it back afterwards") {
-  Host host{preempting(30s), ByPriority{}};
+  Host host{making_room(30s), ByPriority{}};
   host.add_nodes(1, 8);
   host.submit("elastic", elastic(2, 8)).leaves_after = 5;
   host.run_until(10);
@@ -51,7 +51,7 @@ TEST_CASE("F12: an elastic job gives up one member, and gets it back afterwards"
 }
 
 TEST_CASE("An elastic gang gives up members down to its minimum, and then goes whole") {
-  Host host{preempting(), ByPriority{}};
+  Host host{making_room(), ByPriority{}};
   host.add_nodes(1, 5);
   host.submit("gang", elastic(4, 6));
   std::vector<std::size_t> sizes;
@@ -64,7 +64,7 @@ TEST_CASE("An elastic gang gives up members down to its minimum, and then goes w
 }
 
 TEST_CASE("Spare members go before a whole job, even one that has done less") {
-  Host host{preempting(), ByPriority{}};
+  Host host{making_room(), ByPriority{}};
   host.add_nodes(2, 2);
   host.submit("elastic", elastic(1, 3));
   host.run_until(1000);
@@ -76,7 +76,7 @@ TEST_CASE("Spare members go before a whole job, even one that has done less") {
 }
 
 TEST_CASE("F13: the room is held for the preemptor while its slowest victim leaves") {
-  Host host{preempting(120s), GENERATE(AnyOrder{Fifo{}}, AnyOrder{ByPriority{}})};
+  Host host{making_room(120s), GENERATE(AnyOrder{Fifo{}}, AnyOrder{ByPriority{}})};
   host.add_nodes(2, 8);
   host.submit("A", gpu_task(8), 20, {.limit = 20s}).leaves_after = 5;
   host.submit("B", gpu_task(8)).leaves_after = 60;
@@ -91,7 +91,7 @@ TEST_CASE("F13: the room is held for the preemptor while its slowest victim leav
 }
 
 TEST_CASE("A victim that ignores its reclaim is stopped at the deadline") {
-  Host host{preempting(30s), ByPriority{}};
+  Host host{making_room(30s), ByPriority{}};
   host.add_nodes(1, 1);
   host.submit("deaf", gpu_task(1), Host::forever, {.grace = 45s});
   host.decide();
@@ -103,7 +103,7 @@ TEST_CASE("A victim that ignores its reclaim is stopped at the deadline") {
 }
 
 TEST_CASE("The victims are those that lose the least work") {
-  Host host{preempting(), ByPriority{}};
+  Host host{making_room(), ByPriority{}};
   host.add_nodes(1, 6);
   JobTerms old_terms;
   const bool checkpoints = GENERATE(false, true);
@@ -120,7 +120,7 @@ TEST_CASE("The victims are those that lose the least work") {
 }
 
 TEST_CASE("A gang that needs one rack evicts in one rack") {
-  SchedulerOptions options = preempting();
+  SchedulerOptions options = making_room();
   options.levels = {"rack"};
   Host host{options, ByPriority{}};
   int second = 0;
@@ -137,7 +137,7 @@ TEST_CASE("A gang that needs one rack evicts in one rack") {
 }
 
 TEST_CASE("Two preemptors share the room of one large victim") {
-  Host host{preempting(30s), ByPriority{}};
+  Host host{making_room(30s), ByPriority{}};
   host.add_nodes(2, 2);
   for (const char* name : {"A", "B"}) host.submit(name, gpu_task(2));
   host.decide();
@@ -149,7 +149,7 @@ TEST_CASE("Two preemptors share the room of one large victim") {
 }
 
 TEST_CASE("A reclaim is withdrawn when its job is cancelled, or finds room elsewhere") {
-  Host host{preempting(30s), ByPriority{}};
+  Host host{making_room(30s), ByPriority{}};
   host.add_nodes(1, 1);
   host.submit("victim", gpu_task(1));
   host.decide();
@@ -163,7 +163,7 @@ TEST_CASE("A reclaim is withdrawn when its job is cancelled, or finds room elsew
 }
 
 TEST_CASE("A queue takes back its guarantee, and no more, and the borrower cannot take it again") {
-  Host host{preempting(), Fair{}};
+  Host host{making_room(), Fair{}};
   host.add_nodes(1, 8);
   for (const char* name : {"A", "B"})
     host.scheduler.set_queue({.name = name, .guarantee = {resource("gpu", 3)}});
@@ -177,7 +177,7 @@ TEST_CASE("A queue takes back its guarantee, and no more, and the borrower canno
 }
 
 TEST_CASE("An urgent job takes its queue's quota from a lesser one") {
-  Host host{preempting(10s), ByPriority{}};
+  Host host{making_room(10s), ByPriority{}};
   host.add_nodes(1, 8);
   host.scheduler.set_queue({.name = "q", .limit = {resource("gpu", 2)}});
   host.submit("outsider", gpu_task(1));
@@ -190,7 +190,7 @@ TEST_CASE("An urgent job takes its queue's quota from a lesser one") {
 }
 
 TEST_CASE("Some jobs are safe: equals, those that opt out, and those that have only just begun") {
-  SchedulerOptions options = preempting();
+  SchedulerOptions options = making_room();
   options.preemption.min_run_time = 60s;
   Host host{options, ByPriority{}};
   host.add_nodes(3, 1);
@@ -206,7 +206,7 @@ TEST_CASE("Some jobs are safe: equals, those that opt out, and those that have o
 }
 
 TEST_CASE("Roles that fill a node together clear all of it") {
-  Host host{preempting(), ByPriority{}};
+  Host host{making_room(), ByPriority{}};
   host.add_nodes(1, 8);
   host.flood("", 8, gpu_task(1));
   host.decide();
@@ -218,7 +218,7 @@ TEST_CASE("Roles that fill a node together clear all of it") {
 }
 
 TEST_CASE("Hopeless jobs do not keep another from preempting") {
-  Host host{preempting(), ByPriority{}};
+  Host host{making_room(), ByPriority{}};
   host.add_nodes(10, 8);
   for (int node = 0; node < 10; ++node) {
     host.submit(std::to_string(node) + " safe", gpu_task(1), Host::forever, {.preemptible = false});

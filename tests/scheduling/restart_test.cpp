@@ -53,9 +53,9 @@ TEST_CASE("A restart can change the order, and the waiting jobs follow the new o
 TEST_CASE("A restart is refused if the options no longer cover what is going on") {
   Host host{{.levels = {"rack"}, .lending = Lending{.estimator = FixedEstimator{0.5}}}};
   host.add_nodes(1, 1, {{"rack", "r1"}});
-  Gang in_one_rack = gpu_task(1);
-  in_one_rack.required_level = "rack";
-  host.submit("owner", in_one_rack);
+  Gang racked = gpu_task(1);
+  racked.required_level = "rack";
+  host.submit("owner", racked);
   host.decide();
   CHECK_THROWS_WITH(restarted(host), mentions("rack"));
   CHECK(restarted(host, {.levels = {"rack"}}).counters().running == 1);

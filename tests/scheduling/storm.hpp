@@ -74,7 +74,7 @@ class Storm {
     REQUIRE_FALSE(next_call_);
   }
 
-  [[nodiscard]] const Counters& counters() const { return scheduler_.counters(); }
+  [[nodiscard]] const SchedulerCounters& counters() const { return scheduler_.counters(); }
   [[nodiscard]] const Scheduler& scheduler() const { return scheduler_; }
   /// One that has had no calls.
   [[nodiscard]] Scheduler twin(Observer* observer) const {
@@ -176,9 +176,9 @@ class Storm {
       sulk();
       return estimator(use);
     };
-    options.lending->controller = [sulk = sulk()](const Squeeze& squeeze) {
+    options.lending->controller = [sulk = sulk()](const LoanShortage& shortage) {
       sulk();
-      return FewestBorrowers{}(squeeze);
+      return FewestBorrowers{}(shortage);
     };
     return options;
   }

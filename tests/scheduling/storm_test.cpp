@@ -8,7 +8,7 @@ constexpr std::uint64_t seeds = 12;
 }  // namespace
 
 TEST_CASE("In a storm nothing is over-committed, no gang is partial, and every job ends") {
-  Counters sums;
+  SchedulerCounters sums;
   std::array<std::size_t, 3> loans_offers_drains{};
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     CAPTURE(seed);

@@ -28,34 +28,34 @@ TEST_CASE("Merging profiles takes the larger of each amount, and every resource 
   const ResourceProfile both{.executor = Request{{cpus(16), memory(32_GiB)}, gpu(2)},
                              .task = {{cpus(2), resource("licence", 1)}, gpu(0.5)},
                              .overhead = {memory(1_GiB)}};
-  CHECK(merge(etl, training) == both);
-  CHECK(merge(training, etl) == both);
-  CHECK(merge(both, both) == both);
+  CHECK(merge_profiles(etl, training) == both);
+  CHECK(merge_profiles(training, etl) == both);
+  CHECK(merge_profiles(both, both) == both);
 }
 
 TEST_CASE("A task-only profile takes the executor of the one that it is merged with") {
   const ResourceProfile full{.executor = Request{{cpus(4)}, gpu(1)}};
   const ResourceProfile task_only{.task = {{cpus(2)}, gpu(1)}};
-  CHECK(merge(task_only, full) == ResourceProfile{full.executor, task_only.task});
-  CHECK_FALSE(merge(task_only, task_only).executor);
+  CHECK(merge_profiles(task_only, full) == ResourceProfile{full.executor, task_only.task});
+  CHECK_FALSE(merge_profiles(task_only, task_only).executor);
 }
 
 TEST_CASE("Merged profiles accept only the models that both accept") {
   const auto on = [](std::vector<std::string> models) {
     return ResourceProfile{.task = {.devices = gpu(1).of_models(std::move(models))}};
   };
-  CHECK(merge(on({"T4", "A100"}), on({"A100", "H100"})) == on({"A100"}));
-  CHECK(merge(on({}), on({"T4"})) == on({"T4"}));
-  CHECK_THROWS_WITH(merge(on({"T4"}), on({"H100"})), mentions("no model in common"));
+  CHECK(merge_profiles(on({"T4", "A100"}), on({"A100", "H100"})) == on({"A100"}));
+  CHECK(merge_profiles(on({}), on({"T4"})) == on({"T4"}));
+  CHECK_THROWS_WITH(merge_profiles(on({"T4"}), on({"H100"})), mentions("no model in common"));
 }
 
 TEST_CASE("The parts of a stage must agree on a profile, unless they may be merged") {
   const ResourceProfile small{.task = {{cpus(1)}}};
   const ResourceProfile large{.task = {{cpus(3)}}};
-  CHECK(combine(std::array{small, small}) == small);
-  CHECK_THROWS_WITH(combine(std::array{small, large}), mentions("profiles that differ"));
-  CHECK(combine(std::array{small, large}, OnConflict::merge) == large);
-  CHECK_THROWS_AS(combine({}), InvalidInput);
+  CHECK(combine_profiles(std::array{small, small}) == small);
+  CHECK_THROWS_WITH(combine_profiles(std::array{small, large}), mentions("profiles that differ"));
+  CHECK(combine_profiles(std::array{small, large}, OnConflict::merge) == large);
+  CHECK_THROWS_AS(combine_profiles({}), InvalidInput);
 }
 
 TEST_CASE("A container is the executor and its overhead, on devices that the tasks accept") {

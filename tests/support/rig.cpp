@@ -20,7 +20,7 @@ Outcome<Placement> Rig::place(const Request& request, PlaceOptions options) {
   return indexed;
 }
 
-Allocation Rig::start(const Request& request, Terms terms) {
+Allocation Rig::start(const Request& request, AllocationTerms terms) {
   return cluster.allocation(*cluster.commit(*place(request), terms));
 }
 

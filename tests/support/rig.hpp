@@ -25,7 +25,7 @@ class Rig {
   Outcome<Placement> place(const Request& request, PlaceOptions options = {});
 
   /// Places and commits; the request must fit.
-  Allocation start(const Request& request, Terms terms = {});
+  Allocation start(const Request& request, AllocationTerms terms = {});
 
   /// Starts the request until it is refused, and returns how many started.
   int fill_with(const Request& request);

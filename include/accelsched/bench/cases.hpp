@@ -36,11 +36,11 @@ struct Measurement {
 
 /// One policy on one cluster, fed with tasks drawn at random from a workload.
 template <Policy Chooser>
-class Run {
+class Trial {
  public:
   /// The workload must outlive the run. Its nodes are repeated or thinned out to `nodes`.
-  Run(const sim::Workload& workload, std::size_t nodes, Chooser policy,
-      const sim::ChurnOptions& options)
+  Trial(const sim::Workload& workload, std::size_t nodes, Chooser policy,
+        const sim::ChurnOptions& options)
       : churn_(sim::scale_nodes(workload.nodes, nodes), std::move(policy), options),
         random_(~options.seed) {
     draw_from(workload);

@@ -32,7 +32,7 @@ void register_policy(const std::string& name, Chooser policy, PolicyBenchmarkOpt
       if (nodes > options.max_nodes_to_scan && !hooks::indexable(policy)) continue;
       const auto body = [=](benchmark::State& state) {
         for ([[maybe_unused]] auto _ : state) {
-          Run<Chooser> run{*workload, nodes, policy, {}};
+          Trial<Chooser> run{*workload, nodes, policy, {}};
           const Measurement measured = measure(run);
           state.SetIterationTime(measured.total_seconds());
           state.counters["mean_us"] = 1e6 * measured.mean_seconds();
@@ -47,13 +47,13 @@ void register_policy(const std::string& name, Chooser policy, PolicyBenchmarkOpt
           ->Unit(benchmark::kMillisecond);
     }
   };
-  add("fill", [](Run<Chooser>& run) { return run.fill(); });
-  add("churn", [](Run<Chooser>& run) {
+  add("fill", [](Trial<Chooser>& run) { return run.fill(); });
+  add("churn", [](Trial<Chooser>& run) {
     run.fill();
     run.churn(run.turnover());
     return run.churn(std::max<std::size_t>(run.turnover() / 2, 20'000));
   });
-  add("all_different", [](Run<Chooser>& run) {
+  add("all_different", [](Trial<Chooser>& run) {
     run.fill();
     return run.all_different(2'000);
   });

@@ -26,7 +26,7 @@ enum {
   ACCELSCHED_FILE_ERROR = -2,
   ACCELSCHED_DRIVER_ERROR = -3,
   ACCELSCHED_OUT_OF_MEMORY = -4,
-  ACCELSCHED_FAILED = -5
+  ACCELSCHED_OTHER_ERROR = -5
 };
 
 /* The last argument of most calls, and may be null. Filled in for any status but OK. */
@@ -75,7 +75,7 @@ typedef struct accelsched_resources {
 typedef struct accelsched_device_request {
   size_t size;
   const char* kind; /* by default "gpu" */
-  size_t count;     /* by default 1 */
+  size_t count;     /* by default 1; for no devices, leave the request out */
   /* Of each device. With neither, all of it. */
   double share;
   int64_t memory;

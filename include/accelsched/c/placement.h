@@ -41,7 +41,12 @@ typedef struct accelsched_role {
   accelsched_bool unranked;
 } accelsched_role;
 
-enum { ACCELSCHED_PACK, ACCELSCHED_SPREAD, ACCELSCHED_STRICT_PACK, ACCELSCHED_STRICT_SPREAD };
+enum {
+  ACCELSCHED_SPACING_PACK,
+  ACCELSCHED_SPACING_SPREAD,
+  ACCELSCHED_SPACING_STRICT_PACK,
+  ACCELSCHED_SPACING_STRICT_SPREAD
+};
 
 typedef struct accelsched_gang {
   size_t size;
@@ -84,16 +89,16 @@ typedef struct accelsched_ranks {
   size_t count;
 } accelsched_ranks;
 
-enum { ACCELSCHED_HOROVOD, ACCELSCHED_TORCHRUN };
+enum { ACCELSCHED_LAUNCHER_HOROVOD, ACCELSCHED_LAUNCHER_TORCHRUN };
 enum { ACCELSCHED_VISIBLE_BY_LOCAL_RANK, ACCELSCHED_VISIBLE_OWN, ACCELSCHED_VISIBLE_UNSET };
 
-typedef struct accelsched_launch_options {
+typedef struct accelsched_environment_options {
   size_t size;
   int64_t launcher;
   const char* address;
   int64_t port; /* by default 29500 */
   int64_t visibility;
-} accelsched_launch_options;
+} accelsched_environment_options;
 
 typedef struct accelsched_environment {
   size_t size;
@@ -130,7 +135,7 @@ accelsched_status accelsched_ranks_assign(const accelsched_cluster* cluster,
                                           const accelsched_members* members,
                                           const accelsched_ranks** ranks, accelsched_error* error);
 accelsched_status accelsched_ranks_environment(const accelsched_ranks* ranks, size_t rank,
-                                               const accelsched_launch_options* options,
+                                               const accelsched_environment_options* options,
                                                const accelsched_environment** environment,
                                                accelsched_error* error);
 

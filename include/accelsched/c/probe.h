@@ -10,7 +10,12 @@ extern "C" {
 
 typedef struct accelsched_probe accelsched_probe;
 
-enum { ACCELSCHED_NVML_ELSE_CUDA, ACCELSCHED_NVML, ACCELSCHED_CUDA, ACCELSCHED_NVML_AND_CUDA };
+enum {
+  ACCELSCHED_SOURCES_NVML_ELSE_CUDA,
+  ACCELSCHED_SOURCES_NVML,
+  ACCELSCHED_SOURCES_CUDA,
+  ACCELSCHED_SOURCES_NVML_AND_CUDA
+};
 
 typedef struct accelsched_probe_options {
   size_t size;

@@ -35,7 +35,12 @@ typedef struct accelsched_scheduler_options {
   const char* defrag;
 } accelsched_scheduler_options;
 
-enum { ACCELSCHED_REQUEUE, ACCELSCHED_REPAIR, ACCELSCHED_GIVE_UP, ACCELSCHED_CARRY_ON };
+enum {
+  ACCELSCHED_ON_FAILURE_REQUEUE,
+  ACCELSCHED_ON_FAILURE_REPAIR,
+  ACCELSCHED_ON_FAILURE_GIVE_UP,
+  ACCELSCHED_ON_FAILURE_CARRY_ON
+};
 
 /* Start from `accelsched_job_terms_init`. */
 typedef struct accelsched_job_terms {

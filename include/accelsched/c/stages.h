@@ -33,7 +33,7 @@ typedef struct accelsched_pool_spec {
   int64_t min_share;
 } accelsched_pool_spec;
 
-enum { ACCELSCHED_GIVEN, ACCELSCHED_UPFRONT, ACCELSCHED_DYNAMIC };
+enum { ACCELSCHED_SUPPLY_GIVEN, ACCELSCHED_SUPPLY_UPFRONT, ACCELSCHED_SUPPLY_DYNAMIC };
 
 /* Start from `accelsched_stages_options_init`. */
 typedef struct accelsched_stages_options {
@@ -131,7 +131,12 @@ typedef struct accelsched_barrier {
   const accelsched_ranks* ranks;
 } accelsched_barrier;
 
-enum { ACCELSCHED_ON_EXECUTOR, ACCELSCHED_ON_HOST, ACCELSCHED_ON_RACK, ACCELSCHED_ANYWHERE };
+enum {
+  ACCELSCHED_LOCALITY_EXECUTOR,
+  ACCELSCHED_LOCALITY_HOST,
+  ACCELSCHED_LOCALITY_RACK,
+  ACCELSCHED_LOCALITY_ANY
+};
 
 typedef struct accelsched_launch {
   size_t size;

@@ -15,13 +15,15 @@
 #include <accelsched/detail/deferred.hpp>
 
 namespace accelsched {
+namespace detail {
 
 /// The ledger: which nodes exist, and who holds what on them. It never over-commits.
 ///
 /// Calls that report an event take the handle of something already gone as a late message, and
 /// change nothing. Calls that ask about such a thing throw. The cost of a call depends on the
-/// node that it concerns, and not on the size of the cluster. Name it `Cluster`.
-template <class = detail::Deferred>
+/// node that it concerns, and not on the size of the cluster.
+/// All that is public in this class is public as `Cluster`.
+template <class = Deferred>
 class BasicCluster {
  public:
   // Nodes
@@ -41,26 +43,26 @@ class BasicCluster {
   /// failed devices stay so.
   [[nodiscard]] std::optional<Refusal> resize_node(NodeId id, NodeSpec spec) {
     Row* row = nodes_.find(id);
-    if (row == nullptr) return detail::refusal_by(Rule::node_gone);
+    if (row == nullptr) return refusal_by(Rule::node_gone);
     Node resized{std::move(spec)};
     if (resized.name() != row->node.name()) {
       throw InvalidInput("resizing cannot rename '" + row->node.name() + "' to '" + resized.name() +
                          "'");
     }
     expect_known_units(resized);
-    resized = detail::keep_failures(row->node, resized);
+    resized = keep_failures(row->node, resized);
     NodeState state = NodeState::idle(resized.hardware());
     state.cordoned = row->state.cordoned;
     std::vector<Allocation> running = allocations_on(id);
     for (Allocation& allocation : running) {
-      const auto moved = detail::renumber(allocation.placement, row->node, resized);
+      const auto moved = renumber(allocation.placement, row->node, resized);
       if (!moved) return moved.refusal();
-      if (auto conflict = detail::conflict_on(resized, state, *moved)) return conflict;
-      detail::take(state, *moved);
+      if (auto conflict = conflict_on(resized, state, *moved)) return conflict;
+      take(state, *moved);
       allocation.placement = *moved;
     }
-    detail::Bookkeeper{capacity_, detail::Entry::add}.book(resized.hardware());
-    detail::Bookkeeper{capacity_, detail::Entry::subtract}.book(row->node.hardware());
+    Bookkeeper{capacity_, Entry::add}.book(resized.hardware());
+    Bookkeeper{capacity_, Entry::subtract}.book(row->node.hardware());
     for (Allocation& moved : running) allocations_[moved.id.slot].allocation = std::move(moved);
     row->node = std::move(resized);
     row->state = std::move(state);
@@ -77,7 +79,7 @@ class BasicCluster {
     if (!contains(id)) return {};
     std::vector<Allocation> lost = allocations_on(id);
     for (const Allocation& allocation : lost) release(allocation.id);
-    detail::Bookkeeper{capacity_, detail::Entry::subtract}.book(node(id).hardware());
+    Bookkeeper{capacity_, Entry::subtract}.book(node(id).hardware());
     by_name_.erase(id.slot);
     nodes_.erase(id);
     changes_.touch(id.slot);
@@ -102,13 +104,13 @@ class BasicCluster {
 
   /// Holds the placement's resources. It is refused as stale if anything but a release has
   /// happened to its node since it was made. To make several decisions at once, use an `Overlay`.
-  Outcome<AllocationId> commit(const Placement& placement, Terms terms = {}) {
-    if (auto conflict = detail::conflict_in(*this, placement)) return std::move(*conflict);
+  Outcome<AllocationId> commit(const Placement& placement, AllocationTerms terms = {}) {
+    if (auto conflict = conflict_in(*this, placement)) return std::move(*conflict);
     return hold(placement, terms);
   }
 
   /// Carries out the whole plan or none of it. Returns an id for each placement, in order.
-  Outcome<std::vector<AllocationId>> commit(Plan plan, Terms terms = {}) {
+  Outcome<std::vector<AllocationId>> commit(Plan plan, AllocationTerms terms = {}) {
     for (Allocation& released : plan.releases) {
       if (holds(released)) released = allocation(released.id);  // the ledger's word counts
     }
@@ -122,10 +124,10 @@ class BasicCluster {
 
   /// Records work that runs already, as after a restart of the host. Revisions, cordons and failed
   /// devices do not stand in its way; it is refused only if it would over-commit the node.
-  Outcome<AllocationId> adopt(const Placement& placement, Terms terms = {}) {
+  Outcome<AllocationId> adopt(const Placement& placement, AllocationTerms terms = {}) {
     const Row* row = nodes_.find(placement.node);
-    if (row == nullptr) return detail::refusal_by(Rule::node_gone);
-    if (auto conflict = detail::conflict_on(row->node, row->state, placement)) {
+    if (row == nullptr) return refusal_by(Rule::node_gone);
+    if (auto conflict = conflict_on(row->node, row->state, placement)) {
       return std::move(*conflict);
     }
     return hold(placement, terms);
@@ -139,9 +141,9 @@ class BasicCluster {
     Allocation& held = allocations_[id.slot].allocation;
     Row& row = nodes_[placement.node.slot];
     NodeState state = row.state;
-    detail::give_back(state, held.placement);
-    if (auto conflict = detail::conflict_on(row.node, state, placement)) return conflict;
-    detail::take(state, placement);
+    give_back(state, held.placement);
+    if (auto conflict = conflict_on(row.node, state, placement)) return conflict;
+    take(state, placement);
     row.state = std::move(state);
     const Allocation before = std::exchange(held, {id, placement, held.terms});
     accounts_.charge(held, row.node.hardware());
@@ -156,7 +158,7 @@ class BasicCluster {
     if (held == nullptr) return false;
     const Placement& placement = held->allocation.placement;
     Row& row = nodes_[placement.node.slot];
-    detail::give_back(row.state, placement);
+    give_back(row.state, placement);
     accounts_.refund(held->allocation, row.node.hardware());
     (held->newer == none ? row.newest : allocations_[held->newer].older) = held->older;
     if (held->older != none) allocations_[held->older].newer = held->newer;
@@ -174,7 +176,7 @@ class BasicCluster {
   [[nodiscard]] bool contains(AllocationId id) const { return allocations_.find(id) != nullptr; }
 
   [[nodiscard]] std::optional<NodeId> find_node(std::string_view name) const {
-    const auto slot = by_name_.find(detail::Hasher{}.add(name).value(), [&](std::uint32_t row) {
+    const auto slot = by_name_.find(Hasher{}.add(name).value(), [&](std::uint32_t row) {
       return nodes_[row].node.name() == name;
     });
     return slot ? std::optional{id_at(*slot)} : std::nullopt;
@@ -206,7 +208,7 @@ class BasicCluster {
 
   // ClusterView
 
-  using Cursor = detail::ChangeLog::Cursor;
+  using Cursor = ChangeLog::Cursor;
 
   [[nodiscard]] std::size_t slot_count() const { return nodes_.slot_count(); }
   [[nodiscard]] const Node* node_at(std::size_t slot) const {
@@ -224,7 +226,7 @@ class BasicCluster {
 
  private:
   template <class>
-  friend struct detail::Stored;
+  friend struct Stored;
 
   static constexpr std::uint32_t none = UINT32_MAX;
 
@@ -253,8 +255,8 @@ class BasicCluster {
   }
 
   void enter(NodeId id, const Node& node) {
-    by_name_.insert(id.slot, detail::Hasher{}.add(node.name()).value());
-    detail::Bookkeeper{capacity_, detail::Entry::add}.book(node.hardware());
+    by_name_.insert(id.slot, Hasher{}.add(node.name()).value());
+    Bookkeeper{capacity_, Entry::add}.book(node.hardware());
   }
 
   void expect_known_units(const Node& node) const {
@@ -286,26 +288,28 @@ class BasicCluster {
     revise(id);
   }
 
-  AllocationId hold(const Placement& placement, Terms terms) {
+  AllocationId hold(const Placement& placement, AllocationTerms terms) {
     Row& row = nodes_[placement.node.slot];
     const AllocationId id =
         allocations_.insert({{allocations_.next_id(), placement, terms}, row.newest});
     accounts_.charge(allocations_[id.slot].allocation, row.node.hardware());
-    detail::take(row.state, placement);
+    take(row.state, placement);
     if (row.newest != none) allocations_[row.newest].newer = id.slot;
     row.newest = id.slot;
     revise(placement.node);
     return id;
   }
 
-  detail::SlotTable<NodeId, Row> nodes_;
-  detail::SlotTable<AllocationId, Held> allocations_;
-  detail::HashIndex by_name_;
-  detail::ChangeLog changes_;
+  SlotTable<NodeId, Row> nodes_;
+  SlotTable<AllocationId, Held> allocations_;
+  HashIndex by_name_;
+  ChangeLog changes_;
   Totals capacity_;
-  detail::Accounts<> accounts_;
+  Accounts<> accounts_;
 };
 
-using Cluster = BasicCluster<>;
+}  // namespace detail
+
+using Cluster = detail::BasicCluster<>;
 
 }  // namespace accelsched

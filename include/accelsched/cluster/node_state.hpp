@@ -1,17 +1,18 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
-
 #include <accelsched/cluster/hardware.hpp>
 #include <accelsched/cluster/placement.hpp>
+#include <accelsched/detail/short_list.hpp>
 
 namespace accelsched {
 
 /// What is free on a node now.
 struct NodeState {
+  using Shares = detail::ShortList<Quantity, 8>;
+
   ResourceVector free{};
   /// The unallocated share of each device, by position. Failed devices are listed too.
-  boost::container::small_vector<Quantity, 8> free_shares{};
+  Shares free_shares{};
   /// A cordoned node keeps its work and takes no more.
   bool cordoned = false;
 

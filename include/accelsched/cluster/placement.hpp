@@ -3,9 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include <boost/container/small_vector.hpp>
-
 #include <accelsched/cluster/handles.hpp>
+#include <accelsched/detail/short_list.hpp>
 #include <accelsched/resource/device_set.hpp>
 #include <accelsched/resource/resource_vector.hpp>
 
@@ -21,10 +20,12 @@ struct DeviceGrant {
 
 /// Concrete resources on one node. It is only a value: nothing is held until it is committed.
 struct Placement {
+  using Grants = detail::ShortList<DeviceGrant, 2>;
+
   NodeId node{};
   ResourceVector resources{};
   /// No device stands in two grants.
-  boost::container::small_vector<DeviceGrant, 2> grants{};
+  Grants grants{};
   /// Which wish was met: 0 for the request itself, n for its n-th fallback.
   std::size_t wish = 0;
   /// The node's revision when the decision was made.
@@ -52,18 +53,18 @@ enum class AllocationClass : std::uint8_t {
 };
 
 /// For whom, and how firmly, resources are held.
-struct Terms {
+struct AllocationTerms {
   OwnerId owner{};
   AllocationClass allocation_class = AllocationClass::firm;
 
-  friend bool operator==(const Terms&, const Terms&) = default;
+  friend bool operator==(const AllocationTerms&, const AllocationTerms&) = default;
 };
 
 /// A placement that is being held.
 struct Allocation {
   AllocationId id{};
   Placement placement{};
-  Terms terms{};
+  AllocationTerms terms{};
 
   friend bool operator==(const Allocation&, const Allocation&) = default;
 };

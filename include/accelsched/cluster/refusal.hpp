@@ -6,8 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <boost/container/small_vector.hpp>
-
+#include <accelsched/detail/short_list.hpp>
 #include <accelsched/resource/quantity.hpp>
 
 namespace accelsched {
@@ -23,7 +22,7 @@ enum class Rule : std::uint8_t {
   gang_capacity,      ///< too few of a gang's members fit, even on an idle cluster
   node_gone,          ///< a plan names a node that has left
   // These may pass.
-  excluded,  ///< outside the call's `NodeMask`
+  excluded = 64,  ///< outside the call's `NodeMask`
   cordoned,
   device_failed,
   free_devices,  ///< too few devices have room
@@ -35,11 +34,13 @@ enum class Rule : std::uint8_t {
   search_limit,  ///< the search for a gang of mixed roles gave up; it may yet fit
 };
 
-constexpr bool is_permanent(Rule rule) { return rule <= Rule::node_gone; }
+constexpr bool is_permanent(Rule rule) { return rule < Rule::excluded; }
 
+namespace detail {
 constexpr bool is_about_gang(Rule rule) {
   return rule == Rule::gang_capacity || rule == Rule::gang_room || rule == Rule::search_limit;
 }
+}  // namespace detail
 
 /// Some nodes that were ruled out for the same reason. Under a rule about a gang, the amounts count
 /// members, `detail` says which and where, and `nodes` are those with room for any.
@@ -61,8 +62,10 @@ struct Shortfall {
 
 /// A "no", with its numbers.
 struct Refusal {
+  using Shortfalls = detail::ShortList<Shortfall, 6>;
+
   /// By wish, and within a wish the nearest miss first. Empty only if there are no nodes.
-  boost::container::small_vector<Shortfall, 6> shortfalls{};
+  Shortfalls shortfalls{};
 
   /// True for *never on this cluster*, false for *not now*.
   [[nodiscard]] bool is_permanent() const {
@@ -133,7 +136,7 @@ inline std::string gang_complaint(const Shortfall& shortfall) {
 
 /// "2 nodes short of cpus (at best 2 of 4)", or "room for 2 of 3 members, limited by gpu".
 inline std::string to_string(const Shortfall& shortfall) {
-  if (is_about_gang(shortfall.rule)) return detail::gang_complaint(shortfall);
+  if (detail::is_about_gang(shortfall.rule)) return detail::gang_complaint(shortfall);
   std::string text = std::to_string(shortfall.nodes) +
                      (shortfall.nodes == 1 ? " node " : " nodes ") + detail::complaint(shortfall);
   if (shortfall.needed.units() != 0) {
@@ -150,7 +153,7 @@ inline std::string to_string(const Refusal& refusal) {
     if (before != nullptr && before->wish != shortfall.wish) {
       text += "; fallback " + std::to_string(shortfall.wish) + ": ";
     } else if (before != nullptr) {
-      text += is_about_gang(before->rule) ? "; " : ", ";
+      text += detail::is_about_gang(before->rule) ? "; " : ", ";
     }
     text += to_string(shortfall);
     before = &shortfall;

@@ -34,12 +34,12 @@ MesosResources parse_mesos_resources(std::string_view text);
 std::string format_mesos_resources(std::span<const MesosResource> entries);
 
 /// The firm and the revocable entries as a task's two requests. Roles are ignored.
-OfferedTask task_of(std::span<const MesosResource> entries);
+OfferedTask mesos_task_of(std::span<const MesosResource> entries);
 
 /// An agent with those resources, whatever their roles. None may be revocable.
-NodeSpec node_of(std::string name, std::span<const MesosResource> entries);
+NodeSpec mesos_node_of(std::string name, std::span<const MesosResource> entries);
 
 /// `node` is the offer's. The shares of its devices are added up by kind.
-std::vector<MesosResource> resources_of(const Offer& offer, const Node& node);
+std::vector<MesosResource> mesos_resources_of(const Offer& offer, const Node& node);
 
 }  // namespace accelsched::io

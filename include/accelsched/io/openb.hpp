@@ -29,11 +29,11 @@ struct TaskPlacement {
 };
 
 /// Columns `sn`, `cpu_milli`, `memory_mib`, `gpu` and `model`. Throws `FileError`.
-std::vector<NodeSpec> parse_nodes(const TextFile& file);
+std::vector<NodeSpec> parse_openb_nodes(const TextFile& file);
 
 /// Columns `name`, `cpu_milli`, `memory_mib`, `num_gpu`, `gpu_milli` and, optionally, `gpu_spec`.
 /// Throws `FileError`.
-std::vector<Task> parse_tasks(const TextFile& file);
+std::vector<Task> parse_openb_tasks(const TextFile& file);
 
 /// CSV with the columns `task,node,devices`.
 std::string format_placements(std::span<const TaskPlacement> placements);

@@ -13,7 +13,7 @@ namespace accelsched::io {
 
 /// All but the pools, which have a file of their own. Throws `InvalidInput` for what Spark would
 /// refuse; it is a `FileError` if the setting came from a file.
-StageOptions stage_options_of(const SparkConf& conf);
+StageSchedulerOptions stage_options_of(const SparkConf& conf);
 
 /// Fills in the CPUs, memory and overhead that `profile` leaves at zero. As in Spark, no device is
 /// inherited, and the overhead is that of the configuration's heap, not the profile's.

@@ -51,7 +51,7 @@ YarnConf parse_yarn_conf(std::span<const TextFile> files);
 
 /// The container that YARN grants. Every type has an entry, raised to its minimum even if it was
 /// not asked for. Throws `InvalidInput` for an unknown type, or an amount that YARN rejects.
-YarnResources normalise(const YarnResources& request, const YarnConf& yarn);
+YarnResources normalise_yarn_request(const YarnResources& request, const YarnConf& yarn);
 
 /// `5G` or `1500m` in other units, rounded down. Unlike Spark's, `m` is a thousandth and `G` is
 /// decimal. Throws `InvalidInput`.

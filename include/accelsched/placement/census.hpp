@@ -6,16 +6,17 @@
 
 namespace accelsched {
 
+class Census;
+
+namespace detail {
+/// `walk(visit)` must do what `Census::for_each` promises.
+template <class Walk>
+Census census_of(std::size_t slot_count, const Walk& walk);
+}  // namespace detail
+
 /// A learning policy's window on the whole cluster, valid only during the call.
 class Census {
  public:
-  /// `walk(visit)` must do what `for_each` promises.
-  template <class Walk>
-  Census(std::size_t slot_count, const Walk& walk)
-      : slot_count_(slot_count), walk_(&walk), call_([](const void* erased, Visitor visitor) {
-          (*static_cast<const Walk*>(erased))(visitor);
-        }) {}
-
   /// At least the number of nodes. Costs nothing.
   [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
 
@@ -31,6 +32,15 @@ class Census {
   }
 
  private:
+  template <class Walk>
+  friend Census detail::census_of(std::size_t slot_count, const Walk& walk);
+
+  template <class Walk>
+  Census(std::size_t slot_count, const Walk& walk)
+      : slot_count_(slot_count), walk_(&walk), call_([](const void* erased, Visitor visitor) {
+          (*static_cast<const Walk*>(erased))(visitor);
+        }) {}
+
   struct Visitor {
     void* visit;
     void (*call)(void*, const Hardware&, const NodeState&, std::size_t);
@@ -44,5 +54,10 @@ class Census {
   const void* walk_;
   void (*call_)(const void*, Visitor);
 };
+
+template <class Walk>
+Census detail::census_of(std::size_t slot_count, const Walk& walk) {
+  return {slot_count, walk};
+}
 
 }  // namespace accelsched

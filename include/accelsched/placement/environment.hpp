@@ -15,7 +15,7 @@ namespace accelsched {
 using Environment = std::map<std::string, std::string>;
 
 /// What goes into CUDA_VISIBLE_DEVICES.
-enum class Visibility : std::uint8_t {
+enum class GpuVisibility : std::uint8_t {
   /// The GPUs of all the host's ranks, in order, so that `set_device(local_rank)` finds the right
   /// one. That takes one unshared, whole GPU for each rank; on any other host, it is as `own`.
   by_local_rank,
@@ -23,11 +23,11 @@ enum class Visibility : std::uint8_t {
   unset,  ///< the variable is left out, as it always is for ranks made from a host list
 };
 
-struct LaunchOptions {
+struct EnvironmentOptions {
   /// Where the processes meet. By default, the host of rank 0.
   std::string address{};
   std::uint16_t port = 29500;
-  Visibility visibility = Visibility::by_local_rank;
+  GpuVisibility visibility = GpuVisibility::by_local_rank;
   /// Horovod only: the network interface for Gloo and NCCL, and whether the job is elastic.
   std::string network_interface{};
   bool elastic = false;
@@ -40,11 +40,11 @@ struct LaunchOptions {
 namespace detail {
 
 inline Environment common_environment(std::span<const Rank> ranks, std::size_t at,
-                                      Visibility visibility) {
+                                      GpuVisibility visibility) {
   if (at >= ranks.size() || ranks[at].rank != at || ranks[at].size != ranks.size()) {
     throw InvalidInput("rank " + std::to_string(at) + " is not in a whole list of ranks");
   }
-  if (visibility == Visibility::unset || ranks[at].role_size == 0) return {};
+  if (visibility == GpuVisibility::unset || ranks[at].role_size == 0) return {};
   std::vector<std::string> visible;
   for (const Rank& peer : ranks.subspan(at - ranks[at].local_rank, ranks[at].local_size)) {
     // CUDA sees nothing if a device is listed twice, and may see only the first MIG instance.
@@ -52,7 +52,7 @@ inline Environment common_environment(std::span<const Rank> ranks, std::size_t a
     if (std::find(visible.begin(), visible.end(), peer.gpus[0]) != visible.end()) break;
     visible.push_back(peer.gpus[0]);
   }
-  if (visibility == Visibility::own || visible.size() != ranks[at].local_size)
+  if (visibility == GpuVisibility::own || visible.size() != ranks[at].local_size)
     visible = ranks[at].gpus;
   std::string list;
   for (const std::string& gpu : visible) list.append(list.empty() ? "" : ",").append(gpu);
@@ -64,7 +64,7 @@ inline Environment common_environment(std::span<const Rank> ranks, std::size_t a
 
 /// What `horovodrun --gloo` would set for `ranks[at]`. The host runs the rendezvous server.
 inline Environment horovod_environment(std::span<const Rank> ranks, std::size_t at,
-                                       const LaunchOptions& options = {}) {
+                                       const EnvironmentOptions& options = {}) {
   Environment set = detail::common_environment(ranks, at, options.visibility);
   const Rank& rank = ranks[at];
   set["HOROVOD_HOSTNAME"] = rank.host;
@@ -87,7 +87,7 @@ inline Environment horovod_environment(std::span<const Rank> ranks, std::size_t 
 
 /// What `torchrun` would set for `ranks[at]`. Rank 0 runs the store.
 inline Environment torchrun_environment(std::span<const Rank> ranks, std::size_t at,
-                                        const LaunchOptions& options = {}) {
+                                        const EnvironmentOptions& options = {}) {
   Environment set = detail::common_environment(ranks, at, options.visibility);
   const Rank& rank = ranks[at];
   const bool has_role = rank.role_size != 0;

@@ -103,7 +103,8 @@ class Placer {
       catch_up();
       indexed_ ? index_.census(visit) : detail::scan_census(view_, visit);
     };
-    if (options.learn) hooks::observe(policy_, request, Census{view_.slot_count(), walk});
+    if (options.learn)
+      hooks::observe(policy_, request, detail::census_of(view_.slot_count(), walk));
   }
 
   std::optional<Placement> decide(const Request& request, const NodeMask* within) {

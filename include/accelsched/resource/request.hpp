@@ -10,8 +10,10 @@
 
 namespace accelsched {
 
+namespace detail {
+
 /// A part of a `Fallback`. Unlike `std::optional`, it takes `{}` to mean "none of these", and is
-/// unset only if it is left out.
+/// unset only if it is left out and nothing is added to it.
 template <class Part>
 class Replacement : public Part {
  public:
@@ -22,22 +24,27 @@ class Replacement : public Part {
 
   /// This part if it is set, and otherwise the original.
   [[nodiscard]] const Part& instead_of(const Part& original) const {
-    return is_set_ ? *this : original;
+    return is_set() ? *this : original;
   }
 
   friend bool operator==(const Replacement& a, const Replacement& b) {
-    return a.is_set_ == b.is_set_ && static_cast<const Part&>(a) == static_cast<const Part&>(b);
+    return a.is_set() == b.is_set() && static_cast<const Part&>(a) == static_cast<const Part&>(b);
   }
 
  private:
+  [[nodiscard]] bool is_set() const { return is_set_ || !this->empty(); }
+
   bool is_set_ = true;
 };
 
-/// A second best. It replaces the parts of the request that it names, and keeps the others.
+}  // namespace detail
+
+/// A second best. It replaces the parts of the request that it names, and keeps the others. Each
+/// member is used as the type in its angle brackets, and `{}` means none of these.
 struct Fallback {
-  Replacement<ResourceVector> resources = std::nullopt;
-  Replacement<DeviceRequests> devices = std::nullopt;
-  Replacement<LabelSelector> labels = std::nullopt;
+  detail::Replacement<ResourceVector> resources = std::nullopt;
+  detail::Replacement<DeviceRequests> devices = std::nullopt;
+  detail::Replacement<LabelSelector> labels = std::nullopt;
 
   friend bool operator==(const Fallback&, const Fallback&) = default;
 };

@@ -76,6 +76,10 @@ struct DefragPlan {
   std::optional<Time> review_at{};
 };
 
+namespace detail {
+class SchedulerDefragView;
+}
+
 /// Valid only during the call.
 class DefragView {
  public:
@@ -97,6 +101,11 @@ class DefragView {
   /// clear of the other drains, and of what earlier calls have found.
   [[nodiscard]] virtual std::optional<Clearance> clearance(JobId job, const Price& price,
                                                            std::span<const NodeId> nodes) = 0;
+
+ private:
+  // Only the library derives from it, so that it can gain functions.
+  friend class detail::SchedulerDefragView;
+  DefragView() = default;
 };
 
 /// Any policy, or none. A policy is called as `DefragPlan(DefragView&)`. One that keeps state

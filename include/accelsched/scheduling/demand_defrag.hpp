@@ -11,6 +11,25 @@
 
 namespace accelsched {
 
+struct DemandDefragOptions {
+  /// How long a job that needs up to one node waits before anything is drained for it.
+  Duration patience = std::chrono::hours{14};
+  /// A job of n nodes waits n to this power times as long, since its room costs others far more.
+  std::uint8_t patience_power = 5;
+  /// Jobs that need no more than this part of a node find room by themselves.
+  Quantity small_job = 0.5;
+  /// How many jobs may have a drain at once.
+  std::size_t max_jobs = 16;
+  /// What lost work costs, where the same room lying idle for as long costs 1. Lower evicts
+  /// sooner.
+  Quantity lost_work_cost = 0.02;
+  /// The extra loss, as running time, of a job that has to queue again rather than move.
+  Duration requeue_cost = std::chrono::minutes{5};
+  /// Whether it stops only jobs that have somewhere to go.
+  bool must_move = false;
+  Duration interval = std::chrono::minutes{10};
+};
+
 /// Drains only for large jobs that have waited long, and only the room that they need.
 ///
 /// It weighs room that lies idle while it waits against work that is lost if it evicts. Where
@@ -18,27 +37,7 @@ namespace accelsched {
 /// the idle room has cost as much as evicting would, and then evicts.
 class DemandDefrag {
  public:
-  struct Options {
-    /// How long a job that needs up to one node waits before anything is drained for it.
-    Duration patience = std::chrono::hours{14};
-    /// A job of n nodes waits n to this power times as long, since its room costs others far more.
-    std::uint8_t patience_power = 5;
-    /// Jobs that need no more than this part of a node find room by themselves.
-    Quantity small_job = 0.5;
-    /// How many jobs may have a drain at once.
-    std::size_t max_jobs = 16;
-    /// What lost work costs, where the same room lying idle for as long costs 1. Lower evicts
-    /// sooner.
-    Quantity lost_work_cost = 0.02;
-    /// The extra loss, as running time, of a job that has to queue again rather than move.
-    Duration requeue_cost = std::chrono::minutes{5};
-    /// Whether it stops only jobs that have somewhere to go.
-    bool must_move = false;
-    Duration interval = std::chrono::minutes{10};
-  };
-
-  DemandDefrag() : DemandDefrag(Options{}) {}
-  explicit DemandDefrag(Options options) : options_(options) {
+  explicit DemandDefrag(DemandDefragOptions options = {}) : options_(options) {
     detail::expect_valid(options.patience, "the patience");
     detail::expect_valid(options.requeue_cost, "the cost of a requeue");
     detail::expect_valid(options.interval, "the defragmentation interval");
@@ -161,7 +160,7 @@ class DemandDefrag {
     return tab.spent >= unknown ? now : now + options_.interval;
   }
 
-  Options options_;
+  DemandDefragOptions options_;
   std::map<JobId, Tab> tabs_;
 };
 

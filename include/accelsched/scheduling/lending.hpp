@@ -33,7 +33,7 @@ struct UseSample {
 };
 
 /// Amounts are in the resource's own `Unit`.
-struct Reading {
+struct UseReading {
   Time time{};
   std::int64_t used = 0;
 };
@@ -45,7 +45,7 @@ struct UseHistory {
   std::int64_t held = 0;
   Time since{};
   /// Oldest first. Those within `Lending::history` of the newest; none before the first sample.
-  std::span<const Reading> readings{};
+  std::span<const UseReading> readings{};
 };
 
 /// Says how much of it is slack. Asked when the allocation starts, and after each of its samples.
@@ -53,10 +53,11 @@ using Estimator = std::function<std::int64_t(const UseHistory&)>;
 
 /// Takes the same part of every allocation as slack, with no need of samples.
 struct FixedEstimator {
-  Quantity part = 0.25;
+  Quantity slack_fraction = 0.25;
 
   std::int64_t operator()(const UseHistory& use) const {
-    return detail::scale(use.held, std::min<Quantity>(part, 1).units(), Quantity::units_per_whole);
+    return detail::scale(use.held, std::min<Quantity>(slack_fraction, 1).units(),
+                         Quantity::units_per_whole);
   }
 };
 
@@ -70,13 +71,13 @@ struct MeasuringEstimator {
   std::int64_t operator()(const UseHistory& use) const {
     if (use.readings.empty() || use.readings.back().time - use.since < warm_up) return 0;
     std::int64_t peak = 0;
-    for (const Reading& reading : use.readings) peak = std::max(peak, reading.used);
+    for (const UseReading& reading : use.readings) peak = std::max(peak, reading.used);
     return use.held - peak - FixedEstimator{margin}(use);
   }
 };
 
 /// An owner needs back some of what it has lent.
-struct Squeeze {
+struct LoanShortage {
   struct Borrower {
     JobId job{};
     /// What its going gives back of each shortage.
@@ -92,17 +93,17 @@ struct Squeeze {
 };
 
 /// Returns the positions of the borrowers to revoke.
-using QosController = std::function<std::vector<std::size_t>(const Squeeze&)>;
+using QosController = std::function<std::vector<std::size_t>(const LoanShortage&)>;
 
 /// The fewest that end every shortage, and among those the earliest listed.
 class FewestBorrowers {
  public:
-  std::vector<std::size_t> operator()(const Squeeze& squeeze) const {
-    std::vector<std::size_t> best = greedy(squeeze);
+  std::vector<std::size_t> operator()(const LoanShortage& shortage) const {
+    std::vector<std::size_t> best = greedy(shortage);
     std::size_t steps = 100'000;  // beyond that, the greedy answer stands
     for (std::size_t count = 1; count <= best.size(); ++count) {
       std::vector<std::size_t> chosen;
-      if (extend(squeeze, squeeze.shortages, count, chosen, steps)) return chosen;
+      if (extend(shortage, shortage.shortages, count, chosen, steps)) return chosen;
     }
     return best;
   }
@@ -110,30 +111,31 @@ class FewestBorrowers {
  private:
   using Amounts = std::vector<std::int64_t>;
 
-  static Amounts less(Amounts missing, const Squeeze::Borrower& borrower) {
+  static Amounts less(Amounts missing, const LoanShortage::Borrower& borrower) {
     for (std::size_t at = 0; at < missing.size(); ++at)
       missing[at] -= std::min(missing[at], borrower.frees[at]);
     return missing;
   }
 
-  static bool extend(const Squeeze& squeeze, const Amounts& missing, std::size_t count,
+  static bool extend(const LoanShortage& shortage, const Amounts& missing, std::size_t count,
                      std::vector<std::size_t>& chosen, std::size_t& steps) {
     if (chosen.size() == count) return missing == Amounts(missing.size());
     for (auto at = chosen.empty() ? 0 : chosen.back() + 1;
-         at < squeeze.borrowers.size() && steps > 0; ++at) {
+         at < shortage.borrowers.size() && steps > 0; ++at) {
       --steps;
       chosen.push_back(at);
-      if (extend(squeeze, less(missing, squeeze.borrowers[at]), count, chosen, steps)) return true;
+      if (extend(shortage, less(missing, shortage.borrowers[at]), count, chosen, steps))
+        return true;
       chosen.pop_back();
     }
     return false;
   }
 
   /// Each time, the one that does most for the first shortage left.
-  static std::vector<std::size_t> greedy(const Squeeze& squeeze) {
+  static std::vector<std::size_t> greedy(const LoanShortage& shortage) {
     std::vector<std::size_t> chosen;
-    std::vector<Squeeze::Borrower> left = squeeze.borrowers;
-    Amounts missing = squeeze.shortages;
+    std::vector<LoanShortage::Borrower> left = shortage.borrowers;
+    Amounts missing = shortage.shortages;
     while (true) {
       const auto best = std::min_element(
           left.begin(), left.end(),

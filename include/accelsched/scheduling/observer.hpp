@@ -33,7 +33,7 @@ struct JobEvent {
 };
 
 /// Since the scheduler was made, but for the first two.
-struct Counters {
+struct SchedulerCounters {
   std::uint64_t waiting = 0;
   std::uint64_t running = 0;
   std::uint64_t submitted = 0;
@@ -55,7 +55,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
   virtual void on_event(const JobEvent& /*event*/) {}
-  virtual void on_counters(Time /*now*/, const Counters& /*counters*/) {}
+  virtual void on_counters(Time /*now*/, const SchedulerCounters& /*counters*/) {}
 
  private:
   friend class detail::Tap;

@@ -44,7 +44,7 @@ struct OfferedTask {
   JobTerms terms{};
 };
 
-inline constexpr Duration default_refusal = std::chrono::seconds{5};
+inline constexpr Duration default_refuse_for = std::chrono::seconds{5};
 
 struct OfferOptions {
   std::optional<Duration> timeout = std::chrono::minutes{1};

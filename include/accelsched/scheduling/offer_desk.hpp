@@ -37,13 +37,13 @@ class OfferDesk {
   /// Starts all the tasks, or none and leaves the offer open. What they leave of it is declined. An
   /// offer that is no longer open is refused as `stale`.
   Outcome<std::vector<Start>> accept(Time now, OfferId id, std::span<const OfferedTask> tasks,
-                                     Duration refuse_for = default_refusal) {
+                                     Duration refuse_for = default_refuse_for) {
     return reception_->make(
         detail::calls::Accept{now, id, {tasks.begin(), tasks.end()}, refuse_for});
   }
 
   /// For that long, the framework is offered this node only if there is more on it.
-  bool decline(Time now, OfferId id, Duration refuse_for = default_refusal) {
+  bool decline(Time now, OfferId id, Duration refuse_for = default_refuse_for) {
     return reception_->make(detail::calls::Decline{now, id, refuse_for});
   }
 

@@ -27,7 +27,7 @@ struct JobFacts {
 using OrderKey = std::array<std::int64_t, 2>;
 
 /// Has queues take turns by their shares of the cluster.
-struct Sharing {
+struct FairSharing {
   /// If set, past use counts too, and this is how long it takes to count half.
   std::optional<Duration> half_life{};
   /// How much the average past share weighs against the present one.
@@ -55,11 +55,11 @@ class AnyOrder {
   }
 
   [[nodiscard]] OrderKey key(const JobFacts& job) const { return key_(job); }
-  [[nodiscard]] const std::optional<Sharing>& sharing() const { return sharing_; }
+  [[nodiscard]] const std::optional<FairSharing>& sharing() const { return sharing_; }
 
  private:
   std::function<OrderKey(const JobFacts&)> key_;
-  std::optional<Sharing> sharing_;
+  std::optional<FairSharing> sharing_;
 };
 
 }  // namespace accelsched

@@ -37,13 +37,13 @@ struct Balanced {
 
 /// Weighted hierarchical dominant-resource fairness among queues.
 struct Fair {
-  /// As in `Sharing`.
+  /// As in `FairSharing`.
   std::optional<Duration> half_life{};
   double history_weight = 1;
   AnyOrder within_queue = ByPriority{};
 
   [[nodiscard]] OrderKey key(const JobFacts& job) const { return within_queue.key(job); }
-  [[nodiscard]] Sharing sharing() const { return {half_life, history_weight}; }
+  [[nodiscard]] FairSharing sharing() const { return {half_life, history_weight}; }
 };
 
 }  // namespace accelsched

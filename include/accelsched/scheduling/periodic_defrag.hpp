@@ -10,23 +10,22 @@
 
 namespace accelsched {
 
+struct PeriodicDefragOptions {
+  Duration interval = std::chrono::minutes{10};
+  Quantity nodes_per_hour = 1;
+  /// No drain starts that would take the nodes draining, or those and the empty ones, above
+  /// these.
+  std::size_t max_draining = SIZE_MAX;
+  std::size_t max_whole = 2;
+  /// Whether jobs may run on to the end of the node's longest minimum run time, or of this.
+  bool graceful = true;
+  Duration retirement{};
+};
+
 /// HTCondor's way: at a steady rate it empties the nodes that lose the least, whatever is waiting.
 class PeriodicDefrag {
  public:
-  struct Options {
-    Duration interval = std::chrono::minutes{10};
-    Quantity nodes_per_hour = 1;
-    /// No drain starts that would take the nodes draining, or those and the empty ones, above
-    /// these.
-    std::size_t max_draining = SIZE_MAX;
-    std::size_t max_whole = 2;
-    /// Whether jobs may run on to the end of the node's longest minimum run time, or of this.
-    bool graceful = true;
-    Duration retirement{};
-  };
-
-  PeriodicDefrag() : PeriodicDefrag(Options{}) {}
-  explicit PeriodicDefrag(Options options) : options_(options) {
+  explicit PeriodicDefrag(PeriodicDefragOptions options = {}) : options_(options) {
     detail::expect_valid(options.interval, "the defragmentation interval");
     detail::expect_valid(options.retirement, "the retirement time");
     if (options.interval == Duration{}) throw InvalidInput("the defragmentation interval is zero");
@@ -104,7 +103,7 @@ class PeriodicDefrag {
     return drain;
   }
 
-  Options options_;
+  PeriodicDefragOptions options_;
   std::optional<Time> next_cycle_;
   detail::Wide credit_ = 0;
 };

@@ -131,7 +131,7 @@ class Scheduler {
 
   /// Each allocation's owner is `owner_of` its job.
   [[nodiscard]] const Cluster& cluster() const { return books().cluster; }
-  [[nodiscard]] const Counters& counters() const { return books().counters; }
+  [[nodiscard]] const SchedulerCounters& counters() const { return books().counters; }
   [[nodiscard]] std::vector<NodeId> nodes_of(ReservationId id) const {
     return engine().reservations.nodes_of(id);
   }

@@ -31,7 +31,7 @@ struct Wait {
     quota,        ///< see `quota`; or what is left of it is kept for `behind`
     resources,    ///< see `refusal`
     reservation,  ///< there is room, but it is kept for `behind`, or by the named `reservation`
-    preempting,   ///< room is being made for it, by preemption or by a drain
+    making_room,  ///< room is being made for it, by preemption or by a drain
     turn,  ///< there is room, but jobs ahead of it come first, or `decide` has yet to be called
   };
 
@@ -59,7 +59,7 @@ inline std::string to_string(const Wait& wait) {
   if (wait.quota) text = (wait.reason == Reason::never ? "never: " : "") + to_string(*wait.quota);
   if (wait.reason == Reason::quota && !wait.quota) text = "its quota is kept for an earlier job";
   if (wait.reason == Reason::not_before) text = "it asked not to start yet";
-  if (wait.reason == Reason::preempting) text = "other jobs are making room for it";
+  if (wait.reason == Reason::making_room) text = "other jobs are making room for it";
   if (wait.reason == Reason::turn) text = "it fits, and waits its turn";
   if (wait.reason == Reason::reservation) {
     text = wait.behind ? "the room is kept for an earlier job"

@@ -60,7 +60,7 @@ struct Replay {
   /// The positions of the jobs that could never start, each with the scheduler's reason.
   std::vector<std::pair<std::size_t, std::string>> stuck{};
   Quantity gpus{};
-  Counters counters{};
+  SchedulerCounters counters{};
 };
 
 /// The scheduler sees each job's limit, and never its duration. A job larger than a node is a gang

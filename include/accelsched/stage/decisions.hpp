@@ -20,7 +20,7 @@ enum class Locality : std::uint8_t { executor, host, rack, any };
 
 /// What the tasks of a barrier stage know of each other. Both lists go by task index, and tasks on
 /// one host have neighbouring indices.
-struct Barrier {
+struct BarrierPeers {
   /// The address of each task's executor.
   std::vector<std::string> peers{};
   std::vector<Rank> ranks{};
@@ -35,7 +35,7 @@ struct Launch {
   DeviceSet devices{};
   Locality locality = Locality::any;
   /// Null unless the stage is a barrier.
-  std::shared_ptr<const Barrier> barrier{};
+  std::shared_ptr<const BarrierPeers> barrier{};
 
   [[nodiscard]] std::vector<std::string> addresses(std::string_view kind = gpu_kind) const {
     std::vector<std::string> found;
@@ -48,11 +48,11 @@ struct Launch {
 };
 
 /// Stop this task now. Its resources count as free already.
-struct Kill {
+struct TaskKill {
   TaskId task{};
   ExecutorId executor{};
 
-  friend bool operator==(const Kill&, const Kill&) = default;
+  friend bool operator==(const TaskKill&, const TaskKill&) = default;
 };
 
 /// Each stage gets one of these.
@@ -75,26 +75,26 @@ struct StageEnd {
 };
 
 /// Stop this executor. The scheduler has forgotten it already.
-struct Release {
+struct ExecutorRelease {
   ExecutorId executor{};
   std::string name{};
 
-  friend bool operator==(const Release&, const Release&) = default;
+  friend bool operator==(const ExecutorRelease&, const ExecutorRelease&) = default;
 };
 
 /// From now on this executor holds no more than this.
-struct Shrink {
+struct ExecutorShrink {
   ExecutorId executor{};
   /// With the overhead.
   ResourceVector resources{};
   /// For each of its devices.
   std::vector<Quantity> shares{};
 
-  friend bool operator==(const Shrink&, const Shrink&) = default;
+  friend bool operator==(const ExecutorShrink&, const ExecutorShrink&) = default;
 };
 
 /// The executors to ask a cluster manager for. It replaces the fleet's earlier demand.
-struct Demand {
+struct ExecutorDemand {
   FleetId fleet{};
   /// For one executor, and the part of it that is not for tasks.
   Request container{};
@@ -105,18 +105,18 @@ struct Demand {
   /// So many of the missing ones are needed before a barrier stage can start.
   std::size_t together = 0;
 
-  friend bool operator==(const Demand&, const Demand&) = default;
+  friend bool operator==(const ExecutorDemand&, const ExecutorDemand&) = default;
 };
 
 /// To be carried out in this order.
 struct StageDecisions {
-  std::vector<Kill> kills{};
+  std::vector<TaskKill> kills{};
   std::vector<Launch> launches{};
   std::vector<StageEnd> ends{};
-  std::vector<Shrink> shrinks{};
-  std::vector<Release> releases{};
+  std::vector<ExecutorShrink> shrinks{};
+  std::vector<ExecutorRelease> releases{};
   /// Those that have changed.
-  std::vector<Demand> demands{};
+  std::vector<ExecutorDemand> demands{};
   /// When to call `decide` again if nothing happens before.
   std::optional<Time> next_call{};
 };

@@ -11,8 +11,11 @@
 
 namespace accelsched {
 
-/// To a `StageScheduler`, executors are the nodes.
-using ExecutorId = NodeId;
+using ExecutorId = Handle<struct ExecutorTag>;
+
+/// An executor as a node of `StageScheduler::executors()`, and the way back. It is not its host.
+constexpr NodeId as_node(ExecutorId id) { return {id.slot, id.generation}; }
+constexpr ExecutorId as_executor(NodeId id) { return {id.slot, id.generation}; }
 
 /// The executors of all the profiles that ask for the same container. The default value stands for
 /// those of the application's default profile.

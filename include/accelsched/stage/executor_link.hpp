@@ -42,14 +42,14 @@ class ExecutorLink {
 
   /// Tells the scheduler what the application gives back and asks for.
   void pass_up(Time now, const StageDecisions& decisions) {
-    for (const Shrink& shrink : decisions.shrinks) trim(now, shrink);
-    for (const Release& release : decisions.releases) {
+    for (const ExecutorShrink& shrink : decisions.shrinks) trim(now, shrink);
+    for (const ExecutorRelease& release : decisions.releases) {
       if (const auto allocation = allocations_.extract(release.executor)) {
         executors_.erase(allocation.mapped());
         scheduler_->member_finished(now, allocation.mapped());
       }
     }
-    for (const Demand& demand : decisions.demands) ask(now, demand);
+    for (const ExecutorDemand& demand : decisions.demands) ask(now, demand);
   }
 
   /// Tells the application what it has gained and lost, and skips what concerns others. An executor
@@ -90,7 +90,7 @@ class ExecutorLink {
     std::deque<JobId> singles{};
   };
 
-  void ask(Time now, const Demand& demand) {
+  void ask(Time now, const ExecutorDemand& demand) {
     Waiting& waiting = waiting_[demand.fleet];
     waiting.overhead = demand.overhead;
     const auto submit = [&](std::size_t count) {
@@ -159,14 +159,14 @@ class ExecutorLink {
     return spec;
   }
 
-  void trim(Time now, const Shrink& shrink) {
+  void trim(Time now, const ExecutorShrink& shrink) {
     const auto found = allocations_.find(shrink.executor);
     const Cluster& cluster = scheduler_->cluster();
     if (found == allocations_.end() || !cluster.contains(found->second) ||
-        !application_->executors().contains(shrink.executor)) {
+        !application_->executors().contains(as_node(shrink.executor))) {
       return;
     }
-    const Node& executor = application_->executors().node(shrink.executor);
+    const Node& executor = application_->executors().node(as_node(shrink.executor));
     const Node& node = cluster.node(cluster.allocation(found->second).placement.node);
     Placement kept{.resources = shrink.resources};
     for (std::size_t at = 0; at < shrink.shares.size(); ++at) {

@@ -104,7 +104,7 @@ struct PoolSpec {
 };
 
 /// One application's settings.
-struct StageOptions {
+struct StageSchedulerOptions {
   /// For stages that name none. Its executors also run the task-only profiles.
   ResourceProfile profile{};
   /// The driver's own container. Nothing of `profile` carries over to it.
@@ -123,7 +123,7 @@ struct StageOptions {
   /// How long a barrier stage waits for executors, or another that may be waiting in vain.
   Duration executor_timeout = std::chrono::minutes{10};
 
-  friend bool operator==(const StageOptions&, const StageOptions&) = default;
+  friend bool operator==(const StageSchedulerOptions&, const StageSchedulerOptions&) = default;
 };
 
 }  // namespace accelsched

@@ -73,7 +73,7 @@ inline Request larger_of(const Request& a, const Request& b) {
 }  // namespace detail
 
 /// The larger of each amount, and the conditions of both.
-inline ResourceProfile merge(const ResourceProfile& a, const ResourceProfile& b) {
+inline ResourceProfile merge_profiles(const ResourceProfile& a, const ResourceProfile& b) {
   ResourceProfile merged{.executor = a.executor ? a.executor : b.executor,
                          .task = detail::larger_of(a.task, b.task),
                          .overhead = detail::larger_of(a.overhead, b.overhead)};
@@ -84,8 +84,8 @@ inline ResourceProfile merge(const ResourceProfile& a, const ResourceProfile& b)
 enum class OnConflict : std::uint8_t { fail, merge };
 
 /// The profile of a stage whose parts each name one.
-inline ResourceProfile combine(std::span<const ResourceProfile> parts,
-                               OnConflict on_conflict = OnConflict::fail) {
+inline ResourceProfile combine_profiles(std::span<const ResourceProfile> parts,
+                                        OnConflict on_conflict = OnConflict::fail) {
   if (parts.empty()) throw InvalidInput("there are no profiles to combine");
   ResourceProfile combined = parts.front();
   for (const ResourceProfile& part : parts) {
@@ -93,7 +93,7 @@ inline ResourceProfile combine(std::span<const ResourceProfile> parts,
     if (on_conflict == OnConflict::fail) {
       throw InvalidInput("one stage has profiles that differ; make them equal, or merge them");
     }
-    combined = merge(combined, part);
+    combined = merge_profiles(combined, part);
   }
   return combined;
 }

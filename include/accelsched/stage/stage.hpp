@@ -29,12 +29,12 @@ struct TaskId {
 
 /// Where a task's data is, by name. The wider parts that are left empty are taken from the
 /// executors that are there when the stage becomes ready.
-struct Location {
+struct DataLocation {
   std::string executor{};
   std::string host{};
   std::string rack{};
 
-  friend bool operator==(const Location&, const Location&) = default;
+  friend bool operator==(const DataLocation&, const DataLocation&) = default;
 };
 
 /// Tasks that all need the same.
@@ -48,7 +48,7 @@ struct Stage {
   /// The tasks start together, and start again together if one fails.
   bool barrier = false;
   /// Empty, or a list for each task. A barrier stage follows the network instead.
-  std::vector<std::vector<Location>> preferences{};
+  std::vector<std::vector<DataLocation>> preferences{};
   /// Whether later stages read its output from its executors, as in a shuffle. A task then runs
   /// again if its executor goes while they still need it.
   bool keeps_output = true;

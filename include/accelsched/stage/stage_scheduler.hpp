@@ -17,7 +17,7 @@ namespace accelsched {
 class StageScheduler {
  public:
   /// The default policy fills one executor before the next, so that the others can be given back.
-  explicit StageScheduler(StageOptions options = {}, AnyPolicy policy = BestFit{})
+  explicit StageScheduler(StageSchedulerOptions options = {}, AnyPolicy policy = BestFit{})
       : engine_(std::make_unique<detail::stages::Engine>(std::move(options), std::move(policy))) {}
 
   /// What to do about everything that has been reported.
@@ -71,25 +71,25 @@ class StageScheduler {
   ExecutorId add_executor(Time now, ExecutorSpec spec) {
     detail::expect_valid(now, "the time");
     detail::stages::Fleet& fleet = books().fleets.at(spec.fleet);
-    const ExecutorId id = books().executors.add(std::move(spec), fleet, std::max(now, books().now));
+    const NodeId id = books().executors.add(std::move(spec), fleet, std::max(now, books().now));
     books().advance_to(now);
     engine_->exclusions.note_arrival(id);
     engine_->targets.note_arrival(fleet);
-    return id;
+    return as_executor(id);
   }
 
   /// Its tasks count as interrupted, and output that it held is made again if it is needed.
   bool lose_executor(Time now, ExecutorId id) {
     books().advance_to(now);
-    if (!executors().contains(id)) return false;
-    engine_->progress.remove(id);
+    if (!executors().contains(as_node(id))) return false;
+    engine_->progress.remove(as_node(id));
     return true;
   }
 
   /// Whether it holds cached data, to which `DynamicAllocation::cached_timeout` applies.
   bool set_cached(Time now, ExecutorId id, bool has_cached_data) {
     books().advance_to(now);
-    if (!executors().contains(id)) return false;
+    if (!executors().contains(as_node(id))) return false;
     books().executors[id.slot].has_cached_data = has_cached_data;
     books().executors.stirs.touch(id.slot);
     return true;
@@ -108,9 +108,10 @@ class StageScheduler {
 
   // Questions
 
-  [[nodiscard]] const StageOptions& options() const { return books().options; }
+  [[nodiscard]] const StageSchedulerOptions& options() const { return books().options; }
 
-  /// The executors as nodes. What one has given back, or lacks of a device, shows as allocated.
+  /// The executors as nodes: see `as_node`. What one has given back, or lacks of a device, shows as
+  /// allocated.
   [[nodiscard]] const Cluster& executors() const { return books().executors.cluster(); }
 
   [[nodiscard]] std::vector<Exclusion> exclusions() const { return engine_->exclusions.all(); }

@@ -40,7 +40,7 @@ struct Stored<Loans> {
     bool is_sound =
         is_here(stock.lender) && is_held(stock.slack) &&
         (!stock.gauge.device || *stock.gauge.device < from.node_at(slot).hardware().device_count());
-    for (const Reading& reading : stock.readings) is_sound = is_sound && is_held(reading.used);
+    for (const UseReading& reading : stock.readings) is_sound = is_sound && is_held(reading.used);
     for (const Loans::Part& part : stock.parts)
       is_sound = is_sound && is_here(part.borrower) && is_held(part.units);
     Reader::expect(is_sound, "a loan is out of place");

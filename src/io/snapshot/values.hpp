@@ -136,7 +136,7 @@ ACCELSCHED_STORED_AS(NodeSpec, it.name, it.resources, it.devices, it.labels, it.
 ACCELSCHED_STORED_AS(NodeState, it.free, it.free_shares, it.cordoned);
 ACCELSCHED_STORED_AS(DeviceGrant, it.devices, it.share);
 ACCELSCHED_STORED_AS(Placement, it.node, it.resources, it.grants, it.wish, it.revision);
-ACCELSCHED_STORED_AS(Terms, it.owner, it.allocation_class);
+ACCELSCHED_STORED_AS(AllocationTerms, it.owner, it.allocation_class);
 ACCELSCHED_STORED_AS(Member, it.role, it.placement);
 
 ACCELSCHED_STORED_AS(RunId, it.job, it.attempt);
@@ -153,11 +153,11 @@ ACCELSCHED_STORED_AS(Decisions, it.stops, it.starts, it.reclaims, it.withdrawn, 
                      it.offers);
 ACCELSCHED_STORED_AS(JobEvent, it.kind, it.time, it.run, it.cause);
 ACCELSCHED_STORED_AS(FrameworkSpec, it.queue, it.min_offer, it.wants_devices, it.accepts_revocable);
-ACCELSCHED_STORED_AS(Reading, it.time, it.used);
+ACCELSCHED_STORED_AS(UseReading, it.time, it.used);
 ACCELSCHED_STORED_AS(Drain, it.for_job, it.room, it.nodes, it.ready_by, it.evict, it.move, it.wait,
                      it.must_move, it.lost);
 // Those that are waiting or running are counted again.
-ACCELSCHED_STORED_AS(Counters, it.submitted, it.started, it.backfilled, it.reclaimed, it.requeued,
-                     it.finished, it.abandoned, it.ignored);
+ACCELSCHED_STORED_AS(SchedulerCounters, it.submitted, it.started, it.backfilled, it.reclaimed,
+                     it.requeued, it.finished, it.abandoned, it.ignored);
 
 }  // namespace accelsched::detail

@@ -29,6 +29,6 @@ struct Application {
 
 Application read_application(const Settings& settings);
 
-StageOptions read_options(const Settings& settings, const Application& application);
+StageSchedulerOptions read_options(const Settings& settings, const Application& application);
 
 }  // namespace accelsched::io::spark

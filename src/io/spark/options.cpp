@@ -125,7 +125,7 @@ Duration barrier_wait_of(const Settings& settings) {
 
 }  // namespace
 
-StageOptions read_options(const Settings& settings, const Application& application) {
+StageSchedulerOptions read_options(const Settings& settings, const Application& application) {
   const std::uint32_t max_failures = settings.whole("spark.task.maxFailures", 1).value_or(4);
   return {.profile = application.profile,
           .driver = application.driver,
@@ -139,7 +139,7 @@ StageOptions read_options(const Settings& settings, const Application& applicati
 
 }  // namespace spark
 
-StageOptions stage_options_of(const SparkConf& conf) {
+StageSchedulerOptions stage_options_of(const SparkConf& conf) {
   const spark::Settings settings{conf};
   return read_options(settings, read_application(settings));
 }

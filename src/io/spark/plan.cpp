@@ -47,7 +47,7 @@ class YarnGrant {
     std::erase_if(asked, [&](const auto& entry) { return is_unknown(entry.first, entry.second); });
     for (const auto& [type, amount] : asked) allow_above_default(type, amount);
     try {
-      YarnResources granted = normalise(asked, yarn_);
+      YarnResources granted = normalise_yarn_request(asked, yarn_);
       amounts.set(cpus(granted[yarn_vcores]));
       amounts.set(memory(1_MiB * granted[yarn_memory]));
       for (const std::string kind : {"gpu", "fpga"}) {

@@ -34,7 +34,8 @@ std::string kubernetes_name_of(const std::string& name, const spark::Settings& s
 YarnResources yarn_request(const ResourceProfile& profile, const YarnConf& yarn,
                            const SparkConf& conf) {
   const spark::Settings settings{conf};
-  return normalise(yarn_resources_of(container_of(profile), "executor", settings, yarn), yarn);
+  return normalise_yarn_request(
+      yarn_resources_of(container_of(profile), "executor", settings, yarn), yarn);
 }
 
 std::map<std::string, std::string> kubernetes_request(const ResourceProfile& profile,

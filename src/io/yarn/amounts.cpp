@@ -62,7 +62,7 @@ std::int64_t parse_yarn_amount(std::string_view text, std::string_view units) {
   return static_cast<std::int64_t>(product / to);
 }
 
-YarnResources normalise(const YarnResources& request, const YarnConf& yarn) {
+YarnResources normalise_yarn_request(const YarnResources& request, const YarnConf& yarn) {
   for (const auto& [name, amount] : request) expect_accepted(name, amount, yarn);
   YarnResources granted;
   for (const auto& [name, type] : yarn.types) {

@@ -3,7 +3,7 @@
 namespace accelsched::test {
 namespace {
 
-StageOptions four_slots_under(const DynamicAllocation& rules) {
+StageSchedulerOptions four_slots_under(const DynamicAllocation& rules) {
   return {.profile = {cores_and(4)}, .supply = rules};
 }
 
@@ -72,7 +72,7 @@ TEST_CASE(
   CHECK(driver.scheduler.executors().capacity().of("gpu").is_zero());
   driver.finish(ids[0]);
   driver.supply();
-  const Demand& demand = driver.demands.at(driver.scheduler.fleet_of(training));
+  const ExecutorDemand& demand = driver.demands.at(driver.scheduler.fleet_of(training));
   CHECK(demand.container == Request{{cpus(4), memory(1_GiB)}, gpu(1)});
   CHECK(driver.decide_at(1h).releases.empty());
   driver.finish(ids[1]);
@@ -98,7 +98,7 @@ TEST_CASE("The shuffle timeout starts to matter only when the output has been re
 }
 
 TEST_CASE("With a shuffle service, output holds no executor") {
-  StageOptions options = four_slots_under({.idle_timeout = 0s});
+  StageSchedulerOptions options = four_slots_under({.idle_timeout = 0s});
   options.has_shuffle_service = true;
   Driver driver{options};
   const auto ids = driver.submit_all(
@@ -173,7 +173,7 @@ TEST_CASE("Upfront allocation asks for its executors at the start, and keeps the
   driver.supply();
   CHECK_FALSE(driver.decide_at(24h).next_call);
   CHECK(driver.executor_count() == 3);
-  driver.lose(driver.scheduler.executors().find_node("e2").value());
+  driver.lose(as_executor(driver.scheduler.executors().find_node("e2").value()));
   CHECK(driver.decide().demands.at(0).missing == 1);
 }
 

@@ -13,7 +13,7 @@ TEST_CASE("A barrier stage takes the fewest hosts, and neighbouring tasks share 
   }
   const StageId stage = driver.submit({.tasks = 8, .barrier = true});
   driver.decide();
-  const Barrier& barrier = *driver.tasks_of(stage).at(0).barrier;
+  const BarrierPeers& barrier = *driver.tasks_of(stage).at(0).barrier;
   CHECK(barrier.peers ==
         Strings{"b:7077", "b:7077", "b:7077", "b:7077", "c:7077", "c:7077", "c:7077", "c:7077"});
   for (const Launch& launch : driver.tasks_of(stage)) {
@@ -122,7 +122,7 @@ TEST_CASE("Under dynamic allocation a barrier stage asks for all it needs at onc
   Driver driver{{.profile = {cores_and(8, gpu(2)), cores_and(1, gpu(1))},
                  .supply = DynamicAllocation{.ratio = 0.5, .ramp = Ramp::doubling}}};
   const StageId stage = driver.submit({.tasks = 6, .barrier = true});
-  const Demand demand = driver.decide().demands.at(0);
+  const ExecutorDemand demand = driver.decide().demands.at(0);
   CHECK(std::tuple{demand.target, demand.missing, demand.together} == std::tuple{3, 3, 3});
   driver.add();
   CHECK(driver.decide_at(5min).releases.empty());

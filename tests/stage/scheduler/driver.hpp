@@ -28,14 +28,14 @@ inline ResourceProfile task_only(Quantity cores, DeviceRequests devices = {}) {
 /// Plays the host: it keeps the clock, and remembers what it has been told.
 class Driver {
  public:
-  explicit Driver(StageOptions options = {}, AnyPolicy policy = BestFit{})
+  explicit Driver(StageSchedulerOptions options = {}, AnyPolicy policy = BestFit{})
       : scheduler(std::move(options), std::move(policy)) {}
 
   StageScheduler scheduler;
   Time now{};
   std::map<TaskId, Launch> running;
   std::map<StageId, StageEnd> ends;
-  std::map<FleetId, Demand> demands;
+  std::map<FleetId, ExecutorDemand> demands;
   Strings released;
 
   ExecutorId add(ExecutorSpec spec = {}) {
@@ -56,12 +56,12 @@ class Driver {
 
   StageDecisions decide() {
     StageDecisions decisions = scheduler.decide(now);
-    for (const Kill& kill : decisions.kills) REQUIRE(running.erase(kill.task) == 1);
+    for (const TaskKill& kill : decisions.kills) REQUIRE(running.erase(kill.task) == 1);
     for (const Launch& launch : decisions.launches)
       REQUIRE(running.emplace(launch.task, launch).second);
     for (const StageEnd& end : decisions.ends) REQUIRE(ends.emplace(end.stage, end).second);
-    for (const Release& release : decisions.releases) released.push_back(release.name);
-    for (const Demand& demand : decisions.demands) demands[demand.fleet] = demand;
+    for (const ExecutorRelease& release : decisions.releases) released.push_back(release.name);
+    for (const ExecutorDemand& demand : decisions.demands) demands[demand.fleet] = demand;
     return decisions;
   }
   StageDecisions decide_at(Duration since_start) {

@@ -29,13 +29,13 @@ TEST_CASE("Cases 7 and 8: a task-only profile gets its own share, whatever the d
 
 TEST_CASE("Case 13: profiles that differ in one stage are an error, unless they are merged") {
   const std::vector parts{task_only(1, gpu(1)), task_only(2, gpu(0.5))};
-  CHECK_THROWS_WITH(combine(parts), mentions("differ"));
-  CHECK(combine(parts, OnConflict::merge) == task_only(2, gpu(1)));
+  CHECK_THROWS_WITH(combine_profiles(parts), mentions("differ"));
+  CHECK(combine_profiles(parts, OnConflict::merge) == task_only(2, gpu(1)));
 }
 
 TEST_CASE("Case 14: profiles that were built apart and are alike are one, and share executors") {
   const auto build = [] { return ResourceProfile{cores_and(4, gpu(1)), cores_and(1)}; };
-  CHECK(combine(std::vector{build(), build()}) == build());
+  CHECK(combine_profiles(std::vector{build(), build()}) == build());
 
   Driver driver;
   driver.add({.fleet = driver.scheduler.fleet_of(build())});

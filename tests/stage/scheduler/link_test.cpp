@@ -19,7 +19,7 @@ class Site {
     }
   }
 
-  Driver& join(StageOptions options, JobTerms terms = {}) {
+  Driver& join(StageSchedulerOptions options, JobTerms terms = {}) {
     Driver& driver = drivers_.emplace_back(std::move(options));
     links_.emplace_back(scheduler, driver.scheduler, std::move(terms));
     return driver;
@@ -93,8 +93,8 @@ TEST_CASE("When one of 48 tasks still runs, the rest of the cluster goes to a se
 }
 
 TEST_CASE("Barrier stages of two applications take turns, and their executors go back one by one") {
-  const StageOptions options{.profile = {cores_and(1, gpu(1)), cores_and(1, gpu(1))},
-                             .supply = DynamicAllocation{.grain = Grain::fine}};
+  const StageSchedulerOptions options{.profile = {cores_and(1, gpu(1)), cores_and(1, gpu(1))},
+                                      .supply = DynamicAllocation{.grain = Grain::fine}};
   Site site;
   site.add_nodes(2, {cpus(8)}, 2);
   Driver& first = site.join(options);

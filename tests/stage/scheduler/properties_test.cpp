@@ -32,10 +32,10 @@ class Ordeal {
   bool one_in(std::uint64_t count) { return random_.below(count) == 0; }
   std::string some_host() { return 'h' + std::to_string(random_.below(4)); }
 
-  StageOptions options() {
-    StageOptions made{.profile = {cores_and(4, gpu(2))},
-                      .reuse = one_in(2) ? Reuse::exact : Reuse::compatible,
-                      .pools = {{"p0", PoolOrder::fair, 2, 1}}};
+  StageSchedulerOptions options() {
+    StageSchedulerOptions made{.profile = {cores_and(4, gpu(2))},
+                               .reuse = one_in(2) ? Reuse::exact : Reuse::compatible,
+                               .pools = {{"p0", PoolOrder::fair, 2, 1}}};
     if (one_in(3)) return made;
     DynamicAllocation rules{.grain = one_in(2) ? Grain::fine : Grain::coarse,
                             .min_executors = random_.below(2),
@@ -82,8 +82,8 @@ class Ordeal {
     supply(2);
     const Cluster& executors = driver_.scheduler.executors();
     if (executors.node_count() != 0 && one_in(25)) {
-      const ExecutorId id = executors.id_at(random_.below(executors.slot_count()));
-      if (executors.contains(id)) driver_.lose(id);
+      const ExecutorId id = as_executor(executors.id_at(random_.below(executors.slot_count())));
+      if (executors.contains(as_node(id))) driver_.lose(id);
     }
     if (!stages_.empty() && one_in(40))
       driver_.scheduler.cancel(driver_.now, stages_.rbegin()->first);
@@ -101,7 +101,7 @@ class Ordeal {
   StageDecisions decide() {
     StageDecisions decisions = driver_.scheduler.decide(driver_.now);
     // A task may be killed, and its executor lost, between two calls.
-    for (const Kill& kill : decisions.kills) driver_.running.erase(kill.task);
+    for (const TaskKill& kill : decisions.kills) driver_.running.erase(kill.task);
     std::map<StageId, std::size_t> started;
     for (const Launch& launch : decisions.launches) {
       REQUIRE(driver_.running.emplace(launch.task, launch).second);
@@ -113,7 +113,7 @@ class Ordeal {
       if (stages_.at(id).barrier) REQUIRE(count == stages_.at(id).tasks);
     }
     for (const StageEnd& end : decisions.ends) REQUIRE(driver_.ends.emplace(end.stage, end).second);
-    for (const Demand& demand : decisions.demands) driver_.demands[demand.fleet] = demand;
+    for (const ExecutorDemand& demand : decisions.demands) driver_.demands[demand.fleet] = demand;
     REQUIRE(decisions.next_call.value_or(Time::max()) > driver_.now);
     expect_ledger_to_match();
     return decisions;
@@ -127,7 +127,7 @@ class Ordeal {
       running += driver_.scheduler.status(entry.first).value_or(StageStatus{}).running;
     }
     const auto is_there = [&](const auto& each) {
-      return driver_.scheduler.executors().contains(each.second.executor);
+      return driver_.scheduler.executors().contains(as_node(each.second.executor));
     };
     REQUIRE(targets <= cap_);
     REQUIRE(running == driver_.running.size());

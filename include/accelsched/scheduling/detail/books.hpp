@@ -73,7 +73,7 @@ struct Books {
 
   Decisions decisions;
   std::deque<JobEvent> events;
-  Counters counters;
+  SchedulerCounters counters;
   /// From the host's code, where it could not be passed on. The next `decide` does that.
   std::exception_ptr held_back_exception;
 

@@ -51,8 +51,8 @@ struct Declare             { Time now{}; FrameworkId framework{}; Request larges
                              std::int32_t priority = 0; };
 struct Retract             { FrameworkId framework{}; };
 struct Accept              { Time now{}; OfferId offer{}; std::vector<OfferedTask> tasks{};
-                             Duration refuse_for = default_refusal; };
-struct Decline             { Time now{}; OfferId offer{}; Duration refuse_for = default_refusal; };
+                             Duration refuse_for = default_refuse_for; };
+struct Decline             { Time now{}; OfferId offer{}; Duration refuse_for = default_refuse_for; };
 // clang-format on
 
 using Any = std::variant<Decide, Submit, Cancel, Started, Finished, Failed, MemberFailed,

@@ -37,7 +37,7 @@ inline Wait explain_wait(Books& books, Lines& lines, Planner& planner, const Job
   };
   if (job.hold) {
     return {
-        .reason = Reason::preempting,
+        .reason = Reason::making_room,
         .estimated_start = job.hold->is_drain ? std::nullopt : std::optional{job.hold->ready_by}};
   }
   if (auto refusal = books.bare.refusal_of(work)) {

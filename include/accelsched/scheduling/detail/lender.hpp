@@ -90,7 +90,7 @@ class Lender {
       for (const auto& [gauge, used] : readings) {
         if (stock.lender != id || stock.gauge != gauge) continue;
         const Time oldest = books_.now() - books_.options.lending->history;
-        std::erase_if(stock.readings, [&](const Reading& old) { return old.time < oldest; });
+        std::erase_if(stock.readings, [&](const UseReading& old) { return old.time < oldest; });
         stock.readings.push_back({books_.now(), std::min(used, stock.held)});
         estimate(stock);
       }
@@ -154,7 +154,7 @@ class Lender {
 
   /// Moves loans to other lenders if it can, and has the controller revoke borrowers for the rest.
   void relieve(std::size_t slot, AllocationId lender) {
-    Squeeze squeeze;
+    LoanShortage squeeze;
     std::map<JobId, std::vector<std::int64_t>> frees;
     for (Loans::Stock& stock : books_.loans.on(slot)) {
       if (stock.lender != lender) continue;
@@ -181,7 +181,7 @@ class Lender {
     if (!squeeze.borrowers.empty()) revoke(std::move(squeeze));
   }
 
-  void revoke(Squeeze squeeze) {
+  void revoke(LoanShortage squeeze) {
     std::stable_sort(squeeze.borrowers.begin(), squeeze.borrowers.end(),
                      [](const auto& a, const auto& b) { return a.unsaved < b.unsaved; });
     std::vector<std::size_t> chosen;

@@ -82,7 +82,7 @@ class Loans {
     std::int64_t held = 0;
     Time since{};
     std::int64_t slack = 0;
-    std::vector<Reading> readings{};
+    std::vector<UseReading> readings{};
     std::vector<Part> parts{};
 
     [[nodiscard]] std::int64_t lent() const {

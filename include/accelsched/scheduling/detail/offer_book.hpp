@@ -149,7 +149,7 @@ class OfferBook {
       rescind(offer.id);
       // So that the next in line gets a turn.
       refuse(frameworks[offer.framework.slot], offer.firm, offer.revocable, offer.node,
-             default_refusal);
+             default_refuse_for);
     }
     for (; !filter_ends_.empty(); filter_ends_.erase(filter_ends_.begin())) {
       const auto [until, id, slot] = *filter_ends_.begin();

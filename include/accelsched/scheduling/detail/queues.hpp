@@ -104,7 +104,7 @@ class Queues {
   /// Which use counts against a limit.
   enum class Count : std::uint8_t { nothing, present, settled };
 
-  explicit Queues(std::optional<Sharing> sharing) : sharing_(sharing), root_(&by_name_[{}]) {
+  explicit Queues(std::optional<FairSharing> sharing) : sharing_(sharing), root_(&by_name_[{}]) {
     if (!sharing) return;
     if (sharing->half_life) expect_valid(*sharing->half_life, "the half-life");
     if (sharing->half_life == Duration::zero()) throw InvalidInput("the half-life is zero");
@@ -345,7 +345,7 @@ class Queues {
     return share_beyond(guarantee, held) + static_cast<std::int64_t>(past * whole);
   }
 
-  std::optional<Sharing> sharing_;
+  std::optional<FairSharing> sharing_;
   std::map<std::string, Queue> by_name_;
   Queue* root_;
   std::vector<const Queue*> keepers_;  // those that do not lend

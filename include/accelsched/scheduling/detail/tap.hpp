@@ -18,7 +18,7 @@ class Tap : public Observer {
   void on_event(const JobEvent& event) override {
     if (next_ != nullptr) next_->on_event(event);
   }
-  void on_counters(Time now, const Counters& counters) override {
+  void on_counters(Time now, const SchedulerCounters& counters) override {
     if (next_ != nullptr) next_->on_counters(now, counters);
   }
 

@@ -38,7 +38,7 @@ class Barriers {
   void launch(StageRun& stage, const Members& members) {
     std::vector<HostSlots> hosts;
     const std::vector<const Placement*> placements = by_host(members, hosts);
-    const auto barrier = std::make_shared<Barrier>();
+    const auto barrier = std::make_shared<BarrierPeers>();
     barrier->ranks = assign_ranks(hosts);
     barrier->peers.reserve(placements.size());
     std::vector<Launch>& launches = books_.decisions.launches;

@@ -29,7 +29,7 @@ inline void expect_consistent(const DynamicAllocation& rules) {
   expect_valid_timeout(rules.shuffle_timeout, "the shuffle timeout");
 }
 
-inline StageOptions checked(StageOptions options) {
+inline StageSchedulerOptions checked(StageSchedulerOptions options) {
   if (options.max_failures == 0) throw InvalidInput("max_failures must be at least 1");
   expect_valid(options.executor_timeout, "the executor timeout");
   expect_valid(options.exclusion.timeout, "the exclusion timeout");
@@ -49,7 +49,7 @@ inline StageOptions checked(StageOptions options) {
 
 /// Everything that the parts of a stage scheduler share.
 struct Books {
-  Books(StageOptions given_options, AnyPolicy given_policy)
+  Books(StageSchedulerOptions given_options, AnyPolicy given_policy)
       : options(checked(std::move(given_options))), policy(std::move(given_policy)) {}
 
   /// The task that holds an allocation.
@@ -58,7 +58,7 @@ struct Books {
     std::uint32_t task = 0;
   };
 
-  StageOptions options;
+  StageSchedulerOptions options;
   /// Null under any other supply.
   const DynamicAllocation* dynamic = std::get_if<DynamicAllocation>(&options.supply);
   bool is_given = std::holds_alternative<GivenExecutors>(options.supply);
@@ -102,7 +102,7 @@ struct Books {
     return executors.cluster().allocation(stage.tasks[task].allocation).placement;
   }
 
-  [[nodiscard]] std::vector<Holder> tasks_on(ExecutorId id) const {
+  [[nodiscard]] std::vector<Holder> tasks_on(NodeId id) const {
     std::vector<Holder> found;
     for (const Allocation& held : executors.cluster().allocations_on(id)) {
       if (held.id != executors[id.slot].withheld) found.push_back(holders[held.id.slot]);
@@ -121,7 +121,7 @@ struct Books {
   }
 
   void drop_claims(StageRun& stage) {
-    for (const ExecutorId id : std::exchange(stage.claims, {})) {
+    for (const NodeId id : std::exchange(stage.claims, {})) {
       if (executors.cluster().contains(id)) executors.set_claimed(id.slot, false);
     }
     for (Fleet* fleet : stage.work->fleets()) {

@@ -55,7 +55,7 @@ class Dispatcher {
   NodeMask allowed_for(StageRun& stage, std::uint32_t task) const {
     NodeMask others = NodeMask::all_but();
     std::size_t capacity = stage.work->capacity();
-    for (const ExecutorId id : stage.failures[task]) {
+    for (const NodeId id : stage.failures[task]) {
       if (!books_.executors.cluster().contains(id) || !others.allows(id)) continue;
       others.forbid(id);
       capacity -= stage.work->capacity_of(id.slot);
@@ -118,7 +118,7 @@ class Dispatcher {
                                        {request.resources, request.devices}, seat.pick.devices);
     placement.node = cluster.id_at(slot);
     const auto walk = [&](auto visit) { scan_census(cluster, visit); };
-    books_.policy.observe(request, Census{cluster.slot_count(), walk});
+    books_.policy.observe(request, detail::census_of(cluster.slot_count(), walk));
     tasks_.launch(stage, task, placement, locality);
     if (seat.lookout != nullptr) seat.lookout->note_taken(seat.pick);
     stage.has_declined = false;

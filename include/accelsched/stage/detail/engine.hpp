@@ -12,7 +12,8 @@ namespace accelsched::detail::stages {
 
 /// The parts of a stage scheduler, and the order in which one `decide` runs them.
 struct Engine {
-  Engine(StageOptions options, AnyPolicy policy) : books(std::move(options), std::move(policy)) {}
+  Engine(StageSchedulerOptions options, AnyPolicy policy)
+      : books(std::move(options), std::move(policy)) {}
 
   Books books;
   Tasks tasks{books};
@@ -54,7 +55,7 @@ struct Engine {
       return true;
     });
     std::sort(unsent.begin(), unsent.end());
-    std::erase_if(books.decisions.kills, [&](const Kill& kill) {
+    std::erase_if(books.decisions.kills, [&](const TaskKill& kill) {
       return std::binary_search(unsent.begin(), unsent.end(), kill.task);
     });
   }

@@ -35,29 +35,29 @@ class Exclusions {
 
   void note_success(const Placement& placement) {
     if (strikes_.empty()) return;
-    strikes_.erase({.executor = placement.node});
+    strikes_.erase({.executor = as_executor(placement.node)});
     for (const std::size_t device : placement.devices()) {
-      strikes_.erase({.executor = placement.node, .device = device});
+      strikes_.erase({.executor = as_executor(placement.node), .device = device});
     }
   }
 
   void note_failure(const Placement& placement, StageId stage) {
     const ExclusionRules& rules = books_.options.exclusion;
     const Sentence sentence{books_.now + rules.timeout, stage};
-    const ExecutorId id = placement.node;
+    const NodeId id = placement.node;
     const auto convicts = [&](const Exclusion& what) {
       if (rules.failures == 0 || ++strikes_[what] < rules.failures) return false;
       strikes_.erase(what);
       return true;
     };
-    bool is_executor_bad = placement.devices().empty() && convicts({.executor = id});
+    bool is_executor_bad = placement.devices().empty() && convicts({.executor = as_executor(id)});
     for (const std::size_t device : placement.devices()) {
-      if (!convicts({.executor = id, .device = device})) continue;
-      impose({.executor = id, .device = device}, sentence);
+      if (!convicts({.executor = as_executor(id), .device = device})) continue;
+      impose({.executor = as_executor(id), .device = device}, sentence);
       is_executor_bad = is_executor_bad || has_bad_devices(id);
     }
-    if (!is_executor_bad || sentences_.contains({.executor = id})) return;
-    impose({.executor = id}, sentence);
+    if (!is_executor_bad || sentences_.contains({.executor = as_executor(id)})) return;
+    impose({.executor = as_executor(id)}, sentence);
     const std::string host = books_.executors[id.slot].host();
     if (rules.executors_per_host == 0) return;
     // Executors that have since been replaced count too.
@@ -70,16 +70,16 @@ class Exclusions {
     }
   }
 
-  void note_arrival(ExecutorId id) {
+  void note_arrival(NodeId id) {
     if (!sentences_.contains({.host = books_.executors[id.slot].host()})) return;
     books_.executors[id.slot].came_excluded = true;
     apply_to(id);
   }
 
-  void note_departure(ExecutorId id) {
+  void note_departure(NodeId id) {
     const auto forget = [id](auto& table) {
-      table.erase(table.lower_bound({.executor = id}),
-                  table.upper_bound({.executor = id, .device = max_devices_per_node}));
+      table.erase(table.lower_bound({.executor = as_executor(id)}),
+                  table.upper_bound({.executor = as_executor(id), .device = max_devices_per_node}));
     };
     forget(sentences_);
     forget(strikes_);
@@ -129,13 +129,13 @@ class Exclusions {
       throw InvalidInput("an exclusion names a host, or an executor, or an executor and a device");
     }
     const Cluster& cluster = books_.executors.cluster();
-    if (!names_executor || !cluster.contains(what.executor)) return !names_executor;
-    if (what.device) static_cast<void>(cluster.node(what.executor).device(*what.device));
+    if (!names_executor || !cluster.contains(as_node(what.executor))) return !names_executor;
+    if (what.device) static_cast<void>(cluster.node(as_node(what.executor)).device(*what.device));
     return true;
   }
 
   /// An executor is also no use once it has no device left.
-  [[nodiscard]] bool has_bad_devices(ExecutorId id) const {
+  [[nodiscard]] bool has_bad_devices(NodeId id) const {
     const std::uint32_t limit = books_.options.exclusion.devices_per_executor;
     const Hardware& hardware = books_.executors.cluster().node(id).hardware();
     const std::size_t excluded = hardware.device_count() - hardware.healthy().size() -
@@ -178,9 +178,10 @@ class Exclusions {
 
   void apply(const Exclusion& what) {
     if (what.device) {
-      books_.executors.set_excluded(what.executor, *what.device, sentences_.contains(what));
+      books_.executors.set_excluded(as_node(what.executor), *what.device,
+                                    sentences_.contains(what));
     } else if (what.host.empty()) {
-      apply_to(what.executor);
+      apply_to(as_node(what.executor));
     } else {
       for (const std::uint32_t slot : books_.executors.named(1, what.host)) {
         apply_to(books_.executors.cluster().id_at(slot));
@@ -188,9 +189,9 @@ class Exclusions {
     }
   }
 
-  void apply_to(ExecutorId id) {
+  void apply_to(NodeId id) {
     books_.executors.set_excluded(
-        id, sentences_.contains({.executor = id}) ||
+        id, sentences_.contains({.executor = as_executor(id)}) ||
                 sentences_.contains({.host = books_.executors[id.slot].host()}));
   }
 

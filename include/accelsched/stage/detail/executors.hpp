@@ -84,10 +84,10 @@ class Executors {
     return found != by_name_[level].end() ? found->second : nobody_;
   }
 
-  ExecutorId add(ExecutorSpec spec, Fleet& fleet, Time now) {
+  NodeId add(ExecutorSpec spec, Fleet& fleet, Time now) {
     if (spec.name.empty()) throw InvalidInput("an executor needs a name");
     if (spec.host.empty()) spec.host = spec.name;
-    const ExecutorId id = cluster_.add_node(node_for(spec, fleet));
+    const NodeId id = cluster_.add_node(node_for(spec, fleet));
     const Hardware& hardware = cluster_.node(id).hardware();
     rows_.resize(cluster_.slot_count());
     Executor& executor =
@@ -108,7 +108,7 @@ class Executors {
   }
 
   /// Its tasks must have been released.
-  void remove(ExecutorId id) {
+  void remove(NodeId id) {
     Executor& executor = rows_[id.slot];
     for (std::size_t level = 0; level < named_levels; ++level) {
       const auto found = by_name_[level].find(executor.names[level]);
@@ -154,7 +154,7 @@ class Executors {
   }
 
   /// Takes resources that are free away from the executor for good.
-  void shrink(ExecutorId id, const NodeState& less) {
+  void shrink(NodeId id, const NodeState& less) {
     rows_[id.slot].is_shrunk = true;
     withhold(id, less);
     note_resize(id.slot);
@@ -168,18 +168,18 @@ class Executors {
     stirs.touch(slot);
   }
 
-  void set_excluded(ExecutorId id, bool is_excluded) {
+  void set_excluded(NodeId id, bool is_excluded) {
     rows_[id.slot].is_excluded = is_excluded;
     if (!is_excluded) rows_[id.slot].came_excluded = false;
     update_cordon(id);
   }
 
-  void set_retiring(ExecutorId id, bool is_retiring) {
+  void set_retiring(NodeId id, bool is_retiring) {
     rows_[id.slot].is_retiring = is_retiring;
     update_cordon(id);
   }
 
-  void set_excluded(ExecutorId id, std::size_t device, bool is_excluded) {
+  void set_excluded(NodeId id, std::size_t device, bool is_excluded) {
     if (rows_[id.slot].broken.contains(device)) return;
     if (is_excluded) cluster_.fail_device(id, device);
     if (!is_excluded) cluster_.restore_device(id, device);
@@ -214,7 +214,7 @@ class Executors {
     return parts;
   }
 
-  void withhold(ExecutorId id, const NodeState& more) {
+  void withhold(NodeId id, const NodeState& more) {
     Executor& executor = rows_[id.slot];
     executor.size.free -= more.free;
     Placement all{id, cluster_.node(id).hardware().capacity() - executor.size.free};
@@ -227,7 +227,7 @@ class Executors {
     executor.withheld = *cluster_.adopt(all);
   }
 
-  void update_cordon(ExecutorId id) {
+  void update_cordon(NodeId id) {
     Executor& executor = rows_[id.slot];
     executor.size.cordoned = executor.is_excluded || executor.is_retiring;
     executor.size.cordoned ? cluster_.cordon(id) : cluster_.uncordon(id);

@@ -71,7 +71,7 @@ class Pass {
     const Cluster& cluster = books_.executors.cluster();
     std::size_t capacity = 0;
     bool has_room = false;
-    for (const ExecutorId id : stage.claims) {
+    for (const NodeId id : stage.claims) {
       if (!cluster.contains(id)) continue;
       capacity += work.capacity_of(id.slot);
       has_room = has_room || work.widest().room_on(id.slot, cluster.state(id)) >= stage.least();

@@ -62,7 +62,7 @@ class Progress {
   /// The task has stopped without a result.
   void fail(StageRun& stage, std::uint32_t task, Blame blame) {
     if (blame == Blame::task) exclusions_.note_failure(books_.placement_of(stage, task), stage.id);
-    const ExecutorId executor = tasks_.stop(stage, task);
+    const NodeId executor = tasks_.stop(stage, task);
     const bool is_barrier = stage.work->is_barrier;
     std::size_t failures = 0;
     if (blame == Blame::task && !is_barrier) {
@@ -92,7 +92,7 @@ class Progress {
     settle();
   }
 
-  void remove(ExecutorId id) {
+  void remove(NodeId id) {
     // All are stopped first, or a barrier's restart would tell the host to kill those that are
     // gone.
     const std::vector<Books::Holder> lost = books_.tasks_on(id);

@@ -112,9 +112,9 @@ class Returns {
   }
 
   void release(std::uint32_t slot) {
-    const ExecutorId id = books_.executors.cluster().id_at(slot);
+    const NodeId id = books_.executors.cluster().id_at(slot);
     unfile(slot);
-    books_.decisions.releases.push_back({id, books_.executors[slot].names[0]});
+    books_.decisions.releases.push_back({as_executor(id), books_.executors[slot].names[0]});
     progress_.remove(id);
     has_changed_ = true;
   }
@@ -129,7 +129,7 @@ class Returns {
     }
   }
 
-  void shrink(ExecutorId id) {
+  void shrink(NodeId id) {
     const Executor& executor = books_.executors[id.slot];
     const std::vector<Books::Holder> tasks = books_.tasks_on(id);
     const auto surplus = surplus_of(executor, books_.executors.cluster().state(id), tasks);
@@ -140,7 +140,7 @@ class Returns {
       books_.refile(*stage);
     }
     const auto& shares = executor.size.free_shares;
-    books_.decisions.shrinks.push_back({id,
+    books_.decisions.shrinks.push_back({as_executor(id),
                                         executor.size.free + executor.fleet->profile.overhead,
                                         {shares.begin(), shares.end()}});
     has_changed_ = true;
@@ -163,10 +163,9 @@ class Returns {
   }
 
   void reinstate() {
-    std::erase_if(retiring_,
-                  [&](ExecutorId id) { return !books_.executors.cluster().contains(id); });
+    std::erase_if(retiring_, [&](NodeId id) { return !books_.executors.cluster().contains(id); });
     std::size_t left = retiring_.size();
-    std::erase_if(retiring_, [&](ExecutorId id) {
+    std::erase_if(retiring_, [&](NodeId id) {
       const Executor& executor = books_.executors[id.slot];
       if (left <= targets_.excess() && executor.fleet->supply >= targets_.of(*executor.fleet) &&
           !holds_data(executor)) {
@@ -186,7 +185,7 @@ class Returns {
   std::vector<Filing> filings_;
   /// Idle executors that no task will use again.
   std::vector<std::uint32_t> spent_;
-  std::vector<ExecutorId> retiring_;
+  std::vector<NodeId> retiring_;
   ChangeLog::Cursor stirs_seen_ = 0;
   bool has_changed_ = false;
 };

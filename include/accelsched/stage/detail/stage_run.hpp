@@ -36,7 +36,7 @@ struct StageRun {
   std::unique_ptr<Vicinity> vicinity{};
   /// Tasks that have failed, which go first; and where each has failed so far.
   std::vector<std::uint32_t> retries{};
-  std::map<std::uint32_t, std::vector<ExecutorId>> failures{};
+  std::map<std::uint32_t, std::vector<NodeId>> failures{};
   std::uint32_t barrier_failures = 0;
 
   std::shared_ptr<Family> family{};
@@ -44,7 +44,7 @@ struct StageRun {
   std::vector<StageRun*> readers{};
   bool keeps_output = false;
   /// The finished tasks, by where their output is.
-  std::map<ExecutorId, std::vector<std::uint32_t>> outputs{};
+  std::map<NodeId, std::vector<std::uint32_t>> outputs{};
 
   /// The host has had its `StageEnd`; and if that was not `finished`, it is dead.
   bool has_ended = false;
@@ -61,7 +61,7 @@ struct StageRun {
   std::size_t load = 0;
 
   /// The executors that are kept for it.
-  std::vector<ExecutorId> claims{};
+  std::vector<NodeId> claims{};
   ChangeLog::Cursor claims_checked_at = 0;
   /// For a barrier: the state of the log of gains when it last did not fit.
   std::optional<ChangeLog::Cursor> missed_at{};

@@ -14,7 +14,7 @@ class Tasks {
   explicit Tasks(Books& books) : books_(books) {}
 
   void launch(StageRun& stage, std::uint32_t index, const Placement& placement,
-              Locality locality = Locality::any, std::shared_ptr<const Barrier> barrier = {}) {
+              Locality locality = Locality::any, std::shared_ptr<const BarrierPeers> barrier = {}) {
     const Executor& executor = books_.executors[placement.node.slot];
     Task& task = stage.tasks[index];
     task = {books_.executors.hold(placement), placement.node.slot, task.attempts + 1,
@@ -23,21 +23,21 @@ class Tasks {
       books_.holders.resize(task.allocation.slot + 1);
     books_.holders[task.allocation.slot] = {&stage, index};
     count(stage, task, [](std::size_t& running) { ++running; });
-    books_.decisions.launches.push_back({stage.task_id(index), placement.node,
+    books_.decisions.launches.push_back({stage.task_id(index), as_executor(placement.node),
                                          *books_.executors.cluster().node_at(placement.node.slot),
                                          placement.devices(), locality, std::move(barrier)});
   }
 
   /// Frees what a running task holds. The caller gives it its next phase.
-  ExecutorId stop(StageRun& stage, std::uint32_t index) {
-    const ExecutorId executor = books_.placement_of(stage, index).node;
+  NodeId stop(StageRun& stage, std::uint32_t index) {
+    const NodeId executor = books_.placement_of(stage, index).node;
     books_.executors.release(stage.tasks[index].allocation, executor.slot, books_.now);
     count(stage, stage.tasks[index], [](std::size_t& running) { --running; });
     return executor;
   }
 
   void finish(StageRun& stage, std::uint32_t index) {
-    const ExecutorId executor = stop(stage, index);
+    const NodeId executor = stop(stage, index);
     stage.tasks[index].phase = Task::Phase::done;
     ++stage.done;
     if (!stage.keeps_output) return;
@@ -49,7 +49,7 @@ class Tasks {
   void kill_all(StageRun& stage) {
     for (std::uint32_t index = 0; stage.running != 0; ++index) {
       if (stage.tasks[index].phase != Task::Phase::running) continue;
-      books_.decisions.kills.push_back({stage.task_id(index), stop(stage, index)});
+      books_.decisions.kills.push_back({stage.task_id(index), as_executor(stop(stage, index))});
       stage.enqueue(index);
     }
   }
@@ -63,7 +63,7 @@ class Tasks {
     stage.missed_at.reset();
   }
 
-  void lose_output(StageRun& stage, ExecutorId executor) {
+  void lose_output(StageRun& stage, NodeId executor) {
     if (stage.work->is_barrier) return restart(stage);
     const auto lost = stage.outputs.extract(executor);
     std::erase(books_.executors[executor.slot].outputs, &stage);

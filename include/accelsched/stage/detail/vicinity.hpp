@@ -34,8 +34,8 @@ class Vicinity {
     Pick pick{};
   };
 
-  Vicinity(std::vector<std::vector<Location>> wishes, const std::vector<Task>& tasks, Work& work,
-           const Executors& executors)
+  Vicinity(std::vector<std::vector<DataLocation>> wishes, const std::vector<Task>& tasks,
+           Work& work, const Executors& executors)
       : wishes_(std::move(wishes)), tasks_(tasks), work_(work), executors_(executors) {}
 
   [[nodiscard]] bool has_wishes(std::uint32_t task) const { return !wishes_[task].empty(); }
@@ -46,7 +46,7 @@ class Vicinity {
     if (std::exchange(is_open_, true)) return;
     gains_seen_ = executors_.gains.now();
     for (auto task = static_cast<std::uint32_t>(wishes_.size()); task-- > 0;) {
-      for (Location& wish : wishes_[task]) complete(wish);
+      for (DataLocation& wish : wishes_[task]) complete(wish);
       if (has_wishes(task)) file(task);
     }
   }
@@ -55,7 +55,7 @@ class Vicinity {
   void file(std::uint32_t task) {
     if (!is_open_) return;
     anywhere_.push_back(task);
-    for (const Location& wish : wishes_[task]) {
+    for (const DataLocation& wish : wishes_[task]) {
       file(task, 0, wish.executor);
       file(task, 1, wish.host);
       file(task, 2, wish.rack);
@@ -120,7 +120,7 @@ class Vicinity {
     std::set<std::uint32_t> leads{};
   };
 
-  void complete(Location& wish) const {
+  void complete(DataLocation& wish) const {
     const Executors::Slots& executor = executors_.named(0, wish.executor);
     if (wish.host.empty() && !executor.empty()) wish.host = executors_[*executor.begin()].host();
     const Executors::Slots& on_host = executors_.named(1, wish.host);
@@ -178,7 +178,7 @@ class Vicinity {
     return list.empty() ? std::nullopt : std::optional{list.back()};
   }
 
-  std::vector<std::vector<Location>> wishes_;
+  std::vector<std::vector<DataLocation>> wishes_;
   const std::vector<Task>& tasks_;
   Work& work_;
   const Executors& executors_;

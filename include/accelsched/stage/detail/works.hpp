@@ -76,7 +76,8 @@ struct Work {
 /// Finds the fleet and the `Work` for a profile.
 class Works {
  public:
-  Works(const StageOptions& options, Fleets& fleets, const Executors& executors, AnyPolicy& policy)
+  Works(const StageSchedulerOptions& options, Fleets& fleets, const Executors& executors,
+        AnyPolicy& policy)
       : options_(options), fleets_(fleets), executors_(executors), policy_(policy) {
     extend_reaches();
   }
@@ -162,7 +163,7 @@ class Works {
     }
   }
 
-  const StageOptions& options_;
+  const StageSchedulerOptions& options_;
   Fleets& fleets_;
   const Executors& executors_;
   AnyPolicy& policy_;
