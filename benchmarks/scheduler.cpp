@@ -1,11 +1,12 @@
-// How the cost of one scheduling event grows with the cluster and the queue.
+// How the cost of one scheduling event grows with the cluster and the queue, and what a restart
+// costs.
 
 #include <queue>
 #include <vector>
 
 #include <benchmark/benchmark.h>
 
-#include <accelsched/scheduling/scheduler.hpp>
+#include <accelsched/io/snapshot.hpp>
 #include <accelsched/sim/random.hpp>
 
 #include "stopwatch.hpp"
@@ -49,6 +50,8 @@ class BusyCluster {
     ends_.pop();
     top_up_and_decide();
   }
+
+  [[nodiscard]] const Scheduler& scheduler() const { return scheduler_; }
 
   [[nodiscard]] double allocated_percent() const {
     return 100 * scheduler_.cluster().allocated().gpus().to_double() /
@@ -107,6 +110,21 @@ void finish_then_start(benchmark::State& state, const AnyOrder& order) {
   }
 }
 
+void restart(benchmark::State& state) {
+  const BusyCluster busy{10'000, 100'000, Fifo{}};
+  for ([[maybe_unused]] auto _ : state) {
+    io::Snapshot snapshot;
+    std::optional<Scheduler> restored;
+    state.counters["save_ms"] =
+        1e3 * seconds_for([&] { snapshot = io::snapshot_of(busy.scheduler()); });
+    state.counters["restore_ms"] =
+        1e3 * seconds_for([&] { restored = io::restore_scheduler(snapshot); });
+    state.counters["mib"] = static_cast<double>(snapshot.bytes.size()) / (1U << 20U);
+    state.counters["running"] = static_cast<double>(restored->counters().running);
+  }
+}
+
+BENCHMARK(restart)->Iterations(1)->Unit(benchmark::kSecond);
 BENCHMARK_CAPTURE(finish_then_start, fifo, Fifo{})->Iterations(1)->Unit(benchmark::kSecond);
 BENCHMARK_CAPTURE(finish_then_start, fair, Fair{})->Iterations(1)->Unit(benchmark::kSecond);
 

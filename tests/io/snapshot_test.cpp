@@ -9,8 +9,6 @@
 namespace accelsched::testing {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// Tasks come and go, and so do nodes. Returns where the tasks went.
 std::vector<Placement> churn(Cluster& cluster, Placer<Cluster, AnyPolicy>& placer,
                              std::uint64_t seed) {
@@ -95,6 +93,20 @@ TEST_CASE("A restored cluster has the same nodes, and its old handles stay dead"
   CHECK(restored.allocated_to(OwnerId{7}).cpus() == Quantity{1});
   CHECK(restored.add_node({.name = "new"}) == cluster.add_node({.name = "new"}));
   CHECK_FALSE(restored.contains(gone));
+}
+
+TEST_CASE("A cluster's snapshot of version 1 opens whole") {
+  const io::Snapshot sample = io::read_snapshot(ACCELSCHED_SAMPLES "/snapshots/cluster-1.snapshot");
+  Lookahead policy;
+  const Cluster cluster = io::restore_cluster(sample, policy);
+  const Node& first = cluster.node(cluster.find_node("a").value());
+  CHECK(first.hardware().capacity() ==
+        ResourceVector{cpus(16), memory(64_GiB), resource("disk", 1_TiB)});
+  CHECK(first.hardware().links().between(0, 2) == DeviceLink{4, PciePath::bridge});
+  CHECK(cluster.node(cluster.find_node("b").value()).device(1).health == Health::failed);
+  CHECK(cluster.allocated_to(OwnerId{7}).gpus() == Quantity{3});
+  CHECK(policy.epoch() == 4);
+  CHECK(io::snapshot_of(cluster, policy).bytes == sample.bytes);
 }
 
 TEST_CASE("A built-in policy starts afresh from another's snapshot") {

@@ -77,4 +77,12 @@ TEST_CASE("A device set holds positions up to 63, in order") {
   CHECK_THROWS_AS(DeviceSet{64}, InvalidInput);
 }
 
+TEST_CASE("A fallback that is added to after it was made replaces that part") {
+  Fallback edited;
+  edited.devices.add(gpu(1));
+  const Request request{.devices = gpu(2), .fallbacks = {edited}};
+  CHECK(edited == Fallback{.devices = gpu(1)});
+  CHECK(detail::wish_of(request, 1).shape.devices == DeviceRequests{gpu(1)});
+}
+
 }  // namespace accelsched

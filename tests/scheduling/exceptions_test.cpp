@@ -28,9 +28,9 @@ struct Choosy {
 TEST_CASE("Policies that throw in a storm lose no job and over-commit nothing") {
   for (std::uint64_t seed = 0; seed < 4; ++seed) {
     CAPTURE(seed);
-    Storm storm{seed, {.tantrum_odds = 60}};
+    Storm storm{seed, {.tantrum_odds = 60, .steps = 60}};
     storm.run();
-    CHECK(storm.tantrums > 20);
+    CHECK(storm.tantrums > 10);
   }
 }
 

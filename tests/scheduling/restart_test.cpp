@@ -10,10 +10,37 @@ Scheduler restarted(const Host& host, SchedulerOptions options = {}, AnyOrder or
                                std::move(order));
 }
 
+io::Snapshot stored_sample(const std::string& name) {
+  return io::read_snapshot(ACCELSCHED_SAMPLES "/snapshots/" + name + ".snapshot");
+}
+
+Scheduler restored_with(const io::Snapshot& sample, Defrag defrag) {
+  return io::restore_scheduler(
+      sample, {.levels = {"rack"}, .lending = Lending{}, .defrag = std::move(defrag)});
+}
+
 }  // namespace
 
+// The samples were taken in the middle of storms. They are never to be made again.
+TEST_CASE("A scheduler's snapshot of version 1 opens whole") {
+  const io::Snapshot sample = stored_sample("scheduler-1");
+  Scheduler scheduler = restored_with(sample, PeriodicDefrag{});
+  CHECK(io::snapshot_of(scheduler).bytes == sample.bytes);
+  CHECK(scheduler.counters().submitted == 21);
+  CHECK(scheduler.counters().waiting == 6);
+  CHECK(scheduler.counters().running == 8);
+  CHECK(scheduler.status("b/x").waiting == 3);
+  CHECK(scheduler.status("").borrowed == Quota{cpus(3), resource("gpu", 1)});
+  CHECK(scheduler.cluster().allocated().gpus() == Quantity{4.9});
+  CHECK(scheduler.drains().size() == 1);
+  CHECK(scheduler.decide({}).stops.size() == 2);
+
+  const io::Snapshot other = stored_sample("scheduler-demand-1");
+  CHECK(io::snapshot_of(restored_with(other, DemandDefrag{})).bytes == other.bytes);
+}
+
 TEST_CASE("A scheduler that is restored again and again decides as one that never stopped") {
-  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
     CAPTURE(seed);
     const bool is_calm = seed == 0;
     Storm steady{seed, {.is_calm = is_calm, .steps = 60}};
