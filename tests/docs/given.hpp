@@ -2,6 +2,7 @@
 
 // What a fragment of the manual may use without declaring it.
 
+#include <fstream>
 #include <iostream>
 
 #include <accelsched/stage/executor_link.hpp>
