@@ -40,7 +40,8 @@ namespace detail {
 
 template <ClusterView View>
 NodeId id_at(const View& view, std::size_t slot) {
-  if constexpr (requires { view.id_at(slot); }) {
+  if constexpr (
+      requires { view.id_at(slot); } || requires { &View::id_at; }) {
     return view.id_at(slot);
   } else {
     return {.slot = static_cast<std::uint32_t>(slot)};
@@ -49,7 +50,8 @@ NodeId id_at(const View& view, std::size_t slot) {
 
 template <ClusterView View>
 std::uint64_t revision_at(const View& view, std::size_t slot) {
-  if constexpr (requires { view.revision_at(slot); }) {
+  if constexpr (
+      requires { view.revision_at(slot); } || requires { &View::revision_at; }) {
     return view.revision_at(slot);
   } else {
     return 0;

@@ -7,14 +7,24 @@
 #include <accelsched/placement/policy.hpp>
 
 namespace accelsched {
+namespace detail {
+/// Lets a near miss through, so that the compiler says what is wrong with it.
+template <class Type>
+concept MeantAsPolicy = Policy<Type> || requires {
+  &Type::score;
+};
+}  // namespace detail
 
 /// Any copyable policy, chosen at run time. A copy carries on from what the original has learned.
 class AnyPolicy {
  public:
   template <class Type>
-  requires(!std::same_as<Type, AnyPolicy> && Policy<Type> && std::copy_constructible<Type>)
-      AnyPolicy(Type policy)
-      : held_(std::make_unique<Model<Type>>(std::move(policy))) {}
+  requires(!std::same_as<Type, AnyPolicy> && detail::MeantAsPolicy<Type>) AnyPolicy(Type policy) {
+    static_assert(Policy<Type>, "a policy needs `Score score(const Candidate&)`, an integer");
+    static_assert(std::copy_constructible<Type>, "AnyPolicy needs a policy that can be copied");
+    if constexpr (Policy<Type> && std::copy_constructible<Type>)
+      held_ = std::make_unique<Model<Type>>(std::move(policy));
+  }
 
   AnyPolicy(const AnyPolicy& other) : held_(other.held_->clone()) {}
   AnyPolicy(AnyPolicy&&) noexcept = default;

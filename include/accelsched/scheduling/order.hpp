@@ -36,8 +36,8 @@ struct FairSharing {
 
 /// Says which waiting job is considered first. Only `key` is required:
 ///
-///     OrderKey key(const JobFacts&) const  // asked once, at submission
-///     Sharing sharing() const              // keys then only order jobs within a queue
+///     OrderKey key(const JobFacts&) const  // asked at submission, and at a restore
+///     FairSharing sharing() const          // keys then only order jobs within a queue
 ///
 /// A key is fixed, so that no event has to sort the queue. To age a job, add to `submitted`.
 template <class Type>
@@ -45,13 +45,26 @@ concept Order = std::copy_constructible<Type> && requires(const Type& order, con
   { order.key(job) } -> std::convertible_to<OrderKey>;
 };
 
+namespace detail {
+/// Lets a near miss through, so that the compiler says what is wrong with it.
+template <class Type>
+concept MeantAsOrder = Order<Type> || requires {
+  &Type::key;
+};
+}  // namespace detail
+
 /// Any order, chosen at run time.
 class AnyOrder {
  public:
   template <class Type>
-  requires(!std::same_as<Type, AnyOrder> && Order<Type>) AnyOrder(Type order) {
-    if constexpr (requires { order.sharing(); }) sharing_ = order.sharing();
-    key_ = [held = std::move(order)](const JobFacts& job) { return held.key(job); };
+  requires(!std::same_as<Type, AnyOrder> && detail::MeantAsOrder<Type>) AnyOrder(Type order) {
+    static_assert(Order<Type>,
+                  "an order is copyable and has `OrderKey key(const JobFacts&) const`");
+    if constexpr (
+        requires { order.sharing(); } || requires { &Type::sharing; })
+      sharing_ = order.sharing();
+    if constexpr (Order<Type>)
+      key_ = [held = std::move(order)](const JobFacts& job) { return held.key(job); };
   }
 
   [[nodiscard]] OrderKey key(const JobFacts& job) const { return key_(job); }
