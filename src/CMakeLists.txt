@@ -51,6 +51,9 @@ accelsched_library(io
   io/csv.cpp io/files.cpp io/horovod.cpp io/nvidia_smi.cpp io/openb.cpp io/slurm_topology.cpp
   io/mesos.cpp io/table.cpp io/text.cpp
   io/job_log.cpp io/jobs/cells.cpp io/jobs/job_table.cpp io/jobs/swf.cpp
+  io/log/decisions.cpp io/log/events.cpp io/log/fields.cpp io/log/header.cpp io/log/json.cpp
+  io/log/names.cpp io/log/parse.cpp io/log/recorder.cpp io/log/requests.cpp io/log/scalars.cpp
+  io/log/settings.cpp
   io/slurm/blocks.cpp io/slurm/host_list.cpp io/slurm/tree.cpp
   io/smi/fields.cpp io/smi/list.cpp io/smi/listing.cpp io/smi/matrix.cpp io/smi/query.cpp
   io/smi/report.cpp
@@ -74,11 +77,11 @@ else()
 endif()
 find_package(nlohmann_json CONFIG QUIET)
 if(nlohmann_json_FOUND)
-  set_source_files_properties(io/spark/addresses.cpp PROPERTIES
+  set_source_files_properties(io/log/parse.cpp io/spark/addresses.cpp PROPERTIES
     COMPILE_DEFINITIONS ACCELSCHED_WITH_JSON)
   target_link_libraries(accelsched_io PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 else()
-  message(STATUS "accelsched: no nlohmann_json, so Spark's lists of addresses cannot be read")
+  message(STATUS "accelsched: no nlohmann_json, so recorded logs and Spark's addresses cannot be read")
 endif()
 if(NOT Iconv_IS_BUILT_IN)
   target_include_directories(accelsched_io PRIVATE ${Iconv_INCLUDE_DIRS})
@@ -87,7 +90,8 @@ endif()
 
 accelsched_library(sim
   sim/compare.cpp sim/conformance.cpp sim/idle_gpus.cpp sim/pack.cpp sim/policies.cpp sim/workload.cpp
-  sim/job_shapes.cpp sim/replay.cpp sim/replay_figures.cpp sim/replay_names.cpp)
+  sim/job_shapes.cpp sim/replay.cpp sim/replay_figures.cpp sim/replay_names.cpp
+  sim/playback/player.cpp sim/playback/script.cpp sim/playback/settings.cpp)
 target_link_libraries(accelsched_sim PUBLIC accelsched::io)
 
 add_subdirectory(c_api)
@@ -98,6 +102,7 @@ if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
   add_executable(accelsched_cli
     cli/html.cpp cli/main.cpp cli/pack_command.cpp cli/pack_report.cpp cli/pack_summary.cpp
     cli/plan_command.cpp cli/plan_summary.cpp cli/probe_command.cpp cli/probe_summary.cpp
+    cli/replay_command.cpp cli/replay_summary.cpp
     cli/simulate_command.cpp cli/simulate_report.cpp cli/simulate_summary.cpp)
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)

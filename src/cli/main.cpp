@@ -12,12 +12,14 @@
 #include "pack_command.hpp"
 #include "plan_command.hpp"
 #include "probe_command.hpp"
+#include "replay_command.hpp"
 #include "simulate_command.hpp"
 
 namespace {
 
 constexpr int exit_failure = 1;
 constexpr int exit_bad_input = 2;
+constexpr int exit_differs = 3;
 
 /// CLI11 alone would read -1 as the largest unsigned number, and 010 as eight.
 std::string check_whole_number(std::string& text) {
@@ -109,6 +111,35 @@ void describe_probe(CLI::App& command, accelsched::cli::ProbeOptions& options) {
   command.footer("Without --from, this machine is probed through NVML and CUDA.");
 }
 
+void describe_replay(CLI::App& command, accelsched::cli::ReplayOptions& options) {
+  const auto add_name = [&](const char* name, std::string& value, const std::string& help) {
+    return command.add_option(name, value, help)->type_name("NAME")->check(check_not_empty);
+  };
+  add_file(command, "log", options.log, "JSON Lines, from a recorder or by hand")->required();
+  command.add_option("--why", options.why, "Explain the wait of the job with this name or key")
+      ->type_name("JOB")
+      ->check(check_not_empty);
+  add_name("--at", options.at, "Stop at this time")->type_name("SECONDS");
+  add_name("--order", options.order, "fifo, priority, sjf, fair or balanced");
+  auto* backfill = add_name("--backfill", options.backfill, "none, greedy, easy or conservative");
+  command.add_option("--backfill-depth", options.depth, "How many blocked jobs backfill looks at")
+      ->transform(CLI::Validator{check_whole_number, ""})
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->needs(backfill)
+      ->capture_default_str();
+  add_name("--policy", options.policy, "As for pack, but not fgd");
+  add_name("--defrag", options.defrag, "off, periodic or demand");
+  auto* preempt = command.add_flag_callback(
+      "--preempt", [&options] { options.preempt = true; },
+      "Preempt for priority and for guarantees");
+  command
+      .add_flag_callback(
+          "--no-preempt", [&options] { options.preempt = false; }, "Never preempt")
+      ->excludes(preempt);
+  command.add_flag("--json", options.json, "Print the decisions as JSON");
+  command.footer("A setting given here replaces the log's. The status is 3 if a decision differs.");
+}
+
 void describe_simulate(CLI::App& command, accelsched::cli::SimulateOptions& options) {
   add_file(command, "--jobs", options.jobs,
            "SWF, or CSV with job, submit, duration, gpus [, limit, ...]")
@@ -164,6 +195,10 @@ int run(int argc, char** argv) {
   accelsched::cli::ProbeOptions probe_options;
   CLI::App* probe = app.add_subcommand("probe", "List a machine's GPUs and their links");
   describe_probe(*probe, probe_options);
+  accelsched::cli::ReplayOptions replay_options;
+  CLI::App* replay = app.add_subcommand(
+      "replay", "Make a recorded scheduler's decisions again, and explain a wait");
+  describe_replay(*replay, replay_options);
   accelsched::cli::SimulateOptions simulate_options;
   CLI::App* simulate = app.add_subcommand("simulate", "Replay a log of jobs through the scheduler");
   describe_simulate(*simulate, simulate_options);
@@ -182,7 +217,13 @@ int run(int argc, char** argv) {
   if (plan->parsed()) output = accelsched::cli::run_plan(plan_options);
   if (probe->parsed()) output = accelsched::cli::run_probe(probe_options);
   if (simulate->parsed()) output = accelsched::cli::run_simulate(simulate_options);
-  if (std::cout << output << std::flush) return 0;
+  int status = 0;
+  if (replay->parsed()) {
+    accelsched::cli::ReplayOutput replayed = accelsched::cli::run_replay(replay_options);
+    output = std::move(replayed.text);
+    if (replayed.differs) status = exit_differs;
+  }
+  if (std::cout << output << std::flush) return status;
   throw accelsched::Error("cannot write to standard output");
 }
 

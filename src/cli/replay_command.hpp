@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace accelsched::cli {
+
+/// An empty name means the log's own setting.
+struct ReplayOptions {
+  std::string log;
+  std::optional<std::string> why;
+  std::string at;
+  std::string order;
+  std::string policy;
+  std::string backfill;
+  std::size_t depth = 500;
+  std::optional<bool> preempt;
+  std::string defrag;
+  bool json = false;
+};
+
+struct ReplayOutput {
+  std::string text;
+  /// Whether a decision is not the one recorded.
+  bool differs = false;
+};
+
+ReplayOutput run_replay(const ReplayOptions& options);
+
+}  // namespace accelsched::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "../sim/playback/steps.hpp"
+
+namespace accelsched::cli {
+
+std::string step_text(const sim::PlaybackStep& step);
+std::string playback_text(const std::vector<std::string>& steps, const sim::Playback& playback);
+
+std::string step_json(const sim::PlaybackStep& step);
+std::string playback_json(const std::vector<std::string>& steps, const sim::Playback& playback);
+
+}  // namespace accelsched::cli

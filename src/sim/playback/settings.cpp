@@ -1,0 +1,68 @@
+#include "settings.hpp"
+
+#include <accelsched/sim/policies.hpp>
+#include <accelsched/sim/replay.hpp>
+
+#include "../../io/text.hpp"
+
+namespace accelsched::sim {
+namespace {
+
+const std::string& built_in(const std::string& name, const std::string& what, const char* remedy) {
+  if (name != io::log::custom) return name;
+  throw InvalidInput("the " + what + " was the host's own, which a log cannot hold; " + remedy);
+}
+
+AnyOrder order_of(const io::log::Header& header) {
+  if (header.order == "fair") return Fair{header.sharing.half_life, header.sharing.history_weight};
+  return make_order(built_in(header.order, "order", "choose one with --order"));
+}
+
+Backfill backfill_of(const io::log::Header& header) {
+  Backfill backfill = make_backfill(header.backfill, header.backfill_depth);
+  backfill.reservations = header.backfill_reservations.value_or(backfill.reservations);
+  return backfill;
+}
+
+Lending lending_of(const io::log::LendingSettings& settings) {
+  constexpr const char* remedy = "name a built-in one in this line";
+  Lending lending = settings.rest;
+  if (built_in(settings.estimator, "estimator", remedy) == "measuring") {
+    lending.estimator = settings.measuring;
+  } else if (settings.estimator == "fixed") {
+    lending.estimator = settings.fixed;
+  } else {
+    throw InvalidInput("there is no estimator " + io::shown(settings.estimator) +
+                       "; there are measuring, fixed");
+  }
+  if (built_in(settings.controller, "controller", remedy) != "fewest_borrowers") {
+    throw InvalidInput("there is no controller " + io::shown(settings.controller) +
+                       "; there is fewest_borrowers");
+  }
+  return lending;
+}
+
+}  // namespace
+
+AnyPolicy make_online_policy(std::string_view name) {
+  if (name == "fgd") throw InvalidInput("fgd needs its workload in advance, which a log lacks");
+  return make_policy(name, {});
+}
+
+PlaybackSettings settings_for(const io::log::Header& header, const PlaybackOptions& given) {
+  SchedulerOptions options = header.rest;
+  options.backfill = given.backfill ? *given.backfill : backfill_of(header);
+  if (given.preempt)
+    options.preemption.for_priority = options.preemption.for_guarantees = *given.preempt;
+  options.defrag = given.defrag ? *given.defrag
+                                : make_defrag(built_in(header.defrag, "defragmentation policy",
+                                                       "choose one with --defrag"));
+  options.lending = given.lending;
+  if (header.lending && !given.lending) options.lending = lending_of(*header.lending);
+  return {std::move(options), given.order ? *given.order : order_of(header),
+          given.policy
+              ? *given.policy
+              : make_online_policy(built_in(header.policy, "policy", "choose one with --policy"))};
+}
+
+}  // namespace accelsched::sim
