@@ -9,6 +9,7 @@ add_executable(accelsched_tests
   cli/pack_test.cpp
   cli/plan_test.cpp
   cli/probe_test.cpp
+  cli/replay_test.cpp
   cli/simulate_test.cpp
   cluster/cluster_test.cpp
   cluster/overlay_test.cpp
@@ -44,6 +45,7 @@ add_executable(accelsched_tests
   scheduling/all.cpp
   sim/conformance_test.cpp
   sim/pack_test.cpp
+  sim/playback_test.cpp
   stage/profile_test.cpp
   stage/scheduler/all.cpp
   stage/slots_test.cpp

@@ -13,7 +13,7 @@ Time time_from(const std::string& text) {
   try {
     io::log::read_scalar(io::log::parse_json(text), time);
   } catch (const InvalidInput&) {
-    throw InvalidInput("--at " + io::shown(text) + " is not a number of seconds");
+    throw InvalidInput("--at " + io::log::cited(text) + " is not a number of seconds");
   }
   return time;
 }

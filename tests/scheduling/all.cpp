@@ -10,6 +10,7 @@
 #include "preemption_test.cpp"
 #include "queues_test.cpp"
 #include "quota_test.cpp"
+#include "recorder_test.cpp"
 #include "restart_test.cpp"
 #include "storm_test.cpp"
 // NOLINTEND(bugprone-suspicious-include)

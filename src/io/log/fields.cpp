@@ -1,7 +1,5 @@
 #include "fields.hpp"
 
-#include "../text.hpp"
-
 namespace accelsched::io::log {
 
 Fields::Fields(const Names& names, const Json& object) : names_(names), given_(&object) {
@@ -11,7 +9,7 @@ Fields::Fields(const Names& names, const Json& object) : names_(names), given_(&
 void Fields::expect_no_others() const {
   for (const Json& part : given_->parts) {
     if (std::find(asked_.begin(), asked_.end(), part.key) == asked_.end())
-      throw InvalidInput("there is no field " + shown(part.key) + "; there are " + listed(asked_));
+      throw InvalidInput("there is no field " + cited(part.key) + "; there are " + listed(asked_));
   }
 }
 

@@ -42,7 +42,7 @@ void describe(Fields& field, Header& it) {
   std::string its_title{title};
   std::uint64_t its_version = version;
   field.required("format", its_title);
-  if (its_title != title) throw InvalidInput(shown(its_title) + " is not 'accelsched log'");
+  if (its_title != title) throw InvalidInput(cited(its_title) + " is not 'accelsched log'");
   field.required("version", its_version);
   if (its_version == 0 || its_version > version) {
     throw InvalidInput("the log is of version " + std::to_string(its_version) +

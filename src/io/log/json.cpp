@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "../text.hpp"
+
 namespace accelsched::io::log {
 namespace {
 
@@ -136,5 +138,7 @@ std::string printable(std::string_view text) {
   });
   return out;
 }
+
+std::string cited(std::string_view text) { return printable(shown(text)); }
 
 }  // namespace accelsched::io::log

@@ -45,5 +45,7 @@ std::string bytes_of(std::string_view unicode);
 
 /// For a terminal: control characters and stray bytes become escapes.
 std::string printable(std::string_view text);
+/// As `shown`, for text that may hold a zero byte, which would end a message.
+std::string cited(std::string_view text);
 
 }  // namespace accelsched::io::log

@@ -2,12 +2,14 @@
 
 #include <accelsched/scheduling/detail/engine.hpp>
 
+#include "json.hpp"
+
 namespace accelsched::io::log {
 namespace {
 
 template <class Id>
 Id known(std::optional<Id> id, const char* what, const std::string& name) {
-  if (!id) throw InvalidInput(std::string("there is no ") + what + ' ' + shown(name));
+  if (!id) throw InvalidInput(std::string("there is no ") + what + ' ' + cited(name));
   return *id;
 }
 

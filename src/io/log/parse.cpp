@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 #endif
 
-#include "../text.hpp"
 #include "json.hpp"
 
 namespace accelsched::io::log {
@@ -52,7 +51,7 @@ class Builder final : public nlohmann::json::json_sax_t {
     std::set<std::string_view> keys;
     for (const Json& part : open_.back().parts) {
       if (!keys.insert(part.key).second)
-        throw InvalidInput("the field " + shown(part.key) + " is given twice");
+        throw InvalidInput("the field " + cited(part.key) + " is given twice");
     }
     return close();
   }
@@ -60,11 +59,11 @@ class Builder final : public nlohmann::json::json_sax_t {
   bool parse_error(std::size_t position, const std::string& token,
                    const nlohmann::json::exception& error) override {
     constexpr int overflow = 406;
-    if (error.id == overflow) throw InvalidInput(shown(token) + " is too large");
+    if (error.id == overflow) throw InvalidInput(cited(token) + " is too large");
     if (position > length_) throw CutShort{};
     const std::size_t tail = std::min<std::size_t>(token.size(), 20);
     throw InvalidInput("this is not JSON, at byte " + std::to_string(position) + ": " +
-                       shown(std::string_view{token}.substr(token.size() - tail)));
+                       cited(std::string_view{token}.substr(token.size() - tail)));
   }
 
  private:

@@ -4,8 +4,6 @@
 #include <map>
 #include <set>
 
-#include "../text.hpp"
-
 namespace accelsched::io::log {
 
 using namespace std::string_view_literals;
@@ -83,7 +81,7 @@ void describe(Fields& field, ResourceVector& it) {
   it = {cpus(cores), memory(bytes)};
   for (const auto& [name, amount] : others) {
     if (name == cpus_name || name == memory_name)
-      throw InvalidInput(shown(name) + " goes beside 'resources', not in it");
+      throw InvalidInput(cited(name) + " goes beside 'resources', not in it");
     it.set({name, amount});
   }
 }

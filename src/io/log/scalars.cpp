@@ -17,7 +17,7 @@ using Kind = Json::Kind;
 constexpr std::string_view hex_digits = "0123456789abcdef";
 
 [[noreturn]] void reject(const Json& json, const std::string& cause) {
-  throw InvalidInput(shown(json.text) + ' ' + cause);
+  throw InvalidInput(cited(json.text) + ' ' + cause);
 }
 
 struct Decimal {
@@ -74,7 +74,7 @@ void expect_kind(const Json& json, Kind kind) {
   constexpr std::array names{"null", "true or false", "a number", "text", "a list", "an object"};
   if (json.kind == kind) return;
   std::string found = names[static_cast<std::size_t>(json.kind)];
-  if (!json.text.empty()) found = (json.kind == Kind::text ? "the text " : "") + shown(json.text);
+  if (!json.text.empty()) found = (json.kind == Kind::text ? "the text " : "") + cited(json.text);
   throw InvalidInput(std::string("needs ") + names[static_cast<std::size_t>(kind)] + ", not " +
                      found);
 }

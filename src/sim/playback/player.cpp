@@ -291,7 +291,7 @@ class Player {
   void enrol(JobId job, const std::string& name, const JobTerms& terms, const log::Notes& notes) {
     const JobId other = names_.jobs.given(name).value_or(job);
     if (other != job && scheduler_->state(other) != JobState::gone)
-      throw InvalidInput("there is a job " + io::shown(name) + " already");
+      throw InvalidInput("there is a job " + io::log::cited(name) + " already");
     names_.jobs.give(name, job);
     if (!terms.key.empty()) keys_[terms.key] = job;
     if (notes.runs_for) runs_for_[job] = *notes.runs_for;
@@ -314,7 +314,7 @@ class Player {
         !job && held && scheduler_->state(*held) != JobState::gone)
       job = held;  // it came with a snapshot
     if (!job) {
-      throw InvalidInput("no job " + io::shown(name) + " has been submitted by " +
+      throw InvalidInput("no job " + io::log::cited(name) + " has been submitted by " +
                          detail::in_seconds(now().time_since_epoch()) + " s");
     }
     Playback::Answer answer{name, scheduler_->state(*job), scheduler_->why(*job)};

@@ -3,8 +3,6 @@
 #include <accelsched/sim/policies.hpp>
 #include <accelsched/sim/replay.hpp>
 
-#include "../../io/text.hpp"
-
 namespace accelsched::sim {
 namespace {
 
@@ -32,11 +30,11 @@ Lending lending_of(const io::log::LendingSettings& settings) {
   } else if (settings.estimator == "fixed") {
     lending.estimator = settings.fixed;
   } else {
-    throw InvalidInput("there is no estimator " + io::shown(settings.estimator) +
+    throw InvalidInput("there is no estimator " + io::log::cited(settings.estimator) +
                        "; there are measuring, fixed");
   }
   if (built_in(settings.controller, "controller", remedy) != "fewest_borrowers") {
-    throw InvalidInput("there is no controller " + io::shown(settings.controller) +
+    throw InvalidInput("there is no controller " + io::log::cited(settings.controller) +
                        "; there is fewest_borrowers");
   }
   return lending;
