@@ -31,7 +31,7 @@ TEST_CASE("simulate gives waits by size and by queue") {
   CHECK_THAT(json["finished"]["bounded_slowdown"].get<double>(),
              close_to((1 + 1.45 + 1.56 + 1) / 4));
   CHECK_THAT(json["utilisation_percent"].get<double>(), close_to(100 * 3300.0 / (12 * 800)));
-  CHECK(json["by_size"][2]["gpus"] == "8-15");
+  CHECK(json["by_size"][2]["gpu_range"] == "8-15");
   CHECK(json["by_size"][2]["p95_wait"] == 90);
   CHECK(json["by_queue"][0]["queue"] == "product");
   CHECK(json["by_queue"][0]["mean_wait"] == 140);
