@@ -10,6 +10,8 @@ namespace {
 const std::string plan_sample = "plan --conf '" ACCELSCHED_SAMPLES "/spark/spark-defaults.conf'";
 const std::string on_cluster = " --yarn '" ACCELSCHED_SAMPLES
                                "/spark/resource-types.xml'"
+                               " --yarn '" ACCELSCHED_SAMPLES
+                               "/spark/capacity-scheduler.xml'"
                                " --nodes '" ACCELSCHED_SAMPLES "/spark/nodes.csv'";
 
 }  // namespace

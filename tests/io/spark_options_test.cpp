@@ -77,8 +77,15 @@ TEST_CASE("Overhead, off-heap and Python memory add to the container") {
   CHECK(container_memory_of({"memory.offHeap.size 1g", "memory.offHeap.enabled true"}) == 2432_MiB);
   CHECK(container_memory_of({"executor.pyspark.memory 1g"}) == 1408_MiB);
   CHECK(container_memory_of({"executor.pyspark.memory 1g", "yarn.isPython true"}) == 2432_MiB);
-  CHECK(container_memory_of({"master k8s://c", "executor.memory 10g",
-                             "kubernetes.resource.type python"}) == 14_GiB);
+}
+
+TEST_CASE("Python on Kubernetes gets 40% of overhead in cluster mode alone") {
+  const auto memory_in = [](const std::string& mode) {
+    return container_memory_of({"master k8s://c", "executor.memory 10g",
+                                "kubernetes.resource.type python", "submit.deployMode " + mode});
+  };
+  CHECK(memory_in("cluster") == 14_GiB);
+  CHECK(memory_in("client") == 11_GiB);
 }
 
 TEST_CASE("A full profile inherits cores and the default overhead, but no device") {

@@ -208,4 +208,34 @@ TEST_CASE("A likely mistake that Spark accepts gets a warning, with what to set"
   CHECK_THAT(warnings_of(plan_of({"master yarn", line})), mentions(advice));
 }
 
+TEST_CASE("The application master's overhead has no factor or minimum to set") {
+  const io::SparkPlan plan =
+      plan_of({"master yarn", "yarn.am.memoryOverheadFactor 2", "yarn.am.minMemoryOverhead 1g"});
+  CHECK(plan.driver.requested.memory() == 512_MiB + 384_MiB);
+  CHECK_THAT(warnings_of(plan), mentions("spark.yarn.am.minMemoryOverhead is not one of Spark's "
+                                         "keys; set spark.yarn.am.memoryOverhead\n"));
+  CHECK(plan_of({"master yarn", "yarn.am.memory 10g"}).driver.requested.memory() == 11_GiB);
+  CHECK(plan_of({"master yarn", "yarn.am.memoryOverhead 512"}).driver.requested.memory() == 1_GiB);
+}
+
+TEST_CASE("A plan with GPUs says that it assumes the dominant calculator, unless a file tells") {
+  const auto warnings_under = [](YarnProperties properties) {
+    return warnings_of(plan_of({one_gpu, task_gpu, script}, {yarn_conf(properties)}));
+  };
+  const std::string calculator = "scheduler.capacity.resource-calculator";
+  CHECK_THAT(warnings_under({with_gpus}), mentions("YARN's default calculator grants no devices"));
+  CHECK_THAT(warnings_under({with_gpus, {calculator, "Dominant"}}), mentions("assumes"));
+  CHECK(warnings_under({with_gpus, {calculator, "org.apache.DominantResourceCalculator"}}).empty());
+  CHECK(warnings_under({with_gpus, {"resourcemanager.scheduler.class", "FairScheduler"}}).empty());
+  CHECK(plan_of({"executor.cores 1"}, {yarn_conf({with_gpus})}).warnings.empty());
+}
+
+TEST_CASE("The slot that Spark's doubles lose is counted as waste") {
+  const Slots slots =
+      plan_of({"executor.cores 93", one_gpu, "task.resource.gpu.amount 0.010752688172043012"})
+          .slots;
+  CHECK(slots.waste == std::vector<Waste>{{"cpus", Quantity{1}, Quantity{93}},
+                                          {"gpu", Quantity{0.010752704}, Quantity{1}}});
+}
+
 }  // namespace accelsched::testing

@@ -38,6 +38,9 @@ struct YarnConf {
       {"memory-mb", {.units = "Mi", .minimum = 1024, .increment = 1024}},
       {"vcores", {.minimum = 1, .increment = 1}}};
   YarnScheduler scheduler = YarnScheduler::capacity;
+  /// The files name no calculator that is known. `capacity` is then taken, though YARN's default
+  /// counts memory alone.
+  bool assumes_calculator = false;
   /// About settings that have no effect.
   std::vector<std::string> warnings{};
 };

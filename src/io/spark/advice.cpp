@@ -155,6 +155,9 @@ class Adviser {
       by_stem[stem_of("spark." + component + ".gpu.amount")] = key;
       by_stem[stem_of("spark." + component + ".resources.gpu")] = key;
     }
+    for (const std::string setting : {"memoryOverheadFactor", "minMemoryOverhead"}) {
+      by_stem[stem_of("spark.yarn.am." + setting)] = "spark.yarn.am.memoryOverhead";
+    }
     for (const std::string& key : known) by_stem[stem_of(key)] = key;
     for (const std::string& key : settings_.keys_under("spark.")) {
       const auto meant = by_stem.find(stem_of(key));

@@ -8,6 +8,9 @@
 namespace accelsched::io::spark {
 namespace {
 
+constexpr double usual_factor = 0.1;
+constexpr Bytes usual_least = 384_MiB;
+
 SparkMaster master_of(const Settings& settings) {
   const auto master = settings.text("spark.master");
   if (!master || master->starts_with("local")) return SparkMaster::unknown;
@@ -54,6 +57,7 @@ std::set<std::string> kinds_of(const Settings& settings, const std::string& comp
 
 DeviceRequests devices_of(const Settings& settings, const std::string& component) {
   DeviceRequests devices;
+  std::size_t total = 0;
   for (const std::string& kind : kinds_of(settings, component)) {
     const std::string key = resource_key(component, kind);
     if (const double amount = *settings.real(key); amount != std::floor(amount)) {
@@ -62,6 +66,8 @@ DeviceRequests devices_of(const Settings& settings, const std::string& component
     }
     const std::size_t count = *settings.whole(key);
     settings.at_key(key, [&] { devices.add({.kind = kind, .count = count}); });
+    total += count;
+    if (total > max_devices_per_node) settings.fail(key, "makes over 64 devices in one container");
   }
   return devices;
 }
@@ -103,18 +109,18 @@ Slots count_slots(const Settings& settings, std::optional<std::size_t> by_cores,
   return slots;
 }
 
-std::vector<Waste> waste_of(const ResourceProfile& profile, std::size_t slots) {
-  std::vector<Waste> waste;
-  const auto note = [&](std::string_view name, Quantity each, Quantity all) {
-    const Quantity idle = all - std::min(all, each * slots);
-    if (idle >= Quantity{0.001}) waste.push_back({std::string(name), idle, all});
-  };
-  note(cpus_name, profile.task.resources.cpus(), profile.executor->resources.cpus());
-  for (const DeviceRequest& there : profile.executor->devices) {
-    const DeviceRequest* task = profile.task.devices.find(there.kind);
-    note(there.kind, task != nullptr ? task->share * task->count : Quantity{}, there.count);
-  }
-  return waste;
+/// As `slots_of` finds it, once one more resource holds it to Spark's count.
+std::vector<Waste> waste_of(ResourceProfile profile, std::size_t count) {
+  if (count > max_members_per_node) return {};  // it counts no further
+  const std::string slots = "spark.slots";      // no device's name has a dot
+  profile.executor->resources.set(resource(slots, count));
+  profile.task.resources.set(resource(slots, 1));
+  return slots_of(profile).waste;
+}
+
+Bytes overhead_for(Bytes heap, double factor, Bytes least) {
+  const auto mebibytes = static_cast<double>(heap.units() >> 20U);
+  return std::max(1_MiB * static_cast<std::int64_t>(factor * mebibytes), least);
 }
 
 /// `owner` is `executor`, `driver` or `yarn.am`.
@@ -122,20 +128,22 @@ Bytes overhead_of(const Settings& settings, const Application& application,
                   const std::string& owner, Bytes heap) {
   const std::string prefix = "spark." + owner + '.';
   if (const auto given = settings.size(prefix + "memoryOverhead")) return *given;
+  if (owner == "yarn.am")
+    return overhead_for(heap, usual_factor, usual_least);  // it has no keys for these
   if (const auto old = settings.size("spark.yarn." + owner + ".memoryOverhead")) return *old;
   std::string key = prefix + "memoryOverheadFactor";
-  double factor = 0.1;
+  double factor = usual_factor;
   if (application.master == SparkMaster::kubernetes) {
     if (!settings.has(key)) key = "spark.kubernetes.memoryOverheadFactor";
-    if (application.is_python || settings.text("spark.kubernetes.resource.type") == "r") {
-      factor = 0.4;
-    }
+    // The driver's pod passes the larger factor on to the executors, and client mode has none.
+    const bool is_outside_jvm =
+        application.is_python || settings.text("spark.kubernetes.resource.type") == "r";
+    if (is_outside_jvm && application.cluster_mode) factor = 0.4;
   }
   factor = settings.real(key).value_or(factor);
   if (factor > 1000) settings.fail(key, "is above 1,000");
-  const auto mebibytes = static_cast<double>(heap.units() >> 20U);
-  return std::max(1_MiB * static_cast<std::int64_t>(factor * mebibytes),
-                  settings.size(prefix + "minMemoryOverhead").value_or(384_MiB));
+  return overhead_for(heap, factor,
+                      settings.size(prefix + "minMemoryOverhead").value_or(usual_least));
 }
 
 Bytes off_heap_of(const Settings& settings) {

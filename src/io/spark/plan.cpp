@@ -10,6 +10,10 @@ namespace accelsched::io {
 namespace spark {
 namespace {
 
+std::string calculator_setting() {
+  return calculator_key + " to org.apache.hadoop.yarn.util.resource.DominantResourceCalculator";
+}
+
 SparkPlan::Container as_requested(const Request& request) {
   ResourceVector amounts = request.resources;
   for (const DeviceRequest& devices : request.devices) {
@@ -82,9 +86,7 @@ class YarnGrant {
 
   void compare_devices(const std::string& type, std::int64_t asked, std::int64_t granted) {
     if (asked == granted) return;
-    std::string remedy =
-        "yarn.scheduler.capacity.resource-calculator to "
-        "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator";
+    std::string remedy = calculator_setting();
     if (granted > asked) {
       const bool by_increment =
           yarn_.scheduler == YarnScheduler::fair && yarn_.types.at(type).minimum <= asked;
@@ -142,6 +144,14 @@ void grant_on_mesos(const Settings& settings, std::span<const NodeSpec> nodes, S
   }
 }
 
+/// Of the kinds that Spark asks YARN for.
+bool gets_devices(const SparkPlan::Container& container) {
+  const auto gets = [&](std::string_view kind) {
+    return container.requested.units_of(kind) > 0 && container.granted.units_of(kind) > 0;
+  };
+  return gets("gpu") || gets("fpga");
+}
+
 void grant(const Settings& settings, const Application& application,
            const SparkPlanOptions& options, SparkPlan& plan) {
   const Request executor = container_of(application.profile);
@@ -173,6 +183,13 @@ void grant(const Settings& settings, const Application& application,
       application.driver, plan.driver.granted);
   YarnGrant{"executor", settings, *options.yarn, plan.warnings}.apply(executor,
                                                                       plan.executor.granted);
+  if (options.yarn->assumes_calculator &&
+      (gets_devices(plan.driver) || gets_devices(plan.executor))) {
+    plan.warnings.push_back(
+        "YARN's default calculator grants no devices, and the files name no other; this plan "
+        "assumes that capacity-scheduler.xml sets " +
+        calculator_setting());
+  }
 }
 
 }  // namespace

@@ -115,15 +115,18 @@ void read_type(Properties& properties, const std::string& name, YarnResourceType
   }
 }
 
-YarnScheduler scheduler_of(Properties& properties) {
+void read_scheduler(Properties& properties, YarnConf& yarn) {
   const auto names = [&](const std::string& key, std::string_view name) {
     const Property* property = use(properties, key);
     return property != nullptr && property->value.ends_with(name);
   };
-  if (names("yarn.resourcemanager.scheduler.class", "FairScheduler")) return YarnScheduler::fair;
-  return names("yarn.scheduler.capacity.resource-calculator", "DefaultResourceCalculator")
-             ? YarnScheduler::capacity_memory_only
-             : YarnScheduler::capacity;
+  if (names("yarn.resourcemanager.scheduler.class", "FairScheduler")) {
+    yarn.scheduler = YarnScheduler::fair;
+  } else if (names(calculator_key, "DefaultResourceCalculator")) {
+    yarn.scheduler = YarnScheduler::capacity_memory_only;
+  } else {
+    yarn.assumes_calculator = !names(calculator_key, "DominantResourceCalculator");
+  }
 }
 
 }  // namespace
@@ -131,7 +134,8 @@ YarnScheduler scheduler_of(Properties& properties) {
 YarnConf parse_yarn_conf(std::span<const TextFile> files) {
   Properties properties;
   for (const TextFile& file : files) read_properties(file, properties);
-  YarnConf yarn{.scheduler = scheduler_of(properties)};
+  YarnConf yarn;
+  read_scheduler(properties, yarn);
   if (const Property* list = use(properties, "yarn.resource-types")) declare_types(*list, yarn);
   for (auto& [name, type] : yarn.types) read_type(properties, name, type);
   for (const auto& [key, property] : properties) {

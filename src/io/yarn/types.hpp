@@ -9,6 +9,8 @@ inline const std::string yarn_vcores = "vcores";
 inline const std::string yarn_gpu = "yarn.io/gpu";
 inline const std::string yarn_fpga = "yarn.io/fpga";
 
+inline const std::string calculator_key = "yarn.scheduler.capacity.resource-calculator";
+
 inline std::int64_t maximum_of(std::string_view name, const YarnResourceType& type) {
   if (type.maximum) return *type.maximum;
   if (name == yarn_memory) return 8192;
