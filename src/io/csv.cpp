@@ -2,7 +2,21 @@
 
 #include <algorithm>
 
+#include "text.hpp"
+
 namespace accelsched::io {
+namespace {
+
+constexpr std::size_t max_fields = 16'384;  // as in a spreadsheet
+
+/// A name that starts with an apostrophe counts too, so that two names never become one.
+bool needs_apostrophe(std::string_view text) {
+  const bool is_negative_number = text.starts_with('-') && whole_number(text.substr(1), UINT64_MAX);
+  return text.starts_with('\'') ||
+         (trimmed(text).find_first_of("=+-@") == 0 && !is_negative_number);
+}
+
+}  // namespace
 
 bool CsvReader::next(CsvRecord& record) {
   while (!rest_.empty()) {
@@ -29,6 +43,8 @@ bool CsvReader::skip_line() {
 }
 
 void CsvReader::read_field(CsvRecord& record) {
+  if (record.fields.size() == max_fields)
+    throw FileError(file_->name, record.line, 0, "the row has over 16,384 fields");
   skip_blanks();
   if (rest_.starts_with('"')) return read_quoted(record);
   std::size_t size = 0;
@@ -68,11 +84,12 @@ bool CsvReader::ends_field(char letter) const {
 }
 
 std::string csv_field(std::string_view text) {
-  if (text.find_first_of(",\"\r\n\t") == std::string_view::npos && !text.starts_with(' ') &&
+  const std::string mark = needs_apostrophe(text) ? "'" : "";
+  if (text.find_first_of(",;\"\r\n\t") == std::string_view::npos && !text.starts_with(' ') &&
       !text.ends_with(' ')) {
-    return std::string(text);
+    return mark + std::string(text);
   }
-  std::string quoted = "\"";
+  std::string quoted = '"' + mark;
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';
 }

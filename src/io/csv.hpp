@@ -44,7 +44,8 @@ class CsvReader {
   std::size_t line_ = 1;
 };
 
-/// The text as one comma-separated field, quoted if it needs to be.
+/// The text as one comma-separated field, quoted if it needs to be. What a spreadsheet would run
+/// as a formula gets an apostrophe in front.
 std::string csv_field(std::string_view text);
 
 }  // namespace accelsched::io

@@ -30,9 +30,35 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
   throw FileError(path.string(), "cannot " + action + ": " + cause);
 }
 
+bool is_utf16(std::string_view bytes) {
+  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+}
+
+/// Reads to the end, or until `is_enough(bytes, last_block)`.
+template <class Enough>
+std::string read_until(const fs::path& path, Enough is_enough) {
+  const File file{std::fopen(path.c_str(), "rb")};
+  struct stat status {};
+  if (!file || fstat(fileno(file.get()), &status) != 0) fail(path, "read");
+  const auto expect_room = [&](std::size_t size) {
+    if (size > max_file_size) throw FileError(path.string(), "is larger than 1 GiB");
+    return size;
+  };
+  std::string bytes;
+  if (S_ISREG(status.st_mode)) bytes.reserve(expect_room(static_cast<std::size_t>(status.st_size)));
+  std::array<char, 1U << 16U> block{};
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    expect_room(bytes.size() + size);
+    bytes.append(block.data(), size);
+    if (is_enough(bytes, std::string_view{block.data(), size})) break;
+  }
+  if (std::ferror(file.get()) != 0) fail(path, "read");
+  return bytes;
+}
+
 /// Converting UTF-8 to itself checks it.
 std::string decode(const fs::path& path, std::string bytes) {
-  const bool wide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  const bool wide = is_utf16(bytes);
   const std::string encoding = wide ? "UTF-16" : "UTF-8";
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) fail(path, "decode " + encoding);
@@ -133,19 +159,16 @@ class Draft {
 }  // namespace
 
 std::string read_bytes(const fs::path& path) {
-  const File file{std::fopen(path.c_str(), "rb")};
-  if (!file) fail(path, "read");
-  std::string bytes;
-  std::array<char, 1U << 16U> block{};
-  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
-    bytes.append(block.data(), size);
-    if (bytes.size() > max_file_size) throw FileError(path.string(), "is larger than 1 GiB");
-  }
-  if (std::ferror(file.get()) != 0) fail(path, "read");
-  return bytes;
+  return read_until(path, [](std::string_view, std::string_view) { return false; });
 }
 
-TextFile read_text(const fs::path& path) { return {path.string(), decode(path, read_bytes(path))}; }
+TextFile read_text(const fs::path& path) {
+  // `decode` refuses a NUL, so the rest of a binary file or a device need not be read.
+  const auto is_binary = [](std::string_view bytes, std::string_view block) {
+    return !is_utf16(bytes) && block.find('\0') != std::string_view::npos;
+  };
+  return {path.string(), decode(path, read_until(path, is_binary))};
+}
 
 void write_texts(std::span<const TextFile> files) {
   std::list<Draft> drafts;

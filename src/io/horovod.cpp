@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "limits.hpp"
 #include "text.hpp"
 
 namespace accelsched::io {
@@ -23,6 +24,7 @@ class Roll {
     if (name.empty() || !std::all_of(name.begin(), name.end(), is_name_letter)) {
       throw InvalidInput(shown(name) + " is not a host name: use letters, digits, _, . and -");
     }
+    if (name.starts_with('-')) throw InvalidInput(shown(name) + " would be an option to ssh");
     if (entry.slots > max_slots) throw InvalidInput("host " + shown(name) + " has too many slots");
     // Horovod would give two processes there the same local rank.
     if (!names_.insert(name).second) {
@@ -74,6 +76,7 @@ std::string format(std::span<const HostSlots> hosts, std::string_view before_cou
 }  // namespace
 
 std::vector<HostSlots> parse_host_string(std::string_view text) {
+  if (text.size() > max_settings_mib << 20U) throw InvalidInput("the list of hosts is over 4 MiB");
   Roll roll;
   std::vector<HostSlots> hosts;
   for (const std::string_view item : split(text, ',')) {
@@ -94,6 +97,7 @@ std::string format_host_string(std::span<const HostSlots> hosts) {
 }
 
 std::vector<HostSlots> parse_hostfile(const TextFile& file) {
+  expect_within(file, max_listing_mib);
   const TextFile plain = as_plain_text(file);
   Roll roll;
   std::vector<HostSlots> hosts;

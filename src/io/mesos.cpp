@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "limits.hpp"
 #include "text.hpp"
 
 namespace accelsched::io {
@@ -13,6 +14,24 @@ namespace {
 
 constexpr std::string_view revocable_mark = "{REV}";
 constexpr std::int64_t mebibyte = (1_MiB).units();
+
+constexpr std::ptrdiff_t max_entries = 4096;
+
+/// Also what comes with a pasted name: `--resources=`, quotes, and letters that only look plain.
+bool is_stray(unsigned char letter) {
+  return letter <= ' ' || letter > '~' ||
+         contains("(){}[]<>:;,=#\"'`", std::string(1, static_cast<char>(letter)));
+}
+
+/// Mesos would take `GPUs` or `memory` for a resource of the site's own, and say nothing.
+void expect_no_near_miss(const std::string& name) {
+  const std::string lower = lower_case(name);
+  for (const std::string known : {"cpus", "gpus", "mem", "disk"}) {
+    const bool is_near =
+        lower == known || lower + 's' == known || (known == "mem" && lower == memory_name);
+    if (is_near && name != known) throw InvalidInput("Mesos calls this '" + known + "'");
+  }
+}
 
 std::string without_blanks(std::string_view text) {
   std::string packed;
@@ -27,8 +46,9 @@ MesosResource read_head(std::string_view head) {
   const std::size_t open = std::min(head.find('('), head.size());
   entry.resource.name = trimmed(head.substr(0, open));
   if (entry.resource.name.empty()) throw InvalidInput("has no name");
-  if (entry.resource.name.find_first_of("){}[]<>:, \t\r\n") != std::string::npos)
+  if (std::ranges::any_of(entry.resource.name, is_stray))
     throw InvalidInput("has a name that cannot be read");
+  expect_no_near_miss(entry.resource.name);
 
   std::string_view rest = head.substr(open);
   if (rest.starts_with("(allocated:"))
@@ -41,6 +61,8 @@ MesosResource read_head(std::string_view head) {
       throw InvalidInput("has a role that cannot be read");
     entry.role = trimmed(rest.substr(1, rest.size() - 2));
   }
+  if (std::ranges::any_of(entry.role, is_stray))
+    throw InvalidInput("has a role that cannot be read");
   if (entry.role == "*") entry.role.clear();
   return entry;
 }
@@ -128,6 +150,11 @@ std::pair<ResourceVector, Quantity> sum_of(std::span<const MesosResource> entrie
 }  // namespace
 
 MesosResources parse_mesos_resources(std::string_view text) {
+  if (text.size() > max_settings_mib << 20U) throw InvalidInput("Mesos resources are over 4 MiB");
+  if (std::ranges::count(text, ';') >= max_entries)
+    throw InvalidInput("there are over 4,096 Mesos resources");
+  const TextFile plain = as_plain_text({.text = std::string(text)});
+  text = plain.text;
   MesosResources read;
   std::map<std::string, char> types;
   if (trimmed(text) == "{}") return read;
@@ -147,7 +174,7 @@ std::string format_mesos_resources(std::span<const MesosResource> entries) {
   std::string text;
   for (const MesosResource& entry : entries) {
     const std::string& name = entry.resource.name;
-    if ((name + entry.role).find_first_of("(){}[]<>:;, \t\r\n") != std::string::npos) {
+    if (std::ranges::any_of(name + entry.role, is_stray)) {
       throw InvalidInput(shown(name) + " cannot be written as a Mesos resource");
     }
     text += text.empty() ? "" : "; ";

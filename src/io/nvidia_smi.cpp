@@ -5,6 +5,7 @@
 
 #include <accelsched/io/slurm_topology.hpp>
 
+#include "limits.hpp"
 #include "smi/listing.hpp"
 #include "text.hpp"
 
@@ -52,6 +53,7 @@ std::optional<smi::Listing> read_complaint(const TextFile& file) {
 
 /// One file may hold a list and a matrix, which cannot be taken for each other.
 std::vector<smi::Listing> listings_in(const TextFile& saved, const NvidiaSmiOptions& options) {
+  expect_within(saved, max_listing_mib);
   const TextFile file = as_plain_text(saved);
   if (trimmed(file.text).empty()) throw FileError(file.name, "is empty");
   std::vector<smi::Listing> listings;

@@ -2,7 +2,9 @@
 
 #include <unordered_map>
 
+#include "limits.hpp"
 #include "table.hpp"
+#include "text.hpp"
 
 namespace accelsched::io {
 namespace {
@@ -30,14 +32,11 @@ class ScalarColumns {
 
 std::vector<std::string> read_models(const Table& table, Table::Column column) {
   const std::string_view list = table.optional_text(column);
+  if (list.empty()) return {};
   std::vector<std::string> models;
-  for (std::size_t from = 0; !list.empty() && from <= list.size();) {
-    const std::size_t bar = std::min(list.find('|', from), list.size());
-    const std::string_view model = list.substr(from, bar - from);
-    const std::size_t first = model.find_first_not_of(' ');
-    if (first == std::string_view::npos) table.fail(column, "the list has an empty model name");
-    models.emplace_back(model.substr(first, model.find_last_not_of(' ') + 1 - first));
-    from = bar + 1;
+  for (const std::string_view model : split(list, '|')) {
+    if (model.empty()) table.fail(column, "the list has an empty model name");
+    models.emplace_back(model);
   }
   return models;
 }
@@ -52,19 +51,25 @@ std::vector<NodeSpec> parse_openb_nodes(const TextFile& file) {
   const auto model = table.column("model");
 
   std::vector<NodeSpec> nodes;
+  // Devices take most of the memory, so they are made once their total is known.
+  std::vector<std::pair<std::int64_t, std::string>> devices;
+  std::size_t total = 0;
   std::unordered_map<std::string, std::size_t> line_of;
   while (table.next_row()) {
     const auto [first, is_new] = line_of.emplace(table.row_name(name), table.line());
     if (!is_new) {
       table.fail(name,
-                 "'" + first->first + "' is on line " + std::to_string(first->second) + " too");
+                 shown(first->first) + " is on line " + std::to_string(first->second) + " too");
     }
-    nodes.push_back({.name = table.text(name),
-                     .resources = scalars.read(table),
-                     .devices = gpus(static_cast<int>(table.whole_number(count, max_gpus)),
-                                     table.optional_text(model))});
+    nodes.push_back({.name = table.text(name), .resources = scalars.read(table)});
+    devices.emplace_back(table.whole_number(count, max_gpus), table.optional_text(model));
+    total += static_cast<std::size_t>(devices.back().first);
+    at_line(file, table.line(), [&] { expect_cluster_size(nodes.size(), total); });
   }
   if (nodes.empty()) throw FileError(file.name, "lists no nodes");
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    nodes[at].devices = gpus(static_cast<int>(devices[at].first), devices[at].second);
+  }
   return nodes;
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <set>
 
+#include "limits.hpp"
 #include "slurm/host_list.hpp"
 #include "slurm/layouts.hpp"
 #include "text.hpp"
@@ -128,7 +129,9 @@ class TopologyReader {
 }  // namespace
 
 bool is_slurm_topology(const TextFile& file) {
-  const std::vector<Line> lines = lines_of(file, "#");
+  if (!is_within(file, max_listing_mib)) return false;
+  const TextFile plain = as_plain_text(file);
+  const std::vector<Line> lines = lines_of(plain, "#");
   return std::any_of(lines.begin(), lines.end(), [](const Line& line) {
     const std::string key = lower_case(trimmed(line.text.substr(0, line.text.find('='))));
     return key == "switchname" || key == "blockname" || key == "blocksizes" || key == "ringname";
@@ -136,6 +139,7 @@ bool is_slurm_topology(const TextFile& file) {
 }
 
 Network parse_slurm_topology(const TextFile& file) {
+  expect_within(file, max_listing_mib);
   const TextFile plain = as_plain_text(file);
   const std::vector<Line> lines = lines_of(plain, "#");
   TopologyReader reader;

@@ -5,12 +5,14 @@
 #include <charconv>
 #include <cmath>
 
+#include "limits.hpp"
 #include "text.hpp"
 
 namespace accelsched::io {
 namespace {
 
 constexpr std::size_t max_lines_above_header = 50;
+constexpr std::size_t max_cell_size = 4096;
 
 /// The record at the reader's position, as column names. A title need not be valid CSV.
 CsvRecord read_as_header(CsvReader& reader) {
@@ -43,6 +45,7 @@ std::string column_name(std::string_view text) {
 
 Table::Table(const TextFile& file, const std::vector<std::string_view>& required)
     : file_(&file), reader_(file, ',') {
+  expect_few_enough_lines(file);
   std::vector<std::string_view> missing = required;
   for (const char separator : {',', ';', '\t'}) {
     CsvReader start{file, separator};
@@ -93,7 +96,9 @@ bool Table::next_row() {
 const std::string& Table::cell(Column column) const {
   static const std::string left_out;  // some writers drop the empty cells at the end of a row
   const auto at = static_cast<std::size_t>(column);
-  return at < row_.fields.size() ? row_.fields[at] : left_out;
+  if (at >= row_.fields.size()) return left_out;
+  if (row_.fields[at].size() > max_cell_size) fail(column, "the value is longer than 4,096 bytes");
+  return row_.fields[at];
 }
 
 const std::string& Table::text(Column column) const {

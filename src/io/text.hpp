@@ -19,16 +19,17 @@ struct Line {
   std::string_view text;
 };
 
+/// Takes one line off `rest`, and returns it without its LF, CRLF or CR.
+std::string_view take_line(std::string_view& rest);
+
 /// The lines with anything on them, before `comment` if one is given. They point into the file.
 std::vector<Line> lines_of(const TextFile& file, std::string_view comment = {});
 
 /// The number of the line that holds that byte.
 std::size_t line_at(const TextFile& file, std::ptrdiff_t offset);
 
-/// Throws if the file is larger than any file of settings should be: 4 MiB.
-void expect_settings_size(const TextFile& file);
-
-/// The file without what terminals and web pages add: escape codes and no-break spaces.
+/// The file without what terminals and web pages add: escape codes, no-break spaces, and marks
+/// that have no width.
 TextFile as_plain_text(const TextFile& file);
 
 std::string_view trimmed(std::string_view text);
@@ -43,7 +44,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// Empty unless the text is digits alone, and at most `most`.
 std::optional<std::uint64_t> whole_number(std::string_view text, std::uint64_t most);
 
-/// In quotes and cut short, for a message.
+/// With `\x1b` for each control character but tabs and line feeds, so that a terminal obeys none.
+std::string printable(std::string_view text);
+
+/// In quotes, printable and cut short, for a message.
 std::string shown(std::string_view text);
 
 /// Runs `read`, and gives the file and line to any `InvalidInput` that it throws.

@@ -14,7 +14,7 @@ namespace accelsched::io {
 
 namespace {
 
-constexpr std::size_t max_depth = 32;
+constexpr std::ptrdiff_t max_tags = 1'000'000;
 
 /// Elements come in the order of the text, so each line is counted once.
 class TreeCopier {
@@ -26,11 +26,16 @@ class TreeCopier {
     const auto text = file_->text.begin();
     line_ += static_cast<std::size_t>(std::count(text + offset_, text + offset, '\n'));
     offset_ = offset;
-    if (depth > max_depth) throw FileError(file_->name, line_, 0, "is nested over 32 levels deep");
-    XmlElement element{node.name(), line_, node.attribute("name").value(), {}, {}};
+    if (depth > max_nesting)
+      throw FileError(file_->name, line_, 0, "is nested over 32 levels deep");
+    XmlElement element{
+        node.name(), line_, node.attribute("name").value(), node.attribute("id").value(), {}, {}};
     for (const pugi::xml_node child : node.children()) {
       if (child.type() == pugi::node_element) {
         element.children.push_back(copy(child, depth + 1));
+      } else if (child.type() == pugi::node_doctype && contains(child.value(), "<!ENTITY")) {
+        // pugixml expands none, so what they stand for would be lost in silence.
+        throw FileError(file_->name, "declares entities; put their text in their place");
       } else {
         element.text += child.value();
       }
@@ -47,11 +52,14 @@ class TreeCopier {
 
 }  // namespace
 
-XmlElement read_xml(const TextFile& file, std::string_view root) {
-  expect_settings_size(file);
+XmlElement read_xml(const TextFile& file, std::string_view root, std::size_t most_mib) {
+  expect_within(file, most_mib);
+  if (std::count(file.text.begin(), file.text.end(), '<') > max_tags)
+    throw FileError(file.name, "has over a million tags");
   pugi::xml_document document;
-  const pugi::xml_parse_result parsed = document.load_buffer(
-      file.text.data(), file.text.size(), pugi::parse_default, pugi::encoding_utf8);
+  const pugi::xml_parse_result parsed =
+      document.load_buffer(file.text.data(), file.text.size(),
+                           pugi::parse_default | pugi::parse_doctype, pugi::encoding_utf8);
   if (!parsed) {
     throw FileError(file.name, line_at(file, parsed.offset), 0,
                     std::string("the XML is broken or cut short: ") + parsed.description());
@@ -65,7 +73,7 @@ XmlElement read_xml(const TextFile& file, std::string_view root) {
 
 #else
 
-XmlElement read_xml(const TextFile& file, std::string_view /*root*/) {
+XmlElement read_xml(const TextFile& file, std::string_view /*root*/, std::size_t /*most_mib*/) {
   throw FileError(file.name, "is XML, and accelsched was built without pugixml");
 }
 

@@ -6,14 +6,17 @@
 
 #include <accelsched/io/files.hpp>
 
+#include "limits.hpp"
+
 namespace accelsched::io {
 
-/// As much of XML as files of settings use.
+/// As much of XML as settings and `nvidia-smi` use.
 struct XmlElement {
   std::string tag;
   std::size_t line = 0;
-  /// The attribute `name`.
+  /// The attributes `name` and `id`.
   std::string name;
+  std::string id;
   /// Trimmed, and without that of the children.
   std::string text;
   std::vector<XmlElement> children;
@@ -27,7 +30,8 @@ struct XmlElement {
   }
 };
 
-/// The one element at the top, which must be a `root`. The limits are 4 MiB and 32 levels.
-XmlElement read_xml(const TextFile& file, std::string_view root);
+/// The one element at the top, which must be a `root`. Entities of the file's own are refused.
+XmlElement read_xml(const TextFile& file, std::string_view root,
+                    std::size_t most_mib = max_settings_mib);
 
 }  // namespace accelsched::io

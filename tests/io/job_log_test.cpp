@@ -65,7 +65,7 @@ TEST_CASE("A value that could be misread is an error that says where") {
   CHECK_THROWS_WITH(job_in("09/10/2017 07:01;1;1"),
                     mentions("log:2:1: submit: '09/10/2017 07:01' could be day or month first"));
   CHECK_THROWS_WITH(job_in("2017-02-30;1;1"), mentions("is not a date"));
-  CHECK_THROWS_WITH(job_in("2017-02-03 07:01 PM;1;1"), mentions("is not a date"));
+  CHECK_THROWS_WITH(job_in("2017-02-03 17:01 PM;1;1"), mentions("is not a date"));
   CHECK_THROWS_WITH(job_in("1507532515000000;1;1"), mentions("is its unit right?"));
   CHECK_THROWS_WITH(job_in("0;1.500;1"), mentions("number of thousands"));
   CHECK_THROWS_WITH(job_in("0;10:30;1"), mentions("is not a duration"));
@@ -78,6 +78,45 @@ TEST_CASE("A value that could be misread is an error that says where") {
   CHECK_THROWS_WITH(read("submit,duration,gpus\n"), mentions("lists no jobs"));
   CHECK_THROWS_WITH(read("", {{{"gpu", "x"}}}), mentions("no field 'gpu'"));
   CHECK_THROWS_WITH(read("", {{{"submit", "x:weeks"}}}), mentions("not a unit of time"));
+}
+
+TEST_CASE("A date may name its month, and count twelve hours") {
+  for (const char* date : {"9 Oct 2017 19:01:55", "09-OCT-2017 19:01:55", "2017-10-09 7:01:55 PM",
+                           "October 9, 2017 7:01:55pm UTC"}) {
+    CHECK(job_in(date + std::string(";1;1")).submit == Time{1'507'575'715s});
+  }
+  CHECK(job_in("1 Jan 1970 12:30 AM;1;1").submit == Time{30min});
+  CHECK(job_in("1 Jan 1970 12:30 PM;1;1").submit == Time{12h + 30min});
+  for (const char* date : {"9-Oct-17", "31 Sep 2017", "Oct 2017", "2017 Oct 9"})
+    CHECK_THROWS_WITH(job_in(date + std::string(";1;1")), mentions("is not a date such as"));
+}
+
+TEST_CASE("Dates that were saved as numbers are not taken for seconds") {
+  const std::string days = "submit,duration,gpus\n45356.25,1,1\n45357,1,1\n";
+  CHECK_THROWS_WITH(read(days), mentions("may be dates saved as numbers"));
+  CHECK_THROWS_WITH(job_in("20240305;1;1"), mentions("may be dates saved as numbers"));
+  const auto gap_in = [&](const std::string& unit) {
+    const io::JobLog log = read(days, {{{"submit", "submit:" + unit}}});
+    return log.jobs.at(1).submit - log.jobs.at(0).submit;
+  };
+  CHECK(gap_in("d") == 18h);
+  CHECK(gap_in("s") == 750ms);
+  CHECK(read(days + "0,1,1\n").jobs.at(1).submit == Time{45'357s});
+}
+
+TEST_CASE("An SWF log may start with a decimal comma, or a comment after a job") {
+  const io::JobLog log =
+      read("7\t120\t30\t2,5\t16 -1 -1 16 900 -1 1 3 1 -1 1 -1 -1 -1 ; first\r\n");
+  CHECK(log.jobs == std::vector<io::LoggedJob>{{"7", Time{120s}, 2500ms, 16, 900s, "1"}});
+}
+
+TEST_CASE("No amount in a log of jobs is negative, NaN or beyond its range") {
+  const std::string column =
+      GENERATE("duration", "gpus", "limit", "cpus", "memory", "checkpoint", "used");
+  const std::string value = GENERATE("-2", "+-2", "-nan", "infinity", "1e30", "1e999");
+  CAPTURE(column, value);
+  CHECK_THROWS_WITH(read("submit,duration,gpus,x\n0,1,1," + value, {{{column, "x"}}}),
+                    mentions("log:2:4: x: '" + value + '\''));
 }
 
 }  // namespace accelsched::testing

@@ -53,4 +53,19 @@ TEST_CASE("Mesos text describes an agent") {
                     mentions("cannot be revocable"));
 }
 
+TEST_CASE("Mesos text reads the same when it is pasted from a page or a file") {
+  const std::string text =
+      GENERATE("\ufeffcpus:4;mem:512\r\n", "cpus:4;\u00a0mem:512", "cpus : 4.0;\n\n  mem:512;");
+  CHECK(again(text) == "cpus:4; mem:512");
+}
+
+TEST_CASE("A Mesos name that would quietly become another resource is an error") {
+  CHECK_THROWS_WITH(again("CPUs:4"), mentions("Mesos calls this 'cpus'"));
+  CHECK_THROWS_WITH(again("gpu:2"), mentions("Mesos calls this 'gpus'"));
+  CHECK_THROWS_WITH(again("memory:512"), mentions("Mesos calls this 'mem'"));
+  for (const char* pasted : {"--resources=cpus:4", "\"cpus:4", "#cpus:4", "ｃｐｕｓ:4"})
+    CHECK_THROWS_WITH(again(pasted), mentions("has a name that cannot be read"));
+  CHECK_THROWS_WITH(again("cpus(a,b):4"), mentions("has a role that cannot be read"));
+}
+
 }  // namespace accelsched::testing

@@ -135,4 +135,9 @@ TEST_CASE("A saved probe reads its files afresh") {
   CHECK(healthy_addresses(source->read()) == Strings{"GPU-1"});
 }
 
+TEST_CASE("A query that went through a data frame has nan for no value, and 8,0 for 8") {
+  CHECK(parse_text("index;name;memory.total;memory.free\n0,0;nan;15360,0;NaN\n") ==
+        parse_text("index, name, memory.total, memory.free\n0, [N/A], 15360 MiB, [N/A]\n"));
+}
+
 }  // namespace accelsched::testing

@@ -83,4 +83,20 @@ TEST_CASE("Placements are written with their names quoted as needed") {
   CHECK(format_placements(rows) == "task,node,devices\na,n,0|3\n\"b,\"\"c\"\"\",n,\nrefused,,\n");
 }
 
+TEST_CASE("A name that a spreadsheet would run as a formula is written as text") {
+  const auto [name, field] = GENERATE(table<std::string, std::string>({
+      {"=1+1", "'=1+1"},
+      {"+a", "'+a"},
+      {"-1+2", "'-1+2"},
+      {"@SUM(A1,A2)", "\"'@SUM(A1,A2)\""},
+      {"\t=a", "\"'\t=a\""},
+      {"a;=b", "\"a;=b\""},
+      {"'=1+1", "''=1+1"},
+      {"-1", "-1"},
+      {"a=b", "a=b"},
+  }));
+  const std::vector<TaskPlacement> rows{{name, name}};
+  CHECK(format_placements(rows) == "task,node,devices\n" + field + ',' + field + ",\n");
+}
+
 }  // namespace accelsched::io

@@ -1,7 +1,7 @@
 #pragma once
 
 // Horovod's two lists of hosts. Readers and writers alike refuse an empty list, a repeated host,
-// and a name with anything but letters, digits, `_`, `.` and `-`.
+// and a name with anything but letters, digits, `_`, `.` and `-`, or with `-` first.
 
 #include <span>
 #include <string>

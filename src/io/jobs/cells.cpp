@@ -15,6 +15,10 @@ namespace {
 
 constexpr std::string_view digits = "0123456789";
 
+constexpr std::array<std::string_view, 12> month_names{
+    "january", "february", "march",     "april",   "may",      "june",
+    "july",    "august",   "september", "october", "november", "december"};
+
 [[noreturn]] void reject(std::string_view cell, const std::string& cause) {
   throw InvalidInput(shown(cell) + ' ' + cause);
 }
@@ -55,6 +59,14 @@ class Scanner {
     return static_cast<unsigned>(*value);
   }
 
+  /// From 1, for its name or the first three letters of it. Zero if there is none.
+  unsigned month() {
+    for (unsigned at = 0; at < month_names.size(); ++at) {
+      if (skip_word(month_names[at]) || skip_word(month_names[at].substr(0, 3))) return at + 1;
+    }
+    return 0;
+  }
+
   /// `SS[.fff]`
   Duration seconds() {
     Duration value = std::chrono::seconds{number(2, 60)};
@@ -73,24 +85,61 @@ class Scanner {
   const char* expected_;
 };
 
-Time read_date(std::string_view cell) {
+/// `2024-03-31`, `31 Mar 2024` or `March 31, 2024`.
+std::chrono::year_month_day take_day(Scanner& scan, bool is_year_first) {
+  const auto separator = [&] { scan.expect(scan.skip(is_year_first ? "-/." : " -")); };
+  unsigned year = 0;
+  unsigned month = scan.month();
+  unsigned day = 0;
+  if (is_year_first) {
+    year = scan.number(4, 9999);
+    separator();
+    month = scan.number(2, 12);
+    separator();
+    day = scan.number(2, 31);
+  } else {
+    if (month != 0) separator();
+    day = scan.number(2, 31);
+    if (month == 0) {
+      separator();
+      month = scan.month();
+    }
+    scan.skip(",");
+    separator();
+    year = scan.number(4, 9999);
+    scan.expect(year >= 1000);
+  }
+  return {std::chrono::year{static_cast<int>(year)}, std::chrono::month{month},
+          std::chrono::day{day}};
+}
+
+bool names_month(std::string_view cell) {
+  if (cell.find_first_not_of("0123456789.") == std::string_view::npos) return false;
+  const std::string text = lower_case(cell);
+  return std::any_of(month_names.begin(), month_names.end(),
+                     [&](std::string_view name) { return contains(text, name.substr(0, 3)); });
+}
+
+Time read_date(std::string_view cell, bool is_year_first) {
   using namespace std::chrono;
   Scanner scan{cell, "a date such as 2024-03-31 17:05:00"};
-  const year the_year{static_cast<int>(scan.number(4, 9999))};
-  scan.expect(scan.skip("-/."));
-  const month the_month{scan.number(2, 12)};
-  scan.expect(scan.skip("-/."));
-  const year_month_day date{the_year, the_month, day{scan.number(2, 31)}};
+  const year_month_day date = take_day(scan, is_year_first);
   scan.expect(date.ok());
   Duration since = sys_days{date}.time_since_epoch();
   if (scan.at_end()) return Time{since};
 
   scan.expect(scan.skip(" Tt"));
-  since += hours{scan.number(2, 23)};
+  unsigned hour = scan.number(2, 23);
   scan.expect(scan.skip(":"));
   since += minutes{scan.number(2, 59)};
   if (scan.skip(":")) since += scan.seconds();
   scan.skip(" ");
+  if (const bool is_pm = scan.skip_word("pm"); is_pm || scan.skip_word("am")) {
+    scan.expect(hour >= 1 && hour <= 12);
+    hour = hour % 12 + (is_pm ? 12 : 0);
+    scan.skip(" ");
+  }
+  since += hours{hour};
   if (!scan.skip("Zz")) scan.skip_word("utc");
   if (const bool is_west = scan.skip("-"); is_west || scan.skip("+")) {
     Duration offset = hours{scan.number(2, 23)};
@@ -125,7 +174,7 @@ double size_unit(std::string_view name) {
 }
 
 double read_number(std::string_view cell, CellFormat format) {
-  std::string text{cell.substr(cell.starts_with('+') ? 1 : 0)};
+  std::string text{cell.substr(cell.starts_with('+') && !cell.starts_with("+-") ? 1 : 0)};
   const std::size_t mark = text.find_first_of(format.point_may_group ? ",." : ",");
   if (mark <= 3 && mark + 4 == text.size() && text.front() != '0' && mark > 0 &&
       text.find_first_not_of("0123456789,.") == std::string::npos) {
@@ -162,7 +211,16 @@ bool is_date(std::string_view cell) {
     return letter == '-' || letter == '/' || letter == '.';
   };
   const std::string_view head = cell.substr(0, cell.find_first_not_of("0123456789-/."));
-  return !cell.starts_with('-') && std::count_if(head.begin(), head.end(), is_separator) == 2;
+  return names_month(cell) ||
+         (!cell.starts_with('-') && std::count_if(head.begin(), head.end(), is_separator) == 2);
+}
+
+bool may_be_day(std::string_view cell) {
+  const std::string_view whole = cell.substr(0, cell.find_first_of(".,"));
+  const auto number = static_cast<unsigned>(whole_number(whole, 20'991'231).value_or(0));
+  const std::chrono::month_day day{std::chrono::month{number / 100 % 100},
+                                   std::chrono::day{number % 100}};
+  return (number >= 36'526 && number <= 73'050) || (number >= 20'000'101 && day.ok());
 }
 
 Time read_time(std::string_view cell, CellFormat format) {
@@ -170,9 +228,10 @@ Time read_time(std::string_view cell, CellFormat format) {
     return Time{rounded(cell, read_number(cell, format) * format.unit,
                         8 * static_cast<double>(max_duration.count()))};
   }
-  if (cell.find_first_not_of(digits) != 4)
+  const bool is_year_first = cell.find_first_not_of(digits) == 4;
+  if (!is_year_first && !names_month(cell))
     reject(cell, "could be day or month first; write the year first");
-  return read_date(cell);
+  return read_date(cell, is_year_first);
 }
 
 Bytes read_size(std::string_view cell, CellFormat format) {
@@ -186,11 +245,16 @@ Bytes read_size(std::string_view cell, CellFormat format) {
   return Bytes{std::llround(bytes)};
 }
 
-Quantity read_gpus(std::string_view cell, CellFormat format) {
+Quantity read_count(std::string_view cell, CellFormat format) {
   const double count = read_number(cell, format);
   if (count < 0) reject(cell, "is negative");
   if (count > max_gang_size) reject(cell, "is above the limit of a million");
-  if (count > 1 && count != std::floor(count))
+  return count;
+}
+
+Quantity read_gpus(std::string_view cell, CellFormat format) {
+  const Quantity count = read_count(cell, format);
+  if (count > 1 && count.units() % Quantity::units_per_whole != 0)
     reject(cell, "is neither whole nor a fraction of one GPU");
   return count;
 }

@@ -28,12 +28,18 @@ double read_number(std::string_view cell, CellFormat format);
 /// A number, or `[D-]HH:MM:SS`.
 Duration read_duration(std::string_view cell, CellFormat format);
 
-/// A number, or a date with the year first, which counts from 1970 in UTC.
+/// A number, or a date with the year first or a month's name, which counts from 1970 in UTC.
 Time read_time(std::string_view cell, CellFormat format);
 bool is_date(std::string_view cell);
 
+/// Whether the number could be a day of this century: a spreadsheet's 45356.4, or 20240305.
+bool may_be_day(std::string_view cell);
+
 /// A number, with or without a unit of its own: `16G`.
 Bytes read_size(std::string_view cell, CellFormat format);
+
+/// From 0 to a million.
+Quantity read_count(std::string_view cell, CellFormat format);
 
 /// Whole, or a fraction of one.
 Quantity read_gpus(std::string_view cell, CellFormat format);

@@ -67,7 +67,7 @@ constexpr std::array fields{
     Field{"priority", false, Measure::none,
           [](LoggedJob& job, Cell cell, CellFormat as) { job.priority = read_priority(cell, as); }},
     Field{"cpus", false, Measure::none,
-          [](LoggedJob& job, Cell cell, CellFormat as) { job.cpus = read_number(cell, as); }},
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.cpus = read_count(cell, as); }},
     Field{"memory", false, Measure::size,
           [](LoggedJob& job, Cell cell, CellFormat as) { job.memory = read_size(cell, as); }},
     Field{"checkpoint", false, Measure::time,
@@ -85,6 +85,7 @@ struct Source {
   const Field* field;
   std::string column;
   bool is_required;
+  bool has_unit;
   CellFormat format;
   Table::Column at{};
 };
@@ -98,6 +99,7 @@ Source source_of(const Field& field, const JobLogOptions& options) {
   Source source{&field,
                 column_name(has_unit ? text.substr(0, colon) : text),
                 field.is_required || is_given,
+                has_unit,
                 {}};
   if (source.column.empty()) source.column = field.name;
   if (field.measure == Measure::time)
@@ -148,11 +150,12 @@ JobLog parse_job_table(const TextFile& file, const JobLogOptions& options) {
     source.format.point_may_group = table.separator() == ';';
   }
   const auto is_submit = [](const Source& source) { return source.field->name == "submit"; };
-  const Table::Column submit = std::find_if(sources.begin(), sources.end(), is_submit)->at;
+  const Source& submit = *std::find_if(sources.begin(), sources.end(), is_submit);
 
   JobLog log;
   std::unordered_map<std::string, std::size_t> line_of;
   std::optional<bool> has_dates;
+  bool may_be_days = !submit.has_unit;
   while (table.next_row()) {
     LoggedJob job{.name = std::to_string(log.jobs.size())};
     for (const Source& source : sources) read_cell(table, source, job);
@@ -160,10 +163,17 @@ JobLog parse_job_table(const TextFile& file, const JobLogOptions& options) {
       table.fail(sources.front().at,
                  shown(job.name) + " is on line " + std::to_string(first->second) + " too");
     }
-    const bool has_date = is_date(table.text(submit));
+    const bool has_date = is_date(table.text(submit.at));
     if (std::exchange(has_dates, has_date) == !has_date)
-      table.fail(submit, "dates and plain numbers are mixed");
+      table.fail(submit.at, "dates and plain numbers are mixed");
+    may_be_days = may_be_days && may_be_day(table.text(submit.at));
     log.jobs.push_back(std::move(job));
+  }
+  if (may_be_days && !log.jobs.empty()) {
+    throw FileError(file.name,
+                    "the times of submission may be dates saved as numbers; write them "
+                    "as 2024-03-31 17:05, or give their unit: submit=" +
+                        submit.column + ":s for seconds, :d for a spreadsheet's days");
   }
   return log;
 }

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "../limits.hpp"
 #include "../text.hpp"
 #include "cells.hpp"
 #include "formats.hpp"
 
 namespace accelsched::io {
 namespace {
+
+constexpr std::size_t max_line_size = 4096;
 
 enum Field : std::size_t {
   number = 0,
@@ -38,7 +41,9 @@ Field queue_field(const TextFile& file, const JobLogOptions& options) {
                   "is SWF, where only the queue can be chosen: user, group, queue or partition");
 }
 
-std::optional<LoggedJob> job_in(const std::vector<std::string_view>& words, Field queue_by) {
+std::optional<LoggedJob> job_in(std::string_view line, Field queue_by) {
+  if (line.size() > max_line_size) throw InvalidInput("the line is longer than 4,096 bytes");
+  const std::vector<std::string_view> words = words_of(line);
   if (words.size() != field_count)
     throw InvalidInput("a job has 18 fields, not " + std::to_string(words.size()));
   std::array<double, field_count> values{};
@@ -64,21 +69,25 @@ std::optional<LoggedJob> job_in(const std::vector<std::string_view>& words, Fiel
 
 bool is_swf(const TextFile& file) {
   for (std::string_view rest = file.text; !rest.empty();) {
-    const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size() - 1) + 1;
-    const std::string_view line = trimmed(rest.substr(0, end));
-    rest.remove_prefix(end);
+    const std::string_view line = trimmed(take_line(rest).substr(0, max_line_size));
     if (line.empty() || line.starts_with(';')) continue;
-    return line.find_first_not_of("0123456789.-+e \t") == std::string_view::npos &&
-           words_of(line).size() > field_count / 2;
+    const std::string_view job = line.substr(0, line.find(';'));
+    return job.find_first_not_of("0123456789.,-+e \t") == std::string_view::npos &&
+           words_of(job).size() > field_count / 2;
   }
   return false;
 }
 
 JobLog parse_swf(const TextFile& file, const JobLogOptions& options) {
   const Field queue_by = queue_field(file, options);
+  expect_few_enough_lines(file);
   JobLog log;
-  for (const Line& line : lines_of(file, ";")) {
-    auto job = at_line(file, line.number, [&] { return job_in(words_of(line.text), queue_by); });
+  std::string_view rest = file.text;
+  for (std::size_t line = 1; !rest.empty(); ++line) {
+    std::string_view text = take_line(rest);
+    text = trimmed(text.substr(0, text.find(';')));
+    if (text.empty()) continue;
+    auto job = at_line(file, line, [&] { return job_in(text, queue_by); });
     job ? log.jobs.push_back(std::move(*job)) : static_cast<void>(++log.skipped);
   }
   return log;

@@ -13,6 +13,7 @@ Network block_network(const TextFile& file, std::span<const Group> blocks,
   }
   network.levels.emplace_back("block");
   blocks_per_domain.push_back(1);
+  expect_few_enough_labels(file, blocks, network.levels.size());
 
   for (std::size_t at = 0; at < blocks.size(); ++at) {
     const Group& block = blocks[at];

@@ -11,9 +11,10 @@ using Names = std::vector<std::string>;
 
 constexpr std::uint64_t max_range = 65'536;  // Slurm's own limit
 constexpr std::size_t max_name_size = 255;
+constexpr std::size_t max_brackets = 8;  // each copies all the names so far
 
 void expect_room(std::size_t count, std::size_t most) {
-  if (count > most) throw InvalidInput("the lists expand to too many names");
+  if (count > most) throw InvalidInput("the lists expand to too many names: over 1,048,576");
 }
 
 /// What stands between brackets. A lower bound's digits set the width of its range.
@@ -57,9 +58,11 @@ Names product(const Names& starts, const Names& ends, std::size_t most) {
 /// Takes one item off the front of the list.
 Names take_item(std::string_view& rest, std::size_t most) {
   Names names{""};
+  std::size_t brackets = 0;
   while (!rest.empty() && rest.front() != ',') {
     if (rest.front() == ']') throw InvalidInput("a ']' closes no '['");
     if (rest.front() == '[') {
+      if (++brackets > max_brackets) throw InvalidInput("a name has over 8 pairs of brackets");
       const std::size_t close = rest.find(']');
       if (close == std::string_view::npos) throw InvalidInput("a '[' is never closed");
       names = product(names, numbers_in(rest.substr(1, close - 1), most), most);

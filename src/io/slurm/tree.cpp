@@ -109,6 +109,7 @@ Network tree_network(const TextFile& file, std::span<const Group> switches) {
   Parts parts{switches.size()};
   std::vector<Labels> labels(switches.size());
   const std::size_t top = *std::max_element(heights.begin(), heights.end());
+  expect_few_enough_labels(file, switches, top + 1);
   for (std::size_t level = 0; level <= top; ++level) {
     const std::string key = "switch_" + std::to_string(level);
     const std::vector<std::size_t> domains = raise(parts, graph, heights, level);

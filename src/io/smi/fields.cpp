@@ -14,8 +14,9 @@ using probe::Gpu;
 
 bool is_non_value(std::string_view cell) {
   const std::string text = lower_case(cell);
-  constexpr std::array<std::string_view, 8> sentences{
+  constexpr std::array<std::string_view, 9> sentences{
       "",
+      "nan",
       "n/a",
       "not supported",
       "unknown error",
@@ -30,6 +31,11 @@ bool is_non_value(std::string_view cell) {
 std::string_view without_unit(std::string_view cell, std::string_view unit) {
   if (lower_case(cell).ends_with(unit)) cell.remove_suffix(unit.size());
   return trimmed(cell);
+}
+
+/// A spreadsheet may write 8 as 8.0 or 8,0.
+std::string_view without_zero_tenths(std::string_view cell) {
+  return without_unit(cell, cell.ends_with(",0") ? ",0" : ".0");
 }
 
 std::optional<std::string> pci_address_in(std::string_view cell) {
@@ -130,7 +136,7 @@ std::optional<std::string> text_in(std::string_view cell) {
 
 std::optional<unsigned> number_in(std::string_view cell, unsigned most) {
   if (is_non_value(cell)) return std::nullopt;
-  const auto number = whole_number(without_unit(cell, ".0"), most);
+  const auto number = whole_number(without_zero_tenths(cell), most);
   if (!number) {
     throw InvalidInput(shown(cell) + " is not a whole number from 0 to " + std::to_string(most));
   }
@@ -139,7 +145,7 @@ std::optional<unsigned> number_in(std::string_view cell, unsigned most) {
 
 std::optional<Bytes> memory_in(std::string_view cell) {
   if (is_non_value(cell)) return std::nullopt;
-  const auto mebibytes = whole_number(without_unit(without_unit(cell, "mib"), ".0"), UINT32_MAX);
+  const auto mebibytes = whole_number(without_zero_tenths(without_unit(cell, "mib")), UINT32_MAX);
   if (!mebibytes) throw InvalidInput(shown(cell) + " is not a whole number of MiB");
   return Bytes{*mebibytes << 20U};
 }

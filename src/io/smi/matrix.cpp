@@ -11,6 +11,9 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
+constexpr std::size_t max_columns = 1024;
+constexpr std::size_t max_name_size = 255;
+
 std::optional<unsigned> gpu_number(std::string_view word) {
   const auto number =
       word.starts_with("GPU") ? whole_number(word.substr(3), UINT16_MAX) : std::nullopt;
@@ -42,6 +45,7 @@ probe::GpuLink link_in(std::string_view cell) {
 class MatrixReader {
  public:
   explicit MatrixReader(std::string_view header) : columns_(words_of(header)) {
+    if (columns_.size() > max_columns) throw InvalidInput("the matrix has over 1,024 columns");
     // The columns after the devices have spaces in their names, and depend on the driver.
     const auto affinities = std::find_if(
         columns_.begin(), columns_.end(),
@@ -128,6 +132,8 @@ class MatrixReader {
       if (std::exchange(best, path) < path) nearest.clear();
       const auto named = nic_names_.find(columns_[nic]);
       nearest.emplace_back(named != nic_names_.end() ? named->second : columns_[nic]);
+      if (nearest.back().size() > max_name_size)
+        throw InvalidInput("a NIC's name is longer than 255 characters");
     }
     return nearest;
   }

@@ -1,24 +1,24 @@
 #include <array>
 
-#ifdef ACCELSCHED_WITH_PUGIXML
-#include <pugixml.hpp>
-#endif
-
 #include "../text.hpp"
+#include "../xml.hpp"
 #include "fields.hpp"
 #include "listing.hpp"
 
 namespace accelsched::io::smi {
 namespace {
 
-#ifdef ACCELSCHED_WITH_PUGIXML
-
 /// Paths start at the element itself, as MIG devices nest elements of the same names.
-std::string_view text_at(pugi::xml_node element, const char* path) {
-  return trimmed(element.first_element_by_path(path).text().get());
+std::string_view text_at(const XmlElement& element, std::string_view path) {
+  const XmlElement* found = &element;
+  for (const std::string_view tag : split(path, '/')) {
+    found = found->child(tag);
+    if (found == nullptr) return {};
+  }
+  return found->text;
 }
 
-probe::Gpu read_gpu(pugi::xml_node element) {
+probe::Gpu read_gpu(const XmlElement& element) {
   constexpr std::array<std::pair<const char*, const char*>, 12> paths{{
       {"uuid", "uuid"},
       {"name", "product_name"},
@@ -34,10 +34,13 @@ probe::Gpu read_gpu(pugi::xml_node element) {
       {"fabric.cliqueid", "fabric/cliqueId"},
   }};
   GpuFields fields;
-  fields.set("pci.bus_id", trimmed(element.attribute("id").value()));
+  fields.set("pci.bus_id", trimmed(element.id));
   for (const auto& [name, path] : paths) fields.set(name, text_at(element, path));
   probe::Gpu gpu = std::move(fields).finish();
-  for (const pugi::xml_node device : element.child("mig_devices").children("mig_device")) {
+  const XmlElement* devices = element.child("mig_devices");
+  if (devices == nullptr) return gpu;
+  for (const XmlElement& device : devices->children) {
+    if (device.tag != "mig_device") continue;
     gpu.mig_instances.push_back(
         {.index = number_in(text_at(device, "index")),
          .gpu_instance = number_in(text_at(device, "gpu_instance_id")),
@@ -51,21 +54,14 @@ probe::Gpu read_gpu(pugi::xml_node element) {
   return gpu;
 }
 
-Listing read_document(const TextFile& file) {
-  pugi::xml_document document;
-  const pugi::xml_parse_result parsed = document.load_buffer(
-      file.text.data(), file.text.size(), pugi::parse_default, pugi::encoding_utf8);
-  if (!parsed) {
-    throw FileError(file.name, line_at(file, parsed.offset), 0,
-                    std::string("the XML is broken or cut short: ") + parsed.description());
-  }
-  const pugi::xml_node log = document.child("nvidia_smi_log");
-  if (log.empty() || !log.next_sibling("nvidia_smi_log").empty()) {
-    throw FileError(file.name, "should have one <nvidia_smi_log>, at the top");
-  }
+}  // namespace
+
+std::optional<Listing> read_report(const TextFile& file) {
+  if (!contains(file.text, "<nvidia_smi_log")) return std::nullopt;
+  const XmlElement log = read_xml(file, "nvidia_smi_log", max_listing_mib);
   Listing listing;
-  for (const pugi::xml_node gpu : log.children("gpu")) {
-    at_line(file, line_at(file, gpu.offset_debug()), [&] { listing.add(read_gpu(gpu)); });
+  for (const XmlElement& gpu : log.children) {
+    if (gpu.tag == "gpu") at_line(file, gpu.line, [&] { listing.add(read_gpu(gpu)); });
   }
   listing.machine_size = at_line(file, 0, [&] { return number_in(text_at(log, "attached_gpus")); });
   // The report has no indices, and the minor number is not one. A whole report is in their order.
@@ -75,21 +71,6 @@ Listing read_document(const TextFile& file) {
   }
   if (gpus.empty()) listing.inventory.reason = file.name + " lists no GPU";
   return listing;
-}
-
-#else
-
-Listing read_document(const TextFile& file) {
-  throw FileError(file.name, "is XML, and accelsched was built without pugixml");
-}
-
-#endif
-
-}  // namespace
-
-std::optional<Listing> read_report(const TextFile& file) {
-  if (!contains(file.text, "<nvidia_smi_log")) return std::nullopt;
-  return read_document(file);
 }
 
 }  // namespace accelsched::io::smi

@@ -7,6 +7,7 @@
 
 #include <accelsched/io/spark.hpp>
 
+#include "../limits.hpp"
 #include "../text.hpp"
 
 namespace accelsched::io {
@@ -17,18 +18,27 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t max_depth = 32;
-
-bool nests_within(const Json& json, std::size_t levels) {
-  if (!json.is_structured()) return true;
-  return levels > 0 && std::all_of(json.begin(), json.end(), [&](const Json& part) {
-           return nests_within(part, levels - 1);
-         });
+/// Of the first value. The parser has no limit, and would build every level first.
+bool nests_too_deeply(std::string_view text) {
+  std::size_t depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size() && depth <= max_nesting; ++at) {
+    if (text[at] == '"') in_string = !in_string;
+    if (text[at] == '\\') {
+      ++at;
+    } else if (!in_string && (text[at] == '[' || text[at] == '{')) {
+      ++depth;
+    } else if (!in_string && (text[at] == ']' || text[at] == '}') && depth-- <= 1) {
+      return false;
+    }
+  }
+  return depth > max_nesting;
 }
 
 /// The first value. Like Spark, it ignores what follows.
 Json read_json(const TextFile& file) {
-  expect_settings_size(file);
+  expect_within(file, max_settings_mib);
+  if (nests_too_deeply(file.text)) throw FileError(file.name, "is nested over 32 levels deep");
   Json json;
   try {
     std::istringstream{file.text} >> json;
@@ -38,7 +48,6 @@ Json read_json(const TextFile& file) {
   } catch (const Json::out_of_range&) {
     throw FileError(file.name, "has a number that is too large");
   }
-  if (!nests_within(json, max_depth)) throw FileError(file.name, "is nested over 32 levels deep");
   return json;
 }
 
@@ -63,6 +72,12 @@ void add_devices(const Json& entry, const std::string& kind, std::vector<Device>
     const Device device{kind, address.is_string() ? address.get<std::string>() : address.dump()};
     if (!(address.is_string() || address.is_number()) || device.address.empty()) {
       throw InvalidInput(shown(address.dump()) + " is not an address");
+    }
+    // Addresses are joined by commas for CUDA_VISIBLE_DEVICES, where "0,1" would be two devices.
+    if (std::ranges::any_of(device.address,
+                            [](unsigned char letter) { return letter < ' ' || letter == ','; })) {
+      throw InvalidInput("the address " + shown(device.address) +
+                         " has a comma or a control character; give each its own quotes");
     }
     if (std::find(devices.begin(), devices.end(), device) != devices.end()) {
       throw InvalidInput("lists the " + kind + " address " + shown(device.address) + " twice");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "../limits.hpp"
 #include "../text.hpp"
 
 namespace accelsched::io {
@@ -15,12 +16,7 @@ std::string_view without_indent(std::string_view text) {
 }
 
 /// Takes one line off `rest`. Its end is kept as it is, since a blank after a backslash matters.
-std::string_view take_line(std::string_view& rest) {
-  const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-  rest.remove_prefix(line.size());
-  if (!rest.empty()) rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
-  return without_indent(line);
-}
+std::string_view take_piece(std::string_view& rest) { return without_indent(take_line(rest)); }
 
 bool is_continued(std::string_view line) {
   return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
@@ -109,15 +105,15 @@ void SparkConf::set(std::string_view pair) {
 }
 
 SparkConf parse_spark_conf(const TextFile& file) {
-  expect_settings_size(file);
+  expect_within(file, max_settings_mib);
   SparkConf conf;
   std::string_view rest = file.text;
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    std::string_view piece = take_line(rest);
+    std::string_view piece = take_piece(rest);
     if (piece.empty() || piece.starts_with('#') || piece.starts_with('!')) continue;
     const std::size_t first = number;
     std::string joined;
-    for (; is_continued(piece); piece = take_line(rest), ++number) {
+    for (; is_continued(piece); piece = take_piece(rest), ++number) {
       joined += piece.substr(0, piece.size() - 1);
     }
     joined += piece;
