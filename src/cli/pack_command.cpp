@@ -11,6 +11,7 @@
 #include "pack_report.hpp"
 #include "pack_summary.hpp"
 #include "progress_bar.hpp"
+#include "warnings.hpp"
 
 namespace accelsched::cli {
 namespace {
@@ -21,6 +22,18 @@ sim::Workload load_workload(const PackOptions& options) {
   if (options.nodes.empty()) return sim::synthetic_workload({.seed = options.seed});
   return {.nodes = io::parse_openb_nodes(io::read_text(options.nodes)),
           .tasks = io::parse_openb_tasks(io::read_text(options.tasks))};
+}
+
+std::set<std::string> models_in(const sim::Workload& workload) {
+  std::set<std::string> models;
+  for (const NodeSpec& node : workload.nodes) {
+    if (!node.devices.empty()) models.insert(node.devices.front().model);
+  }
+  for (const io::Task& task : workload.tasks) {
+    for (const DeviceRequest& asked : task.request.devices)
+      models.insert(asked.models.begin(), asked.models.end());
+  }
+  return models;
 }
 
 void check(const PackOptions& options) {
@@ -63,6 +76,7 @@ std::string policy_help() {
 std::string run_pack(const PackOptions& options) {
   check(options);
   const sim::Workload workload = load_workload(options);
+  warn_of_near_twins("models", models_in(workload));
   const std::vector<sim::PolicyFigures> figures = run_policies(options, workload);
   const std::string subject = subject_of(options, workload);
   const sim::PolicyFigures& first = figures.front();
@@ -76,7 +90,7 @@ std::string run_pack(const PackOptions& options) {
 
   if (options.compare) {
     return options.json ? comparison_json(figures, options.seeds)
-                        : comparison_text(figures, subject);
+                        : io::printable(comparison_text(figures, subject));
   }
   return options.json ? summary_json(first.policy, first.sample)
                       : summary_text(first.policy, first.sample);

@@ -2,6 +2,7 @@
 
 #include <accelsched/io/openb.hpp>
 
+#include "../io/text.hpp"
 #include "plan_summary.hpp"
 
 namespace accelsched::cli {
@@ -15,7 +16,7 @@ std::string run_plan(const PlanOptions& options) {
   if (!yarn_files.empty()) cluster.yarn = io::parse_yarn_conf(yarn_files);
   if (!options.nodes.empty()) cluster.nodes = io::parse_openb_nodes(io::read_text(options.nodes));
   const io::SparkPlan plan = io::plan_spark(std::move(conf), cluster);
-  return options.json ? plan_json(plan) : plan_text(plan);
+  return options.json ? plan_json(plan) : io::printable(plan_text(plan));
 }
 
 }  // namespace accelsched::cli

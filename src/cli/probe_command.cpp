@@ -12,6 +12,7 @@
 #include <accelsched/probe/live.hpp>
 
 #include "probe_summary.hpp"
+#include "warnings.hpp"
 
 namespace accelsched::cli {
 namespace {
@@ -142,13 +143,12 @@ std::string run_probe(const ProbeOptions& options) {
   Findings found = look(options);
   keep_usable_devices(found);
   if (options.pick) keep_best_connected(found, *options.pick);
-  for (const std::string& warning : found.inventory.warnings) {
-    std::cerr << "accelsched: warning: " << warning << '\n';
-  }
+  for (const std::string& warning : found.inventory.warnings) warn(warning);
   if (options.json) return findings_json(found);
   if (options.format != "spark")
-    return options.pick ? visible_devices(found) : findings_text(found);
-  if (found.devices.empty()) std::cerr << "accelsched: " << found.inventory.reason << '\n';
+    return options.pick ? visible_devices(found) : io::printable(findings_text(found));
+  if (found.devices.empty())
+    std::cerr << "accelsched: " << io::printable(found.inventory.reason) << '\n';
   return spark_discovery(found);
 }
 

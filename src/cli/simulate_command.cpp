@@ -5,11 +5,13 @@
 #include <accelsched/sim/policies.hpp>
 
 #include "../io/jobs/cells.hpp"
+#include "../io/limits.hpp"
 #include "../io/text.hpp"
 #include "outputs.hpp"
 #include "progress_bar.hpp"
 #include "simulate_report.hpp"
 #include "simulate_summary.hpp"
+#include "warnings.hpp"
 
 namespace accelsched::cli {
 namespace {
@@ -43,6 +45,7 @@ std::vector<NodeSpec> load_nodes(const SimulateOptions& options) {
     throw InvalidInput("--cluster " + io::shown(options.cluster) +
                        " is not like 20x8: up to a million nodes of 1 to 64 GPUs");
   }
+  io::expect_cluster_size(count, count * each);
   std::vector<NodeSpec> nodes;
   nodes.reserve(count);
   for (std::size_t number = 0; number < count; ++number) {
@@ -73,9 +76,8 @@ QueueSpec queue_from(std::string_view text) {
 }
 
 /// fgd is told the mix of tasks in advance.
-AnyPolicy policy_for(const std::string& name, const std::vector<NodeSpec>& nodes,
-                     const io::JobLog& log) {
-  sim::Workload workload{.nodes = nodes};
+AnyPolicy policy_for(const std::string& name, const io::JobLog& log) {
+  sim::Workload workload;
   for (const io::LoggedJob& job : log.jobs) {
     if (name != "fgd" || job.gpus > max_devices_per_node) continue;
     workload.tasks.push_back({job.name, {{cpus(job.cpus), memory(job.memory)}, gpu(job.gpus)}});
@@ -91,6 +93,29 @@ sim::ReplayOptions replay_options(const SimulateOptions& options) {
                                  .for_guarantees = options.preempt};
   for (const std::string& queue : options.queues) replay.queues.push_back(queue_from(queue));
   return replay;
+}
+
+void check_queue_names(const io::JobLog& log) {
+  constexpr std::size_t max_queues = 100'000;  // each has its own curve in the figures
+  std::set<std::string> names;
+  for (const io::LoggedJob& job : log.jobs) {
+    names.insert(job.queue);
+    if (names.size() > max_queues) throw InvalidInput("the jobs are in over 100,000 queues");
+  }
+  warn_of_near_twins("queues", names);
+}
+
+/// A periodic policy is called every few minutes, so a time in the wrong unit would run for hours.
+void expect_within_a_century(const io::JobLog& log) {
+  Time first = Time::max();
+  Time last = Time::min();
+  for (const io::LoggedJob& job : log.jobs) {
+    first = std::min(first, job.submit);
+    last = std::max(last, job.submit + job.duration);
+  }
+  if (last - first <= std::chrono::years{100}) return;
+  throw InvalidInput(
+      "the jobs span over 100 years, too long for --defrag periodic; are their units right?");
 }
 
 /// A misspelt queue would otherwise bind nothing, without a word.
@@ -112,9 +137,11 @@ std::string run_simulate(const SimulateOptions& options) {
   sim::ReplayOptions settings = replay_options(options);
   const std::vector<NodeSpec> nodes = load_nodes(options);
   const io::JobLog log = load_jobs(options);
+  check_queue_names(log);
+  if (options.defrag == "periodic") expect_within_a_century(log);
   expect_queues_in_use(settings.queues, log);
   const std::string policy = options.policy.empty() ? sim::policy_names().front() : options.policy;
-  settings.policy = policy_for(policy, nodes, log);
+  settings.policy = policy_for(policy, log);
 
   Simulation run{options, policy, log, nodes.size()};
   {
@@ -129,7 +156,7 @@ std::string run_simulate(const SimulateOptions& options) {
     outputs.push_back({options.schedule, io::format_schedule(run.replay.schedule)});
   if (!options.report.empty()) outputs.push_back({options.report, simulate_report(run)});
   io::write_texts(outputs);
-  return options.json ? simulation_json(run) : simulation_text(run);
+  return options.json ? simulation_json(run) : io::printable(simulation_text(run));
 }
 
 }  // namespace accelsched::cli

@@ -1,18 +1,20 @@
 #include "job_shapes.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include <accelsched/placement/detail/room.hpp>
 
 namespace accelsched::sim {
 
 JobShapes::JobShapes(std::span<const NodeSpec> nodes) {
+  const auto hash = [](const Hardware& hardware) { return hardware.hash(); };
+  std::unordered_map<Hardware, std::size_t, decltype(hash)> positions;
   for (const NodeSpec& spec : nodes) {
     const Hardware hardware = Node{spec}.hardware();
-    auto known = std::find_if(classes_.begin(), classes_.end(),
-                              [&](const NodeClass& seen) { return seen.hardware == hardware; });
-    if (known == classes_.end()) known = classes_.insert(known, {hardware, 0});
-    ++known->nodes;
+    const auto [known, is_new] = positions.try_emplace(hardware, classes_.size());
+    if (is_new) classes_.push_back({hardware, 0});
+    ++classes_[known->second].nodes;
     has_cpus_ = has_cpus_ || !spec.resources.cpus().is_zero();
     has_memory_ = has_memory_ || !spec.resources.memory().is_zero();
   }

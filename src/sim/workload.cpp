@@ -11,19 +11,24 @@ namespace {
 constexpr double max_load = 100;
 constexpr std::size_t max_arrivals = 10'000'000;
 
+constexpr const char* too_many_arrivals =
+    "reaching that load would take more than ten million tasks";
+
+Quantity gpus_at(const Workload& workload, double load) {
+  if (!(load > 0 && load <= max_load))
+    throw InvalidInput("the load must be above 0 and at most 100");
+  return Quantity{load} * gpu_count(workload);
+}
+
 /// Fills `workload.tasks` from `next()` up to the load.
 template <class Next>
 void arrive_until(Workload& workload, double load, Next next) {
-  if (!(load > 0 && load <= max_load))
-    throw InvalidInput("the load must be above 0 and at most 100");
-  const Quantity limit = Quantity{load} * gpu_count(workload);
+  const Quantity limit = gpus_at(workload, load);
   for (Quantity asked;;) {
     io::Task task = next();
     asked += gpus_asked(task.request);
     if (asked > limit) return;
-    if (workload.tasks.size() == max_arrivals) {
-      throw InvalidInput("reaching that load would take more than ten million tasks");
-    }
+    if (workload.tasks.size() == max_arrivals) throw InvalidInput(too_many_arrivals);
     workload.tasks.push_back(std::move(task));
   }
 }
@@ -82,6 +87,12 @@ Workload inflate(const Workload& workload, double load, std::uint64_t seed) {
   }
   if (gpu_count(workload) == 0)
     throw InvalidInput("cannot inflate a workload for nodes without GPUs");
+  // The mean tells in advance, where drawing the tasks would take gigabytes to find out.
+  double asked = 0;
+  for (const io::Task& task : workload.tasks) asked += gpus_asked(task.request).to_double();
+  const double rounds = gpus_at(workload, load).to_double() / asked;
+  if (rounds * static_cast<double>(workload.tasks.size()) > max_arrivals)
+    throw InvalidInput(too_many_arrivals);
   Random random{seed};
   std::vector<std::size_t> order(workload.tasks.size());
   std::iota(order.begin(), order.end(), 0);
