@@ -1,0 +1,9 @@
+<configuration>
+<property><name>yarn.resource-types</name><value>yarn.io/gpu,scratch</value></property>
+<property><name>yarn.resource-types.scratch.units</name><value>Ki</value></property>
+<property><name>yarn.resource-types.scratch.increment-allocation</name><value>3Gi</value></property>
+<property><name>yarn.resource-types.yarn.io/gpu.minimum-allocation</name><value>1</value></property>
+<property><name>yarn.scheduler.minimum-allocation-mb</name><value>512</value></property>
+<property><name>yarn.scheduler.increment-allocation-vcores</name><value>2</value></property>
+<property><name>yarn.resourcemanager.scheduler.class</name><value>FairScheduler</value></property>
+</configuration>
