@@ -65,7 +65,7 @@ accelsched_library(io
 target_link_libraries(accelsched_io PUBLIC accelsched::detail_inventory)
 find_package(pugixml 1.11 CONFIG QUIET)
 if(pugixml_FOUND)
-  set_source_files_properties(io/smi/report.cpp io/xml.cpp PROPERTIES
+  set_source_files_properties(io/xml.cpp PROPERTIES
     COMPILE_DEFINITIONS ACCELSCHED_WITH_PUGIXML)
   # Of the installed library's users, only those who read nvidia-smi's output or XML need it.
   target_link_libraries(accelsched_io PRIVATE

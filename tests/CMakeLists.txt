@@ -6,6 +6,7 @@ add_executable(accelsched_tests
   c_api/placement_test.cpp
   c_api/schedulers_test.cpp
   cli/compare_test.cpp
+  cli/odd_input_test.cpp
   cli/pack_test.cpp
   cli/plan_test.cpp
   cli/probe_test.cpp
@@ -17,6 +18,7 @@ add_executable(accelsched_tests
   io/files_test.cpp
   io/hosts_test.cpp
   io/job_log_test.cpp
+  io/limits_test.cpp
   io/mesos_test.cpp
   io/nvidia_smi_test.cpp
   io/openb_test.cpp

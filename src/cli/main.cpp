@@ -3,12 +3,14 @@
 #include <cstdio>
 #include <exception>
 #include <iostream>
+#include <new>
 #include <string>
 
 #include <CLI/CLI.hpp>
 
 #include <accelsched/error.hpp>
 
+#include "../io/text.hpp"
 #include "pack_command.hpp"
 #include "plan_command.hpp"
 #include "probe_command.hpp"
@@ -232,8 +234,11 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "accelsched: there is not enough memory for this input\n";
+    return exit_failure;
   } catch (const std::exception& error) {
-    std::cerr << "accelsched: " << error.what() << '\n';
+    std::cerr << "accelsched: " << accelsched::io::printable(error.what()) << '\n';
     const bool bad_input = dynamic_cast<const accelsched::InvalidInput*>(&error) != nullptr;
     return bad_input ? exit_bad_input : exit_failure;
   }

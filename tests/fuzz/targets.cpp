@@ -15,6 +15,8 @@
 #include <accelsched/io/spark_plan.hpp>
 #include <accelsched/probe/detail/schedulable.hpp>
 
+#include "scheduler_targets.hpp"
+
 namespace accelsched::fuzz {
 namespace {
 
@@ -127,6 +129,11 @@ constexpr std::array table{
            "samples/spark/resource-types.xml samples/spark/capacity-scheduler.xml "
            "fuzz/seeds/yarn-site.xml",
            read_yarn},
+    Target{"log", "samples/backfill.jsonl samples/recorded-v1.jsonl", play_log},
+    Target{"cluster-snapshot", "samples/snapshots/cluster-1.snapshot", restore_cluster},
+    Target{"scheduler-snapshot",
+           "samples/snapshots/scheduler-1.snapshot samples/snapshots/scheduler-demand-1.snapshot",
+           restore_scheduler},
 };
 
 }  // namespace

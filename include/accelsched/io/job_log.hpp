@@ -1,6 +1,6 @@
 #pragma once
 
-// Logs of jobs, and schedules of them; see docs/command.md.
+// Logs of jobs, and schedules of them; see docs/formats.md.
 
 #include <cstdint>
 #include <map>

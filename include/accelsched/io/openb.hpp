@@ -1,6 +1,6 @@
 #pragma once
 
-// The CSV columns of Alibaba's openb trace; see docs/command.md.
+// The CSV columns of Alibaba's openb trace; see docs/formats.md.
 
 #include <span>
 #include <string>
