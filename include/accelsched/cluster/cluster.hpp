@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <accelsched/cluster/detail/accounts.hpp>
+#include <accelsched/cluster/detail/refill.hpp>
 #include <accelsched/cluster/detail/renumber.hpp>
 #include <accelsched/cluster/detail/slot_table.hpp>
 #include <accelsched/cluster/outcome.hpp>
@@ -21,19 +22,29 @@ namespace detail {
 ///
 /// Calls that report an event take the handle of something already gone as a late message, and
 /// change nothing. Calls that ask about such a thing throw. The cost of a call depends on the
-/// node that it concerns, and not on the size of the cluster.
+/// node that it concerns, and not on the size of the cluster. One that throws, even for want of
+/// memory, has changed nothing: each does all that can fail before its first change.
 /// All that is public in this class is public as `Cluster`.
 template <class = Deferred>
 class BasicCluster {
  public:
+  BasicCluster() = default;
+  BasicCluster(const BasicCluster&) = default;
+  BasicCluster(BasicCluster&&) noexcept = default;
+  BasicCluster& operator=(const BasicCluster& other) { return *this = BasicCluster{other}; }
+  BasicCluster& operator=(BasicCluster&&) noexcept = default;
+  ~BasicCluster() = default;
+
   // Nodes
 
   NodeId add_node(NodeSpec spec) {
     Node node{std::move(spec)};
     expect_new(node);
     changes_.reserve(nodes_.slot_count() + 1);
-    const NodeId id = nodes_.insert({.node = node, .state = NodeState::idle(node.hardware())});
-    enter(id, node);
+    nodes_.make_room_for(1);
+    Row row{node};
+    enter(nodes_.next_id(), node);
+    const NodeId id = nodes_.insert(std::move(row));
     revise(id);
     return id;
   }
@@ -117,8 +128,12 @@ class BasicCluster {
     if (auto conflict = find_conflict(*this, plan)) return std::move(*conflict);
     std::vector<AllocationId> ids;
     ids.reserve(plan.placements.size());
+    allocations_.make_room_for(plan.placements.size());
+    charge_all(plan.placements, terms.owner);
     for (const Allocation& released : plan.releases) release(released.id);
-    for (const Placement& placement : plan.placements) ids.push_back(hold(placement, terms));
+    for (Placement& placement : plan.placements) {
+      ids.push_back(seat({{{}, std::move(placement), terms}}));
+    }
     return ids;
   }
 
@@ -143,23 +158,25 @@ class BasicCluster {
     NodeState state = row.state;
     give_back(state, held.placement);
     if (auto conflict = conflict_on(row.node, state, placement)) return conflict;
-    take(state, placement);
-    row.state = std::move(state);
-    const Allocation before = std::exchange(held, {id, placement, held.terms});
-    accounts_.charge(held, row.node.hardware());
-    accounts_.refund(before, row.node.hardware());
-    revise(placement.node);
+    Placement amended = placement;
+    accounts_.charge(held.terms.owner, amended, row.node.hardware());
+    accounts_.refund(held.terms.owner, held.placement, row.node.hardware());
+    Refill::from(held.placement, row.state);
+    take(row.state, amended);
+    held.placement = std::move(amended);
+    revise(held.placement.node);
     return std::nullopt;
   }
 
-  /// Gives the resources back. Returns false, and changes nothing, if they are not held.
+  /// Gives the resources back, which needs no memory. Returns false, and changes nothing, if they
+  /// are not held.
   bool release(AllocationId id) {
-    const Held* held = allocations_.find(id);
+    Held* held = allocations_.find(id);
     if (held == nullptr) return false;
-    const Placement& placement = held->allocation.placement;
+    Placement& placement = held->allocation.placement;
     Row& row = nodes_[placement.node.slot];
-    give_back(row.state, placement);
-    accounts_.refund(held->allocation, row.node.hardware());
+    accounts_.refund(held->allocation.terms.owner, placement, row.node.hardware());
+    Refill::from(placement, row.state);
     (held->newer == none ? row.newest : allocations_[held->newer].older) = held->older;
     if (held->older != none) allocations_[held->older].newer = held->newer;
     changes_.touch(placement.node.slot);
@@ -231,6 +248,14 @@ class BasicCluster {
   static constexpr std::uint32_t none = UINT32_MAX;
 
   struct Row {
+    explicit Row(Node given) : node(std::move(given)), state(NodeState::idle(node.hardware())) {}
+    /// A copy too starts from the idle state, for the room that `Refill` needs.
+    Row(const Row& other) : Row(other.node) { *this = other; }
+    Row(Row&&) noexcept = default;
+    Row& operator=(const Row&) = default;
+    Row& operator=(Row&&) noexcept = default;
+    ~Row() = default;
+
     Node node;
     NodeState state;
     std::uint64_t revision = 0;
@@ -255,8 +280,9 @@ class BasicCluster {
   }
 
   void enter(NodeId id, const Node& node) {
-    by_name_.insert(id.slot, Hasher{}.add(node.name()).value());
+    by_name_.make_room_for(id.slot);
     Bookkeeper{capacity_, Entry::add}.book(node.hardware());
+    by_name_.insert(id.slot, Hasher{}.add(node.name()).value());
   }
 
   void expect_known_units(const Node& node) const {
@@ -288,15 +314,41 @@ class BasicCluster {
     revise(id);
   }
 
+  [[nodiscard]] const Hardware& hardware_under(const Placement& placement) const {
+    return nodes_[placement.node.slot].node.hardware();
+  }
+
+  /// All of them, or none if it throws.
+  void charge_all(const std::vector<Placement>& placements, OwnerId owner) {
+    auto next = placements.begin();
+    try {
+      for (; next != placements.end(); ++next)
+        accounts_.charge(owner, *next, hardware_under(*next));
+    } catch (...) {
+      for (auto charged = placements.begin(); charged != next; ++charged) {
+        accounts_.refund(owner, *charged, hardware_under(*charged));
+      }
+      throw;
+    }
+  }
+
   AllocationId hold(const Placement& placement, AllocationTerms terms) {
-    Row& row = nodes_[placement.node.slot];
-    const AllocationId id =
-        allocations_.insert({{allocations_.next_id(), placement, terms}, row.newest});
-    accounts_.charge(allocations_[id.slot].allocation, row.node.hardware());
-    take(row.state, placement);
-    if (row.newest != none) allocations_[row.newest].newer = id.slot;
-    row.newest = id.slot;
-    revise(placement.node);
+    Held held{{{}, placement, terms}};
+    allocations_.make_room_for(1);
+    accounts_.charge(terms.owner, placement, hardware_under(placement));
+    return seat(std::move(held));
+  }
+
+  /// Cannot throw, once the owner is charged and the table has room.
+  AllocationId seat(Held&& held) {
+    const NodeId node = held.allocation.placement.node;
+    const AllocationId id = held.allocation.id = allocations_.next_id();
+    Row& row = nodes_[node.slot];
+    take(row.state, held.allocation.placement);
+    held.older = std::exchange(row.newest, id.slot);
+    if (held.older != none) allocations_[held.older].newer = id.slot;
+    allocations_.insert(std::move(held));
+    revise(node);
     return id;
   }
 

@@ -52,12 +52,16 @@ inline void take(NodeState& state, const Placement& placement) {
   }
 }
 
+inline void give_back(NodeState& state, const Placement::Grants& grants) {
+  for (const DeviceGrant& grant : grants) {
+    for (const std::size_t device : grant.devices) state.free_shares[device] += grant.share;
+  }
+}
+
 /// The placement must have been taken.
 inline void give_back(NodeState& state, const Placement& placement) {
   state.free += placement.resources;
-  for (const DeviceGrant& grant : placement.grants) {
-    for (const std::size_t device : grant.devices) state.free_shares[device] += grant.share;
-  }
+  give_back(state, placement.grants);
 }
 
 }  // namespace detail

@@ -26,7 +26,7 @@ struct CursorOf<View> {
 ///
 /// The base is never written to, and must outlive the overlay. Its changes show through, except on
 /// the nodes that the overlay has touched: those stay as first seen, and a plan for them that has
-/// gone stale is refused when it is committed.
+/// gone stale is refused when it is committed. A call that throws has changed nothing.
 template <ClusterView Base>
 class Overlay {
  public:
@@ -170,8 +170,9 @@ class Overlay {
   std::uint32_t row_for(std::size_t slot) {
     if (const auto row = row_of(slot)) return *row;
     const auto row = static_cast<std::uint32_t>(touched_.size());
+    changes_.reserve(touched_.size() + 1);
+    rows_.make_room_for(row);
     touched_.push_back({slot, 0});
-    changes_.reserve(touched_.size());
     rows_.insert(row, detail::scramble(slot));
     return row;
   }

@@ -27,9 +27,14 @@ class HashIndex {
     return find(hash, [](std::uint32_t /*row*/) { return true; });
   }
 
+  /// After this, inserting the row cannot throw.
+  void make_room_for(std::uint32_t row) {
+    if (row >= links_.size()) grow(row);
+  }
+
   /// `row` must not be listed already.
   void insert(std::uint32_t row, std::uint64_t hash) {
-    if (row >= links_.size()) grow(row);
+    make_room_for(row);
     link(row, hash);
   }
 

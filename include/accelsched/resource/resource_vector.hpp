@@ -38,6 +38,10 @@ struct Shortage {
   Amount available{};
 };
 
+namespace detail {
+struct Refill;
+}
+
 /// Amounts of CPUs, memory and any named resources. What it does not list is zero.
 class ResourceVector {
  public:
@@ -116,6 +120,8 @@ class ResourceVector {
   friend bool operator==(const ResourceVector&, const ResourceVector&) = default;
 
  private:
+  friend struct detail::Refill;
+
   static void expect_unit(const Resource& given, Unit unit) {
     if (given.amount.unit() == unit) return;
     throw InvalidInput(given.name + " is given both in bytes and as a plain number");
@@ -151,14 +157,27 @@ class ResourceVector {
   ResourceVector& combine(const ResourceVector& other, Operation operation) {
     const Quantity cpus = operation(cpus_, other.cpus_);
     const Bytes memory = operation(memory_, other.memory_);
-    if (!other.named_.empty()) {
-      ResourceVector result = *this;  // so that a failure half way changes nothing
-      for (const Resource& entry : other.named_) {
-        const Bytes units =
-            operation(Bytes{counterpart_of(entry).units()}, Bytes{entry.amount.units()});
-        result.set_named(entry.name, Amount::from_units(units.units(), entry.amount.unit()));
+    const auto result_for = [&](const Resource& entry) {
+      const Bytes units =
+          operation(Bytes{counterpart_of(entry).units()}, Bytes{entry.amount.units()});
+      return Amount::from_units(units.units(), entry.amount.unit());
+    };
+    bool gains_names = false;
+    for (const Resource& entry : other.named_) {
+      if (result_for(entry).units() != 0 && find(entry.name) == nullptr) gains_names = true;
+    }
+    const auto apply_to = [&](ResourceVector& result) {
+      for (std::size_t at = other.named_.size(); at-- > 0;) {  // `other` may be this, and shrink
+        result.set_named(other.named_[at].name, result_for(other.named_[at]));
       }
+    };
+    // Only a new name can fail now, for want of memory. The ledger counts on the rest needing none.
+    if (gains_names) {
+      ResourceVector result = *this;
+      apply_to(result);
       named_ = std::move(result.named_);
+    } else {
+      apply_to(*this);
     }
     cpus_ = cpus;
     memory_ = memory;

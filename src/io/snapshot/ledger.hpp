@@ -77,7 +77,7 @@ struct Stored<Cluster> {
     const auto changes = in.take<ChangeLog::Cursor>();
     load_rows(in, cluster.nodes_, [&](NodeId id) {
       const Node node{in.take<NodeSpec>()};
-      Cluster::Row row{node, NodeState::idle(node.hardware())};
+      Cluster::Row row{node};
       in(row.state.cordoned, row.revision, row.newest);
       cluster.expect_new(node);
       cluster.enter(id, node);
@@ -112,7 +112,7 @@ struct Stored<Cluster> {
       Reader::expect(!conflict_on(row.node, row.state, allocation.placement),
                      "a node is over-committed");
       take(row.state, allocation.placement);
-      cluster.accounts_.charge(allocation, row.node.hardware());
+      cluster.accounts_.charge(allocation.terms.owner, allocation.placement, row.node.hardware());
       all[slot].newer = newer;
     }
     return count;

@@ -22,14 +22,22 @@ class SlotTable {
     return first_free_ == none ? Id{slot_count_, 1} : id_at(first_free_);
   }
 
-  Id insert(Value value) {
-    const Id id = next_id();
-    if (first_free_ == none) {
-      if (slot_count_ == chunks_.size() * chunk_size) chunks_.emplace_back(chunk_size);
-      ++slot_count_;
+  /// After this, so many inserts need no memory.
+  void make_room_for(std::size_t inserts) {
+    if (slot_count_ + inserts <= chunks_.size() * chunk_size) return;
+    for (auto slot = first_free_; slot != none && inserts != 0; slot = slot_at(slot).next_free) {
+      --inserts;
     }
+    while (slot_count_ + inserts > chunks_.size() * chunk_size) chunks_.emplace_back(chunk_size);
+  }
+
+  Id insert(const Value& value) { return insert(Value{value}); }
+  Id insert(Value&& value) {
+    const Id id = next_id();
+    make_room_for(1);
     Slot& slot = slot_at(id.slot);
     slot.value.emplace(std::move(value));
+    if (first_free_ == none) ++slot_count_;
     first_free_ = slot.next_free;
     ++size_;
     return id;
