@@ -66,20 +66,33 @@ class GangPlacer {
   /// none. To replace lost members, leave them out of `running`.
   Outcome<Members> grow(const Gang& gang, std::span<const Member> running,
                         GangOptions options = {}) {
-    auto search = open(gang, running, options);
-    if (auto found = search.find()) return std::move(*found);
-    return search.explain();
+    return guarded([&]() -> Outcome<Members> {
+      auto search = open(gang, running, options);
+      if (auto found = search.find()) return std::move(*found);
+      return search.explain();
+    });
   }
 
   [[nodiscard]] std::optional<Members> try_grow(const Gang& gang, std::span<const Member> running,
                                                 GangOptions options = {}) {
-    return open(gang, running, options).find();
+    return guarded([&] { return open(gang, running, options).find(); });
   }
 
   /// As `Placer::node_changed`.
   void node_changed(std::size_t slot) { survey_.node_changed(slot); }
 
  private:
+  /// An exception may leave the survey half changed, so the next call starts it over.
+  template <class Action>
+  auto guarded(Action action) {
+    try {
+      return action();
+    } catch (...) {
+      survey_.distrust();
+      throw;
+    }
+  }
+
   detail::GangSearch open(const Gang& gang, std::span<const Member> running, GangOptions options) {
     if constexpr (ReportsChanges<View>) {
       cursor_ = view_.visit_changes(cursor_, [this](std::size_t slot) { node_changed(slot); });

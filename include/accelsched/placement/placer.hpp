@@ -38,7 +38,7 @@ struct Batch {
 };
 
 /// Decides where requests go. It changes nothing in the view, which must outlive it: committing a
-/// decision is the caller's step.
+/// decision is the caller's step. After an exception, the next call reads every node again.
 template <ClusterView View, Policy Chooser = DefaultPolicy>
 class Placer {
  public:
@@ -55,14 +55,16 @@ class Placer {
   /// The best node and devices, or the reason why none will do.
   Outcome<Placement> place(const Request& request, PlaceOptions options = {}) {
     if (auto placement = try_place(request, options)) return std::move(*placement);
-    return refusal_of(request, options.within);
+    return guarded([&] { return refusal_of(request, options.within); });
   }
 
   /// As `place`, without the work of explaining a refusal.
   [[nodiscard]] std::optional<Placement> try_place(const Request& request,
                                                    PlaceOptions options = {}) {
-    observe(request, options);
-    return decide(request, options.within);
+    return guarded([&] {
+      observe(request, options);
+      return decide(request, options.within);
+    });
   }
 
   /// The decisions of up to `count` calls to `place`, each of which sees the ones before it. The
@@ -71,6 +73,30 @@ class Placer {
                                  PlaceOptions options = {}) {
     const auto roll_back = [](Overlay<View>* view) { view->rollback(); };
     const std::unique_ptr<Overlay<View>, decltype(roll_back)> at_exit{&view_, roll_back};
+    return guarded([&] { return fill(request, count, options); });
+  }
+
+  /// Tells the placer that a slot's node or state has changed. Needed only for a view that does
+  /// not report its changes, and not for a table that has only grown, or only shrunk, at its end.
+  void node_changed(std::size_t slot) {
+    if (indexed_ && slot < index_.slot_count()) guarded([&] { reported_.touch(slot); });
+  }
+
+  [[nodiscard]] const Chooser& policy() const { return policy_; }
+
+ private:
+  /// An exception may leave the index half changed, so it is dropped.
+  template <class Action>
+  auto guarded(Action action) {
+    try {
+      return action();
+    } catch (...) {
+      index_.clear();
+      throw;
+    }
+  }
+
+  Batch fill(const Request& request, std::size_t count, PlaceOptions options) {
     Batch batch;
     std::vector<Placement>& placements = batch.plan.placements;
     std::optional<detail::Streak> streak;
@@ -89,15 +115,6 @@ class Placer {
     return batch;
   }
 
-  /// Tells the placer that a slot's node or state has changed. Needed only for a view that does
-  /// not report its changes, and not for a table that has only grown, or only shrunk, at its end.
-  void node_changed(std::size_t slot) {
-    if (indexed_ && slot < index_.slot_count()) reported_.touch(slot);
-  }
-
-  [[nodiscard]] const Chooser& policy() const { return policy_; }
-
- private:
   void observe(const Request& request, PlaceOptions options) {
     const auto walk = [this](auto visit) {
       catch_up();

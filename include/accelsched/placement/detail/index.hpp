@@ -39,6 +39,15 @@ class BasicIndex {
   BasicIndex& operator=(BasicIndex&&) = delete;
   ~BasicIndex() = default;
 
+  /// Forgets everything, whatever state it is in, and needs no memory.
+  void clear() {
+    slot_count_ = 0;
+    roster_ = {};
+    cohorts_ = {};
+    shapes_.clear();
+    labels_ = {};
+  }
+
   /// As of the last `follow_size`.
   [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
 
@@ -63,6 +72,7 @@ class BasicIndex {
   void follow_size(const View& view, Chooser& policy) {
     for (; slot_count_ < view.slot_count(); ++slot_count_) refresh(view, policy, slot_count_);
     for (; slot_count_ > view.slot_count(); --slot_count_) refresh(view, policy, slot_count_ - 1);
+    shapes_.suit(slot_count_);
   }
 
   template <ClusterView View, Policy Chooser>

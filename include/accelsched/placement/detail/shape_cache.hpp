@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include <accelsched/detail/deferred.hpp>
@@ -65,6 +66,11 @@ class BasicShapeCache {
   BasicShapeCache(std::size_t max_shapes, std::size_t max_bytes)
       : max_shapes_(max_shapes), max_bytes_(max_bytes) {}
 
+  void clear() { *this = {max_shapes_, max_bytes_}; }
+
+  /// A small cluster keeps fewer shapes: by the time an old one is back, every node has changed.
+  void suit(std::size_t slots) { useful_shapes_ = 64 + 16 * slots; }
+
   /// The shape's entry. Valid until the next call.
   Entry& entry_for(const Shape& shape) {
     recount_last();
@@ -102,7 +108,7 @@ class BasicShapeCache {
   void free_memory_of(std::uint32_t row) { bytes_ -= std::exchange(entries_[row], {}).bytes; }
 
   std::uint32_t admit(const Shape& shape, std::uint64_t hash) {
-    if (vacant_.empty() && entries_.size() >= max_shapes_) evict_oldest();
+    if (vacant_.empty() && entries_.size() >= std::min(max_shapes_, useful_shapes_)) evict_oldest();
     if (vacant_.empty()) {
       used_.reserve(entries_.size() + 1);
       entries_.emplace_back();
@@ -118,6 +124,7 @@ class BasicShapeCache {
 
   std::size_t max_shapes_;
   std::size_t max_bytes_;
+  std::size_t useful_shapes_ = SIZE_MAX;
   std::size_t bytes_ = 0;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> vacant_;

@@ -30,13 +30,15 @@ class Survey {
     if (slot < slot_count_) changes_.touch(slot);
   }
   void forget_rooms() { kept_.clear(); }
+  /// The next call will read every node again.
+  void distrust() { is_trusted_ = false; }
 
   /// Starts a call. With a mask, or `afresh`, the trees are built from the nodes and not kept.
   void open(const NodeMask* within, bool afresh) {
     draft_.rollback();
     within_ = within;
     afresh_ = afresh || within != nullptr;
-    if (network_.is_cluttered()) start_over();
+    if (!is_trusted_ || network_.is_cluttered()) start_over();
     ++call_;
     // A slot may hold another node after the view has shrunk and grown again.
     const std::size_t slots = terrain_.slot_count();
@@ -142,6 +144,7 @@ class Survey {
     kept_.clear();
     passing_.clear();
     noted_until_ = 0;
+    is_trusted_ = true;
   }
 
   const Terrain& terrain_;
@@ -159,6 +162,7 @@ class Survey {
   std::uint64_t call_ = 0;
   const NodeMask* within_ = nullptr;
   bool afresh_ = false;
+  bool is_trusted_ = true;
 };
 
 }  // namespace accelsched::detail

@@ -215,8 +215,10 @@ class BasicMarket {
     for (std::size_t lane = 0; lane < rooms_.demands().size(); ++lane) {
       model.suits_lane[lane] = suits(group, rooms_.demands()[lane].devices) ? ~0 : 0;
     }
+    const auto row = static_cast<std::uint32_t>(models_.size());
+    by_type_.make_room_for(row);
     models_.push_back(std::move(model));
-    by_type_.insert(static_cast<std::uint32_t>(models_.size() - 1), group.type);
+    by_type_.insert(row, group.type);
     return models_.back();
   }
 

@@ -136,6 +136,7 @@ class BasicRequestMix {
       auto row = by_key.find(key);
       if (!row && rows.size() < max_rows) {
         row = static_cast<std::uint32_t>(rows.size());
+        by_key.make_room_for(*row);
         rows.push_back({devices, resources});
         by_key.insert(*row, key);
       } else if (!row) {
