@@ -193,10 +193,10 @@ class ExecutorLink {
   void update_drains(Time now) {
     std::erase_if(draining_, [&](const auto& entry) {
       if (scheduler_->reclaim(entry.first) != nullptr) return false;
-      application_->readmit(now, {.executor = entry.second});
+      application_->set_draining(now, entry.second, false);
       return true;
     });
-    for (const auto& entry : draining_) application_->exclude(now, {.executor = entry.second});
+    for (const auto& entry : draining_) application_->set_draining(now, entry.second, true);
   }
 
   Scheduler* scheduler_;

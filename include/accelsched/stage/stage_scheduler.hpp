@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <new>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -14,6 +16,7 @@ namespace accelsched {
 ///
 /// The host reports events and then calls `decide`. An event about something that is over changes
 /// nothing and returns false. A time before the latest one given counts as that one.
+/// docs/restart.md says what an exception leaves behind.
 class StageScheduler {
  public:
   /// The default policy fills one executor before the next, so that the others can be given back.
@@ -22,8 +25,10 @@ class StageScheduler {
 
   /// What to do about everything that has been reported.
   [[nodiscard]] StageDecisions decide(Time now) {
-    books().advance_to(now);
-    return engine_->decide();
+    return change([&] {
+      books().advance_to(now);
+      return engine().decide();
+    });
   }
 
   // Stages
@@ -32,26 +37,32 @@ class StageScheduler {
 
   /// The ids are in the graph's order.
   std::vector<StageId> submit_graph(Time now, const StageGraph& graph) {
-    engine_->progress.check(graph);
-    books().advance_to(now);
-    return engine_->progress.admit(graph);
+    return change([&] {
+      engine().progress.check(graph);
+      books().advance_to(now);
+      return engine().progress.admit(graph);
+    });
   }
 
   /// Its tasks are killed, and the stages after it end too.
   bool cancel(Time now, StageId id) {
-    books().advance_to(now);
-    detail::stages::StageRun* stage = books().stages.find(id);
-    if (stage == nullptr || stage->has_ended) return false;
-    engine_->progress.end(*stage, StageEnd::Result::cancelled, "it was cancelled");
-    return true;
+    return change([&] {
+      books().advance_to(now);
+      detail::stages::StageRun* stage = books().stages.find(id);
+      if (stage == nullptr || stage->has_ended) return false;
+      engine().progress.end(*stage, StageEnd::Result::cancelled, "it was cancelled");
+      return true;
+    });
   }
 
   // Tasks
 
   bool finished(Time now, TaskId task) {
-    detail::stages::StageRun* stage = heed(now, task);
-    if (stage != nullptr) engine_->progress.finish(*stage, task.index);
-    return stage != nullptr;
+    return change([&] {
+      detail::stages::StageRun* stage = heed(now, task);
+      if (stage != nullptr) engine().progress.finish(*stage, task.index);
+      return stage != nullptr;
+    });
   }
 
   /// It counts against the task, and against its devices or executor.
@@ -64,46 +75,58 @@ class StageScheduler {
 
   /// The fleet that runs the profile's tasks, for adding executors that were not asked for.
   FleetId fleet_of(const ResourceProfile& profile) {
-    static_cast<void>(books().works.check(profile));
-    return books().works.fleet_of(profile).id;
+    return change([&] {
+      static_cast<void>(books().works.check(profile));
+      return books().works.fleet_of(profile).id;
+    });
   }
 
   ExecutorId add_executor(Time now, ExecutorSpec spec) {
-    detail::expect_valid(now, "the time");
-    detail::stages::Fleet& fleet = books().fleets.at(spec.fleet);
-    const NodeId id = books().executors.add(std::move(spec), fleet, std::max(now, books().now));
-    books().advance_to(now);
-    engine_->exclusions.note_arrival(id);
-    engine_->targets.note_arrival(fleet);
-    return as_executor(id);
+    return change([&] {
+      detail::expect_valid(now, "the time");
+      detail::stages::Fleet& fleet = books().fleets.at(spec.fleet);
+      const NodeId id = books().executors.add(std::move(spec), fleet, std::max(now, books().now));
+      books().advance_to(now);
+      engine().exclusions.note_arrival(id);
+      engine().targets.note_arrival(fleet);
+      return as_executor(id);
+    });
   }
 
   /// Its tasks count as interrupted, and output that it held is made again if it is needed.
   bool lose_executor(Time now, ExecutorId id) {
-    books().advance_to(now);
-    if (!executors().contains(as_node(id))) return false;
-    engine_->progress.remove(as_node(id));
-    return true;
+    return change([&] {
+      books().advance_to(now);
+      if (!executors().contains(as_node(id))) return false;
+      engine().progress.remove(as_node(id));
+      return true;
+    });
   }
 
   /// Whether it holds cached data, to which `DynamicAllocation::cached_timeout` applies.
   bool set_cached(Time now, ExecutorId id, bool has_cached_data) {
-    books().advance_to(now);
-    if (!executors().contains(as_node(id))) return false;
-    books().executors[id.slot].has_cached_data = has_cached_data;
-    books().executors.stirs.touch(id.slot);
-    return true;
+    return change([&] {
+      books().advance_to(now);
+      if (!executors().contains(as_node(id))) return false;
+      books().executors[id.slot].has_cached_data = has_cached_data;
+      books().executors.stirs.touch(id.slot);
+      return true;
+    });
   }
 
   /// It gets no new task until it is readmitted. Running ones go on.
   bool exclude(Time now, const Exclusion& what) {
-    books().advance_to(now);
-    return engine_->exclusions.exclude(what);
+    return change([&] {
+      books().advance_to(now);
+      return engine().exclusions.exclude(what);
+    });
   }
   /// Ends an exclusion, whether the host or failures brought it about.
   bool readmit(Time now, const Exclusion& what) {
-    books().advance_to(now);
-    return engine_->exclusions.readmit(what);
+    return change([&] {
+      books().advance_to(now);
+      return engine().exclusions.readmit(what);
+    });
   }
 
   // Questions
@@ -114,7 +137,7 @@ class StageScheduler {
   /// allocated.
   [[nodiscard]] const Cluster& executors() const { return books().executors.cluster(); }
 
-  [[nodiscard]] std::vector<Exclusion> exclusions() const { return engine_->exclusions.all(); }
+  [[nodiscard]] std::vector<Exclusion> exclusions() const { return engine().exclusions.all(); }
 
   /// As of the last `decide`. Nothing once its whole graph is over. It counts as a change for
   /// locking.
@@ -122,14 +145,42 @@ class StageScheduler {
     detail::stages::StageRun* stage = books().stages.find(id);
     if (stage == nullptr) return std::nullopt;
     const std::size_t waiting = stage->is_wanted ? stage->waiting() : 0;
-    return StageStatus{waiting, stage->running, stage->done,
-                       waiting == 0 ? StageStatus::Awaits::nothing : awaited_by(*stage)};
+    return change([&] {
+      return StageStatus{waiting, stage->running, stage->done,
+                         waiting == 0 ? StageStatus::Awaits::nothing : awaited_by(*stage)};
+    });
   }
 
  private:
+  friend class ExecutorLink;
+
   using Blame = detail::stages::Progress::Blame;
 
-  [[nodiscard]] detail::stages::Books& books() const { return engine_->books; }
+  [[nodiscard]] detail::stages::Engine& engine() const {
+    if (is_shut_) throw Error("the stage scheduler ran out of memory in an earlier call");
+    return *engine_;
+  }
+  [[nodiscard]] detail::stages::Books& books() const { return engine().books; }
+
+  /// Shuts for good if memory runs out, so that nothing half changed is ever used.
+  template <class Action>
+  std::invoke_result_t<Action> change(Action action) {
+    try {
+      return action();
+    } catch (const std::bad_alloc&) {
+      is_shut_ = true;
+      throw;
+    }
+  }
+
+  /// While its cluster manager wants it back, the executor gets no new task.
+  void set_draining(Time now, ExecutorId id, bool is_draining) {
+    change([&] {
+      books().advance_to(now);
+      if (executors().contains(as_node(id)))
+        engine().exclusions.set_draining(as_node(id), is_draining);
+    });
+  }
 
   static StageStatus::Awaits awaited_by(detail::stages::StageRun& stage) {
     using Awaits = StageStatus::Awaits;
@@ -144,12 +195,15 @@ class StageScheduler {
   }
 
   bool stopped(Time now, TaskId task, Blame blame) {
-    detail::stages::StageRun* stage = heed(now, task);
-    if (stage != nullptr) engine_->progress.fail(*stage, task.index, blame);
-    return stage != nullptr;
+    return change([&] {
+      detail::stages::StageRun* stage = heed(now, task);
+      if (stage != nullptr) engine().progress.fail(*stage, task.index, blame);
+      return stage != nullptr;
+    });
   }
 
   std::unique_ptr<detail::stages::Engine> engine_;
+  bool is_shut_ = false;
 };
 
 }  // namespace accelsched

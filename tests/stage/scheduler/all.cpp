@@ -3,6 +3,7 @@
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "allocation_test.cpp"
 #include "barrier_test.cpp"
+#include "exceptions_test.cpp"
 #include "failure_test.cpp"
 #include "graph_test.cpp"
 #include "launch_test.cpp"

@@ -127,6 +127,32 @@ TEST_CASE("An executor that is asked back takes no new task, and goes when its t
   CHECK(driver.count(stage) == 2);
 }
 
+TEST_CASE("A reclaim that is withdrawn ends no exclusion but its own") {
+  const std::string excluded_by = GENERATE("nobody", "failures", "the host", "the host, later");
+  CAPTURE(excluded_by);
+  Site site{{.preemption = {.for_priority = true}}};
+  site.add_nodes(1, {cpus(2)}, 0);
+  Driver& driver = site.join(
+      {.profile = {cores_and(2)}, .supply = UpfrontAllocation{1}, .exclusion = {.failures = 1}},
+      {.grace = 1min});
+  const StageId stage = driver.submit({.tasks = 10});
+  site.settle();
+  const Launch second = driver.tasks_of(stage).at(1);
+  const Exclusion executor{.executor = second.executor};
+  if (excluded_by == "the host") driver.scheduler.exclude(site.now, executor);
+  const JobId urgent = site.scheduler.submit(site.now, cores_and(2), {.priority = 9});
+  site.settle();
+  if (excluded_by == "the host, later") driver.scheduler.exclude(site.now, executor);
+  excluded_by == "failures" ? driver.fail(second.task) : driver.finish(second.task);
+  site.settle();
+  REQUIRE(driver.count(stage) == 1);
+
+  site.scheduler.cancel(site.now, urgent);
+  site.settle();
+  CHECK(driver.count(stage) == (excluded_by == "nobody" ? 2 : 1));
+  CHECK(driver.scheduler.exclusions().size() == (excluded_by == "nobody" ? 0 : 1));
+}
+
 TEST_CASE("An executor that goes with its node is replaced, and closing leaves nothing behind") {
   Site site;
   site.add_nodes(2, {cpus(2)}, 0);

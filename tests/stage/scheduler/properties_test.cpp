@@ -2,6 +2,7 @@
 #include <accelsched/sim/random.hpp>
 
 #include "driver.hpp"
+#include "placement/fuse.hpp"
 
 namespace accelsched::test {
 namespace {
@@ -15,18 +16,25 @@ struct Scanned : Inner {
 /// An application to which anything may happen.
 class Ordeal {
  public:
-  Ordeal(std::uint64_t seed, AnyPolicy policy)
-      : random_(seed), driver_(options(), std::move(policy)) {}
+  /// With the policy's fuse, any `decide` before the wind-down may be cut short.
+  Ordeal(std::uint64_t seed, AnyPolicy policy, testing::Fuse* fuse = nullptr)
+      : random_(seed), driver_(options(), std::move(policy)), fuse_(fuse) {}
 
   /// Every launch, in words.
   Strings run() {
     for (int step = 0; step < 150; ++step) {
       act();
-      decide();
+      if (fuse_ == nullptr) {
+        decide();
+      } else if (fuse_->blows_after(random_.below(60), [this] { decide(); })) {
+        ++interruptions;
+      }
     }
     wind_down();
     return log_;
   }
+
+  std::size_t interruptions = 0;
 
  private:
   bool one_in(std::uint64_t count) { return random_.below(count) == 0; }
@@ -162,6 +170,7 @@ class Ordeal {
   sim::Random random_;
   std::size_t cap_ = SIZE_MAX;
   Driver driver_;
+  testing::Fuse* fuse_;
   std::map<StageId, Stage> stages_;
   Strings log_;
 };
@@ -175,6 +184,15 @@ TEST_CASE("Whatever happens, every stage ends, and the short cuts change no laun
       Ordeal{seed, packs ? AnyPolicy{Scanned<BestFit>{}} : Scanned<Spread>{}}.run();
   CHECK(quick == plain);
   CHECK_FALSE(quick.empty());
+}
+
+TEST_CASE("Whatever happens between calls in which the policy throws, every stage ends") {
+  const auto seed = GENERATE(range<std::uint64_t>(0, 12));
+  CAPTURE(seed);
+  testing::Fuse fuse;
+  Ordeal ordeal{seed, testing::Fused<BestFit>{&fuse}, &fuse};
+  ordeal.run();
+  CHECK(ordeal.interruptions > 5);
 }
 
 }  // namespace

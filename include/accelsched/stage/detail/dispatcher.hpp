@@ -104,9 +104,9 @@ class Dispatcher {
   }
 
   void launch_wisher(StageRun& stage, std::uint32_t task, const Seat& seat, Locality locality) {
+    launch(stage, task, seat, locality);
     if (!stage.nearest) placed_wishers_.push_back(&stage);
     stage.nearest = std::min(stage.nearest.value_or(Locality::any), locality);
-    launch(stage, task, seat, locality);
   }
 
   void launch(StageRun& stage, std::uint32_t task, const Seat& seat,

@@ -26,6 +26,8 @@ struct Engine {
 
   StageDecisions decide() {
     exclusions.keep_time();
+    // A call that threw has left its launches, and their tasks may have been stopped since.
+    const bool has_leftovers = !books.decisions.launches.empty();
     const std::size_t earlier_kills = books.decisions.kills.size();
     do {
       books.decisions.next_call.reset();
@@ -34,7 +36,7 @@ struct Engine {
       if (!books.is_given) returns.run();
       if (!books.is_disturbed) shortages.review();
     } while (books.is_disturbed);
-    if (books.decisions.kills.size() != earlier_kills) unsend_killed_launches();
+    if (has_leftovers || books.decisions.kills.size() != earlier_kills) unsend_killed_launches();
 
     if (!books.is_given) {
       targets.announce();

@@ -33,6 +33,11 @@ class Exclusions {
 
   bool readmit(const Exclusion& what) { return is_there(what) && lift(what); }
 
+  /// Kept apart from the sentences, so that the end of either leaves the other in force.
+  void set_draining(NodeId id, bool is_draining) {
+    if (is_draining ? draining_.insert(id).second : draining_.erase(id) != 0) apply_to(id);
+  }
+
   void note_success(const Placement& placement) {
     if (strikes_.empty()) return;
     strikes_.erase({.executor = as_executor(placement.node)});
@@ -83,6 +88,7 @@ class Exclusions {
     };
     forget(sentences_);
     forget(strikes_);
+    draining_.erase(id);
   }
 
   /// A stage that has failed for good is the likelier culprit.
@@ -191,12 +197,14 @@ class Exclusions {
 
   void apply_to(NodeId id) {
     books_.executors.set_excluded(
-        id, sentences_.contains({.executor = as_executor(id)}) ||
+        id, draining_.contains(id) || sentences_.contains({.executor = as_executor(id)}) ||
                 sentences_.contains({.host = books_.executors[id.slot].host()}));
   }
 
   Books& books_;
   std::map<Exclusion, Sentence> sentences_;
+  /// Those that their cluster manager has asked back.
+  std::set<NodeId> draining_;
   /// Failures in a row.
   std::map<Exclusion, std::uint32_t> strikes_;
   /// The hosts of executors that were excluded lately.

@@ -12,8 +12,8 @@ namespace accelsched::detail::stages {
 /// for it, wins again.
 class Lookout {
  public:
-  Lookout(Reach& reach, const Request& request)
-      : reach_(&reach), request_(&request), is_indexable_(reach.policy().indexable()) {}
+  Lookout(Reach& reach, const Request& request, bool is_indexable)
+      : reach_(&reach), request_(&request), is_indexable_(is_indexable) {}
 
   [[nodiscard]] Reach& reach() const { return *reach_; }
 

@@ -18,7 +18,19 @@ class Pass {
   Pass(Books& books, Tasks& tasks)
       : books_(books), dispatcher_(books, tasks), barriers_(books, tasks) {}
 
+  /// The policy is asked only between launches, so if it throws, the pass has merely ended early.
   void run() {
+    try {
+      serve_all();
+    } catch (...) {
+      dispatcher_.end_pass();
+      throw;
+    }
+    dispatcher_.end_pass();
+  }
+
+ private:
+  void serve_all() {
     ++round_;
     for (const Fleet& fleet : books_.fleets.all()) {
       if (fleet.gatherer != nullptr) serve_gatherer(*fleet.gatherer);
@@ -29,10 +41,8 @@ class Pass {
       if (outcome != Try::launched) Pools::pass_over(*stage);
       if (outcome == Try::full) stage->work->closed_in = round_;
     }
-    dispatcher_.end_pass();
   }
 
- private:
   Try serve(StageRun& stage) {
     const Try outcome = dispatcher_.launch_next(stage);
     if (outcome != Try::full) return outcome;

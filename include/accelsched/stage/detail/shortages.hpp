@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,7 +20,8 @@ class Shortages {
 
   void review() {
     std::vector<StageEnd> verdicts;
-    std::vector<StageId> before = std::exchange(short_, {});
+    // The last review's list stays until all are judged, since the policy may throw.
+    const auto earlier = std::ssize(short_);
     for (Work& work : books_.works.all()) {
       if (work.waiters.empty() || (!work.is_barrier && work.running != 0)) continue;
       for (auto waiter = work.waiters.rbegin();
@@ -27,10 +29,11 @@ class Shortages {
         if (auto verdict = judge(*waiter->stage)) verdicts.push_back(std::move(*verdict));
       }
     }
-    for (const StageId id : before) {
+    for (const StageId id : std::span{short_.begin(), short_.begin() + earlier}) {
       StageRun* stage = books_.stages.find(id);
       if (stage != nullptr && stage->least() <= stage->work->capacity()) stage->short_since.reset();
     }
+    short_.erase(short_.begin(), short_.begin() + earlier);
     for (StageEnd& verdict : verdicts) {
       StageRun* stage = books_.stages.find(verdict.stage);
       if (stage != nullptr && stage->is_wanted)
@@ -89,12 +92,11 @@ class Shortages {
     if (books_.is_given) {
       const std::vector<Fleet*>& fleets = work.fleets();
       const auto has_any = [](const Fleet* fleet) { return fleet->supply + fleet->burden != 0; };
-      if (std::none_of(fleets.begin(), fleets.end(), has_any) ||
-          std::exchange(stage.is_judged, true)) {
+      if (stage.is_judged || std::none_of(fleets.begin(), fleets.end(), has_any))
         return std::nullopt;
-      }
       const auto placed = work.widest().reach().gang_placer().place(Barriers::gang_for(stage));
-      if (placed || !placed.refusal().is_permanent()) return std::nullopt;
+      stage.is_judged = placed || !placed.refusal().is_permanent();
+      if (stage.is_judged) return std::nullopt;
       return to_string(placed.refusal());
     }
     const std::size_t most = most_executors(*work.fleet);

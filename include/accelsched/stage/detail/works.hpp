@@ -119,7 +119,8 @@ class Works {
     work.is_barrier = is_barrier;
     work.slots = check(profile);
     for (std::size_t at = 0; at < reaches_per_fleet(); ++at) {
-      work.lookouts.emplace_back(reaches_[fleet.index() * reaches_per_fleet() + at], work.task);
+      work.lookouts.emplace_back(reaches_[fleet.index() * reaches_per_fleet() + at], work.task,
+                                 is_indexable_);
     }
     return work;
   }
@@ -167,6 +168,8 @@ class Works {
   Fleets& fleets_;
   const Executors& executors_;
   AnyPolicy& policy_;
+  /// Asked once, so that the policy cannot throw in the middle of a submission.
+  bool is_indexable_ = policy_.indexable();
   std::deque<Reach> reaches_;
   std::list<Work> all_;
 };
