@@ -37,6 +37,7 @@ class Frameworks {
   void remove(Framework& framework) {
     suppress(framework);
     for (const OfferId id : book_.to(framework.id)) book_.rescind(id);
+    book_.lift_filters(framework);
     framework.queue->has_framework = false;
     book_.framework_ids.erase(framework.id);
     book_.frameworks.erase(framework.id);
@@ -49,7 +50,7 @@ class Frameworks {
 
   void revive(Framework& framework) {
     framework.is_suppressed = false;
-    framework.filters.clear();
+    book_.lift_filters(framework);
     round_.look_at_every_node();
   }
 

@@ -139,7 +139,15 @@ class OfferBook {
   /// For a node that has changed or gone.
   void forget_node(std::size_t slot) {
     rescind_on(slot);
-    for (const FrameworkId id : framework_ids) frameworks[id.slot].filters.erase(slot);
+    for (const FrameworkId id : framework_ids) {
+      Framework& framework = frameworks[id.slot];
+      const auto [first, last] = framework.filters.equal_range(slot);
+      lift(framework, first, last);
+    }
+  }
+
+  void lift_filters(Framework& framework) {
+    lift(framework, framework.filters.begin(), framework.filters.end());
   }
 
   /// Ends the offers and filters whose time is up.
@@ -172,10 +180,18 @@ class OfferBook {
   template <class>
   friend struct Stored;
 
+  using Filters = decltype(Framework::filters);
+
   static bool fits(const Placement& placement, const NodeState& state) {
     Load load;
     load.add(placement);
     return load.fits_in(state);
+  }
+
+  /// Their ends go too, which may be years away.
+  void lift(Framework& framework, Filters::iterator first, Filters::iterator last) {
+    for (; first != last; first = framework.filters.erase(first))
+      filter_ends_.erase({first->second.until, framework.id, first->first});
   }
 
   void list(const Entry& entry) {
