@@ -74,7 +74,7 @@ class BasicRanking {
       const Pick pick{offer->score, head.leader, offer->devices};
       if (floor_ && pick < *floor_) return;
       push({pick, id, head.version});
-      if (heap_.size() >= 2 * depth_) sweep(cohorts);
+      if (heap_.size() >= 2 * std::min(depth_, cohorts.id_count())) sweep(cohorts);
     };
     cursor_ = cohorts.offered().visit_since(cursor_, Room::needed_by(shape), prefetch, enter);
   }

@@ -98,9 +98,11 @@ class Survey {
     const auto oldest =
         std::min_element(entries.begin(), entries.end(),
                          [](const auto& a, const auto& b) { return a->call < b->call; });
+    // On a few nodes, an old tree costs as much to bring up to date as a new one to build.
+    const std::size_t most = std::min(max_trees_, 16 + 4 * slot_count_);
     std::unique_ptr<Entry> entry;
     if (oldest != entries.end() && (*oldest)->call != call_ &&
-        (afresh_ || entries.size() >= max_trees_)) {
+        (afresh_ || entries.size() >= most)) {
       entry = std::move(*oldest);
       entries.erase(oldest);
       entry->tree.reset(network_, depth);
