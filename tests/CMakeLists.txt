@@ -13,6 +13,7 @@ add_executable(accelsched_tests
   cli/replay_test.cpp
   cli/simulate_test.cpp
   cluster/cluster_test.cpp
+  cluster/exceptions_test.cpp
   cluster/overlay_test.cpp
   io/container_requests_test.cpp
   io/files_test.cpp
@@ -29,6 +30,7 @@ add_executable(accelsched_tests
   io/spark_plan_test.cpp
   io/yarn_test.cpp
   placement/batch_test.cpp
+  placement/exceptions_test.cpp
   placement/fgd_test.cpp
   placement/field_cases_test.cpp
   placement/gang_properties_test.cpp
