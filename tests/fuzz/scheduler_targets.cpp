@@ -28,7 +28,8 @@ void restore_cluster(const io::TextFile& file) {
 }
 
 void restore_scheduler(const io::TextFile& file) {
-  const SchedulerOptions options{.levels = {"rack"}, .lending = Lending{}, .defrag = DemandDefrag{}};
+  const SchedulerOptions options{
+      .levels = {"rack"}, .lending = Lending{}, .defrag = DemandDefrag{}};
   io::snapshot_of(io::restore_scheduler(resealed("scheduler", file), options, Fair{}, BestFit{}));
 }
 

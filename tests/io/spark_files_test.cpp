@@ -132,6 +132,17 @@ TEST_CASE("A resources file gives each component its own devices") {
   CHECK_THROWS_WITH(io::parse_spark_resources({"r.json", "{}"}, "spark.worker"), mentions("array"));
 }
 
+TEST_CASE("A resources file that nearly names the component or the GPU is refused") {
+  const auto read = [](const std::string& component, const std::string& kind) {
+    return io::parse_spark_resources(
+        {"r.json", R"([{"addresses":["0"],"id":{"componentName":")" + component +
+                       R"(","resourceName":")" + kind + "\"}}]"},
+        "spark.worker");
+  };
+  CHECK_THROWS_WITH(read("spark.worker", "GPU"), mentions("'GPU' should be spelt 'gpu'"));
+  CHECK_THROWS_WITH(read("Spark.Worker", "gpu"), mentions("should be spelt 'spark.worker'"));
+}
+
 TEST_CASE("fairscheduler.xml gives pools, and a bad value leaves the default") {
   const io::SparkPools read = io::parse_spark_pools({"pools.xml", R"(<allocations>
     <pool name="etl"><schedulingMode>FAIR</schedulingMode><weight> 2 </weight>

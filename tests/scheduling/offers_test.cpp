@@ -151,6 +151,7 @@ TEST_CASE(
   SECTION("it revives at once") {
     master.desk.revive(framework);
     CHECK(master.at(2) == "f cpus:2");
+    CHECK(master.last.next_call == master.offer.expires);  // and not the end of the refusal
   }
 }
 

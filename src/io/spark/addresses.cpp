@@ -67,6 +67,19 @@ std::string text_field(const Json& object, const std::string& name) {
   return text;
 }
 
+/// Spark would take a near miss for another name, and the devices would silently go unused.
+std::string name_field(const Json& object, const std::string& name, std::string_view expected) {
+  const auto letters_of = [](std::string_view text) {
+    std::string letters = lower_case(text);
+    std::erase_if(letters,
+                  [](char letter) { return letter == '.' || letter == '_' || letter == '-'; });
+    return letters;
+  };
+  std::string text = text_field(object, name);
+  if (text == expected || letters_of(text) != letters_of(expected)) return text;
+  throw InvalidInput(shown(text) + " should be spelt " + shown(expected));
+}
+
 void add_devices(const Json& entry, const std::string& kind, std::vector<Device>& devices) {
   for (const Json& address : field(entry, "addresses", Json::value_t::array)) {
     const Device device{kind, address.is_string() ? address.get<std::string>() : address.dump()};
@@ -114,8 +127,8 @@ std::vector<Device> parse_spark_resources(const TextFile& file, std::string_view
   for (std::size_t at = 0; at < json.size(); ++at) {
     try {
       const Json& id = field(json[at], "id", Json::value_t::object);
-      if (text_field(id, "componentName") != component) continue;
-      add_devices(json[at], text_field(id, "resourceName"), devices);
+      if (name_field(id, "componentName", component) != component) continue;
+      add_devices(json[at], name_field(id, "resourceName", gpu_kind), devices);
     } catch (const InvalidInput& error) {
       throw FileError(file.name, "entry " + std::to_string(at + 1) + ": " + error.what());
     }
