@@ -31,7 +31,10 @@ class BasicCluster {
   BasicCluster() = default;
   BasicCluster(const BasicCluster&) = default;
   BasicCluster(BasicCluster&&) noexcept = default;
-  BasicCluster& operator=(const BasicCluster& other) { return *this = BasicCluster{other}; }
+  BasicCluster& operator=(const BasicCluster& other) {
+    if (this != &other) *this = BasicCluster{other};
+    return *this;
+  }
   BasicCluster& operator=(BasicCluster&&) noexcept = default;
   ~BasicCluster() = default;
 

@@ -132,7 +132,7 @@ class Planner {
 
   struct Plan {
     Booking booking;
-    std::uint64_t as_of;  // the slack when it was last planned
+    std::uint64_t as_of = 0;  // the slack when it was last planned
   };
   using Position = std::list<Plan>::iterator;
 

@@ -142,8 +142,8 @@ class Meter {
 
   struct DeviceKind {
     std::string name;
-    std::size_t shares;
-    std::size_t memory;
+    std::size_t shares = 0;
+    std::size_t memory = 0;
   };
 
   Usage usage_of(const ResourceVector& resources, std::size_t count) {

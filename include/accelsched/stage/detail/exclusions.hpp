@@ -66,7 +66,7 @@ class Exclusions {
     const std::string host = books_.executors[id.slot].host();
     if (rules.executors_per_host == 0) return;
     // Executors that have since been replaced count too.
-    convictions_.push_back({host, sentence});
+    convictions_.emplace_back(host, sentence);
     const auto is_here = [&](const auto& each) { return each.first == host; };
     if (std::count_if(convictions_.begin(), convictions_.end(), is_here) >=
         rules.executors_per_host) {

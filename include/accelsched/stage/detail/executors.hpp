@@ -125,7 +125,7 @@ class Executors {
   /// On many executors, the one whose task has just ended is in no cache, and waiting for each of
   /// its parts in turn would cost more than the decision.
   void warm(std::size_t slot, AllocationId held) const {
-    prefetch(&rows_[slot].hardware);
+    __builtin_prefetch(&rows_[slot].hardware);
     prefetch(&cluster_.state_at(slot));
     prefetch(&cluster_.allocation(held));
     prefetch(rows_[slot].hardware);

@@ -303,7 +303,7 @@ class BasicMarket {
   }
 
   RequestMix::Appetite appetite_;
-  std::size_t scalars_;
+  std::size_t scalars_ = 0;
   std::vector<Bid> bids_;
   RoomPrices rooms_;
   RoomPrices::Lanes<std::int64_t> room_supply_{};
