@@ -36,7 +36,7 @@ class Storm {
         is_calm_(weather.is_calm),
         options_(arbitrary_options()),
         order_(arbitrary_order()),
-        scheduler_(options_, order_, Moody{.sulk = sulk()}) {
+        scheduler_(options_, order_, Moody{{}, sulk()}) {
     for (int node = 0; node < 5; ++node) add_node();
     if (is_calm_) return;
     scheduler_.set_queue(

@@ -86,7 +86,8 @@ class Recorder::Log {
   }
 
   void write(const log::Json& line) {
-    const std::string text = (is_line_open_ ? "\n" : "") + log::dump(line) + '\n';
+    std::string text = is_line_open_ ? "\n" : "";
+    text += log::dump(line) + '\n';
     is_line_open_ = true;
     if (!out_.write(text.data(), static_cast<std::streamsize>(text.size())).flush())
       throw Error("the recorder cannot write its log");

@@ -60,8 +60,7 @@ struct Stored<Drains> {
   static void load_all(Loader& from, Drains& drains) {
     from.in(drains.review_at_, drains.is_due_, drains.owed_, drains.owed_as_of_);
     for (std::size_t left = from.in.take_length(); left > 0; --left) {
-      Drains::Entry& entry =
-          drains.entries_.emplace_back(Drains::Entry{.closure = load_closure(from)});
+      Drains::Entry& entry = drains.entries_.emplace_back(Drains::Entry{{}, load_closure(from)});
       from.in(entry.drain, entry.reclaims);
       if (!entry.drain.for_job) from.books.timeline.add(entry.closure);
     }
