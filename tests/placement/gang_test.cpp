@@ -145,6 +145,19 @@ TEST_CASE("Nodes without a rack label are not taken to share a rack") {
   CHECK(rig.place(inside(gang_of(5, one_gpu), "rack")).refusal().is_permanent());
 }
 
+TEST_CASE("Of equal racks a gang takes the first by name, whenever they joined") {
+  GangRig rig{{"rack"}};
+  for (const char* rack : {"d", "b"}) rig.add_nodes({2}, 2, {{"rack", rack}});
+  CHECK(rig.layout(gang_of(2, one_gpu)) == "n1:2");
+
+  for (const char* rack : {"e", "c", "a"}) rig.add_nodes({2}, 2, {{"rack", rack}});
+  CHECK(rig.layout(gang_of(2, one_gpu)) == "n4:2");
+  CHECK(rig.layout(gang_of(8, one_gpu)) == "n4:2 n1:2 n3:2 n0:2");
+
+  for (char last = 'z'; last >= 'a'; --last) rig.add_nodes({2}, 2, {{"rack", {'a', last}}});
+  CHECK(rig.layout(gang_of(6, one_gpu)) == "n4:2 n30:2 n29:2");
+}
+
 TEST_CASE("Workers come in equal numbers on request") {
   GangRig rig;
   rig.add_nodes({8, 5, 4, 3}, 8);

@@ -53,7 +53,10 @@ inline std::vector<Rank> assign_ranks(std::span<const HostSlots> hosts, RankLimi
     if (is_new) merged.push_back({given.host, 0});
     merged[known->second].slots += std::min(given.slots, max_gang_size);
   }
+  std::size_t slots = 0;
+  for (const HostSlots& host : merged) slots += host.slots;
   std::vector<Rank> ranks;
+  ranks.reserve(std::min(slots, limits.most));
   std::vector<std::size_t> cross_sizes;
   std::size_t host_count = 0;
   for (const HostSlots& host : merged) {

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <accelsched/cluster/node.hpp>
+#include <accelsched/detail/hash.hpp>
+#include <accelsched/detail/hash_index.hpp>
 
 namespace accelsched::detail {
 
@@ -23,7 +26,8 @@ class Network {
     std::string name{};
     Id parent = root;
     std::size_t depth = 0;
-    std::vector<Id> children{};  // by name
+    std::vector<Id> children{};  // by name, once settled
+    std::size_t settled = 0;     // how many of them are
   };
 
   explicit Network(std::vector<std::string> levels) : levels_(std::move(levels)) {
@@ -51,7 +55,7 @@ class Network {
     Id domain = root;
     for (const std::string& level : levels_) {
       const auto label = node.labels().find(level);
-      domain = child(domain, label != node.labels().end() ? label->second : std::string{});
+      domain = child(domain, label != node.labels().end() ? label->second : std::string_view{});
     }
     for (const DeviceGroup& group : node.hardware().groups()) {
       const auto at = std::lower_bound(models_.begin(), models_.end(), group.model);
@@ -59,6 +63,25 @@ class Network {
       if (group.kind == gpu_kind && is_new) models_.insert(at, group.model);
     }
     seats_[slot] = {node, domain};
+  }
+
+  /// Puts new domains in their places. Doing so one by one would be quadratic in a wide level.
+  void settle() {
+    const auto by_name = [this](Id a, Id b) { return domains_[a].name < domains_[b].name; };
+    for (const Id id : unsettled_) {
+      std::vector<Id>& children = domains_[id].children;
+      const auto first_new = children.begin() + static_cast<std::ptrdiff_t>(domains_[id].settled);
+      std::stable_sort(first_new, children.end(), by_name);
+      if (children.end() - first_new > few) {
+        std::inplace_merge(children.begin(), first_new, children.end(), by_name);
+      } else {  // a merge would read every name
+        for (auto at = first_new; at != children.end(); ++at) {
+          std::rotate(std::upper_bound(children.begin(), at, *at, by_name), at, at + 1);
+        }
+      }
+      domains_[id].settled = children.size();
+    }
+    unsettled_.clear();
   }
 
   /// Domains and models outlive their nodes. True once most of them must be such leftovers.
@@ -93,26 +116,32 @@ class Network {
   }
 
  private:
+  static constexpr std::ptrdiff_t few = 16;
+
   struct Seat {
     std::optional<Node> node{};
     Id leaf = root;
   };
 
-  Id child(Id parent, const std::string& name) {
-    const std::vector<Id>& known = domains_[parent].children;
-    const auto at = std::partition_point(known.begin(), known.end(),
-                                         [&](Id id) { return domains_[id].name < name; });
-    if (at != known.end() && domains_[*at].name == name) return *at;
-    const auto position = at - known.begin();
+  Id child(Id parent, std::string_view name) {
+    const std::uint64_t hash = Hasher{}.add(std::uint64_t{parent}).add(name).value();
+    const auto is_it = [&](Id id) {
+      return domains_[id].parent == parent && domains_[id].name == name;
+    };
+    if (const auto known = by_name_.find(hash, is_it)) return *known;
     const auto id = static_cast<Id>(domains_.size());
-    domains_.push_back({name, parent, domains_[parent].depth + 1});
-    std::vector<Id>& children = domains_[parent].children;
-    children.insert(children.begin() + position, id);
+    domains_.push_back({std::string(name), parent, domains_[parent].depth + 1});
+    by_name_.insert(id, hash);
+    Domain& above = domains_[parent];
+    if (above.children.size() == above.settled) unsettled_.push_back(parent);
+    above.children.push_back(id);
     return id;
   }
 
   std::vector<std::string> levels_;
   std::vector<Domain> domains_{Domain{}};
+  HashIndex by_name_;
+  std::vector<Id> unsettled_;
   std::vector<Seat> seats_;
   std::vector<std::string> models_;  // in order
 };

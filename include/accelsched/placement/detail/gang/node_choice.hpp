@@ -113,11 +113,15 @@ class NodeChoice {
 
   [[nodiscard]] std::vector<Part> roomiest_first(Id id) const {
     std::vector<Part> parts;
+    parts.reserve(network_[id].children.size());
     for (const Id child : network_[id].children) {
       if (const std::size_t members = worth(child); members > 0) parts.push_back({members, child});
     }
-    std::stable_sort(parts.begin(), parts.end(),
-                     [](const Part& a, const Part& b) { return a.worth > b.worth; });
+    const auto is_roomier = [](const Part& a, const Part& b) { return a.worth > b.worth; };
+    // Thousands of idle hosts are all alike, and sorting them would be most of the call.
+    if (!std::is_sorted(parts.begin(), parts.end(), is_roomier)) {
+      std::stable_sort(parts.begin(), parts.end(), is_roomier);
+    }
     return parts;
   }
 

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include <accelsched/detail/short_list.hpp>
 #include <accelsched/placement/detail/gang/network.hpp>
 
 namespace accelsched::detail {
@@ -35,8 +36,8 @@ class RoomTree {
 
   struct Stock {
     std::size_t room = 0;
-    std::vector<Bucket> buckets{};  // rising, and without zero
-    std::set<Berth> berths{};       // only at the tree's depth
+    ShortList<Bucket, 1> buckets{};  // rising, and without zero
+    std::set<Berth> berths{};        // only at the tree's depth
   };
 
   /// Levels below `depth` are ignored.
@@ -84,7 +85,7 @@ class RoomTree {
   /// Up to `most` of the domain's berths, from that end. Equal ones go by slot.
   [[nodiscard]] std::vector<Berth> gather(const Network& network, Id domain, End end,
                                           std::size_t most) const {
-    std::vector<Bucket> buckets = (*this)[domain].buckets;
+    auto buckets = (*this)[domain].buckets;
     if (end == End::roomiest) std::reverse(buckets.begin(), buckets.end());
     std::vector<Berth> found;
     for (const Bucket& bucket : buckets) {

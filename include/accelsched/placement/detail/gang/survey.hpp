@@ -68,6 +68,7 @@ class Survey {
     Entry& entry = found != entries.end() ? **found : build(entries, request, depth, filtered);
     entry.call = call_;
     entry.cursor = changes_.visit_since(entry.cursor, [&](auto slot) { read(entry, slot); });
+    network_.settle();
     return entry.tree;
   }
 
