@@ -8,4 +8,4 @@ set_target_properties(accelsched_benchmarks PROPERTIES
 target_link_libraries(accelsched_benchmarks PRIVATE accelsched::sim benchmark::benchmark)
 set_source_files_properties(traces.cpp PROPERTIES
   COMPILE_DEFINITIONS ACCELSCHED_DATA_DIR="${ACCELSCHED_DATA_DIR}")
-accelsched_warnings(accelsched_benchmarks)
+accelsched_own_code(accelsched_benchmarks)

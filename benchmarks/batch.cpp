@@ -9,12 +9,12 @@
 namespace accelsched::benchmarks {
 namespace {
 
-constexpr std::size_t nodes = 10'000;
-constexpr std::size_t tasks = 8 * nodes;
+constexpr std::size_t idle_nodes = 10'000;
+constexpr std::size_t batch_size = 8 * idle_nodes;
 
 Cluster idle_cluster() {
   Cluster cluster;
-  for (std::size_t node = 0; node < nodes; ++node) {
+  for (std::size_t node = 0; node < idle_nodes; ++node) {
     cluster.add_node({.name = std::to_string(node), .resources = {cpus(32)}, .devices = gpus(8)});
   }
   return cluster;
@@ -32,16 +32,16 @@ void identical_tasks(benchmark::State& state) {
     Placer single{draft, Chooser{}};
     Plan plan;
     one_by_one += seconds_for([&] {
-      for (std::size_t placed = 0; placed < tasks; ++placed) draft.add(*single.place(task));
+      for (std::size_t placed = 0; placed < batch_size; ++placed) draft.add(*single.place(task));
       plan = draft.plan();
       draft.rollback();
     });
     Placer many{cluster, Chooser{}};
     Batch batch;
-    batched += seconds_for([&] { batch = many.place_many(task, tasks); });
+    batched += seconds_for([&] { batch = many.place_many(task, batch_size); });
     if (batch.plan != plan) state.SkipWithError("the plans differ");
   }
-  state.counters["batch_per_s"] = tasks * static_cast<double>(state.iterations()) / batched;
+  state.counters["batch_per_s"] = batch_size * static_cast<double>(state.iterations()) / batched;
   state.counters["speedup"] = one_by_one / batched;
 }
 

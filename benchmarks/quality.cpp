@@ -8,8 +8,6 @@
 namespace accelsched::benchmarks {
 namespace {
 
-using Trial = bench::Trial<AnyPolicy>;
-
 constexpr std::uint64_t first_seed = 11;
 constexpr std::uint64_t seeds = 3;
 
@@ -19,7 +17,8 @@ double allocated_percent(const char* policy, const sim::Workload& first, const s
                          std::size_t settling) {
   double sum = 0;
   for (std::uint64_t seed = first_seed; seed < first_seed + seeds; ++seed) {
-    Trial run{first, first.nodes.size(), sim::make_policy(policy, first, seed), {.seed = seed}};
+    bench::Trial<AnyPolicy> run{
+        first, first.nodes.size(), sim::make_policy(policy, first, seed), {.seed = seed}};
     run.fill();
     run.churn(2 * run.turnover());
     run.draw_from(then);

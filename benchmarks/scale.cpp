@@ -8,13 +8,13 @@
 namespace accelsched::benchmarks {
 namespace {
 
-using Trial = bench::Trial<DefaultPolicy>;
+using DefaultTrial = bench::Trial<DefaultPolicy>;
 
 /// Long enough to span several epochs on the largest cluster.
 constexpr std::size_t measured_arrivals = 400'000;
 
 bench::Measurement steady_churn(const sim::Workload& workload, std::size_t nodes) {
-  Trial run{workload, nodes, {}, {.load = 0.9}};
+  DefaultTrial run{workload, nodes, {}, {.load = 0.9}};
   run.fill();
   run.churn(2 * run.turnover());
   return run.churn(measured_arrivals);
@@ -41,9 +41,9 @@ void all_different_shapes(benchmark::State& state) {
   constexpr std::size_t shapes_a_round = 5'000;
   constexpr int rounds = 10;
   for ([[maybe_unused]] auto _ : state) {
-    Trial scan{
+    DefaultTrial scan{
         *workload, workload->nodes.size(), {}, {.load = 0.9, .placer = {.search = Search::scan}}};
-    Trial index{*workload, workload->nodes.size(), {}, {.load = 0.9}};
+    DefaultTrial index{*workload, workload->nodes.size(), {}, {.load = 0.9}};
     scan.fill();
     index.fill();
     const double heap_before = heap_bytes().value_or(0);

@@ -9,7 +9,7 @@ function(accelsched_example name expected)
   cmake_parse_arguments(PARSE_ARGV 2 given "" ARGUMENT "")
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE accelsched::core ${given_UNPARSED_ARGUMENTS})
-  accelsched_warnings(example_${name})
+  accelsched_own_code(example_${name})
   accelsched_expect(${name} "${expected}" $<TARGET_FILE:example_${name}> "${given_ARGUMENT}")
 endfunction()
 
@@ -33,7 +33,7 @@ add_executable(example_c_host c_host.c)
 target_link_libraries(example_c_host PRIVATE accelsched::c)
 target_compile_options(example_c_host PRIVATE -Wall -Wextra -Wpedantic)
 # So that it gets whatever run-time libraries the C++ flags call for, such as a sanitizer's.
-set_target_properties(example_c_host PROPERTIES LINKER_LANGUAGE CXX)
+set_target_properties(example_c_host PROPERTIES LINKER_LANGUAGE CXX UNITY_BUILD OFF)
 accelsched_expect(c_host "waits: room for 3 of 4.* by 60 s\n.*rank 3: b, GPU 1\n$"
   $<TARGET_FILE:example_c_host> "")
 
@@ -57,6 +57,6 @@ add_executable(stage_scheduler_side spark/bench/stage_scheduler_side.cpp)
 set_target_properties(stage_scheduler_side PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_link_libraries(stage_scheduler_side PRIVATE accelsched::core)
-accelsched_warnings(stage_scheduler_side)
+accelsched_own_code(stage_scheduler_side)
 add_custom_target(accelsched_spark_parts)
 add_dependencies(accelsched_spark_parts accelsched_c accelsched_cli stage_scheduler_side)

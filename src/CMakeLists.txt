@@ -7,7 +7,7 @@ function(accelsched_part name)
   if(NOT PROJECT_IS_TOP_LEVEL AND NOT ACCELSCHED_INSTALL)
     set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
-  accelsched_warnings(${target})
+  accelsched_own_code(${target})
   set(exported ${exported} ${target} PARENT_SCOPE)
 endfunction()
 
@@ -107,7 +107,7 @@ if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)
   set_target_properties(accelsched_cli PROPERTIES
-    OUTPUT_NAME accelsched RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    UNITY_BUILD ON OUTPUT_NAME accelsched RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_compile_definitions(accelsched_cli PRIVATE ACCELSCHED_VERSION="${PROJECT_VERSION}")
   target_link_libraries(accelsched_cli PRIVATE
     accelsched::probe accelsched::sim CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)

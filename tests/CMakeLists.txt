@@ -46,12 +46,31 @@ add_executable(accelsched_tests
   probe/refresh_test.cpp
   resource/quantity_test.cpp
   resource/request_test.cpp
-  scheduling/all.cpp
+  scheduling/backfill_test.cpp
+  scheduling/drains_test.cpp
+  scheduling/events_test.cpp
+  scheduling/exceptions_test.cpp
+  scheduling/lending_test.cpp
+  scheduling/offers_test.cpp
+  scheduling/preemption_test.cpp
+  scheduling/queues_test.cpp
+  scheduling/quota_test.cpp
+  scheduling/recorder_test.cpp
+  scheduling/restart_test.cpp
+  scheduling/storm_test.cpp
   sim/conformance_test.cpp
   sim/pack_test.cpp
   sim/playback_test.cpp
   stage/profile_test.cpp
-  stage/scheduler/all.cpp
+  stage/scheduler/allocation_test.cpp
+  stage/scheduler/barrier_test.cpp
+  stage/scheduler/exceptions_test.cpp
+  stage/scheduler/failure_test.cpp
+  stage/scheduler/graph_test.cpp
+  stage/scheduler/launch_test.cpp
+  stage/scheduler/link_test.cpp
+  stage/scheduler/locality_test.cpp
+  stage/scheduler/properties_test.cpp
   stage/slots_test.cpp
   support/arbitrary.cpp
   support/failing_memory.cpp
@@ -68,7 +87,8 @@ target_compile_definitions(accelsched_tests PRIVATE
   ACCELSCHED_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 # The tests spend far longer compiling than running.
 target_compile_options(accelsched_tests PRIVATE -O0)
-accelsched_warnings(accelsched_tests)
+set_target_properties(accelsched_tests PROPERTIES UNITY_BUILD ON)
+accelsched_own_code(accelsched_tests)
 add_dependencies(accelsched_tests accelsched_cli accelsched_nvml_stub)
 
 set(stub_dir ${CMAKE_CURRENT_BINARY_DIR}/nvml-stub)
@@ -95,7 +115,7 @@ set_tests_properties("The test cases can be listed" PROPERTIES PASS_REGULAR_EXPR
 add_executable(accelsched_steady_path_test placement/steady_path_test.cpp)
 target_link_libraries(accelsched_steady_path_test PRIVATE accelsched::core)
 target_compile_options(accelsched_steady_path_test PRIVATE -O0)
-accelsched_warnings(accelsched_steady_path_test)
+accelsched_own_code(accelsched_steady_path_test)
 add_test(NAME "The steady path allocates nothing" COMMAND accelsched_steady_path_test)
 
 add_test(NAME "The C library exports its own functions alone" COMMAND ${CMAKE_COMMAND}

@@ -3,7 +3,7 @@
 namespace accelsched::c_api {
 namespace {
 
-accelsched_stages_options default_options() {
+accelsched_stages_options default_stage_options() {
   const StageSchedulerOptions usual;
   const DynamicAllocation dynamic;
   accelsched_stages_options options{};
@@ -110,7 +110,7 @@ class LaunchWriter {
 }  // namespace
 
 StageParts stage_parts_of(const accelsched_stages_options* options) {
-  const auto given = sized_or(options, "the options", default_options());
+  const auto given = sized_or(options, "the options", default_stage_options());
   const auto count = [](std::int64_t value) {
     return narrow<std::uint32_t>(value, "a count in the options");
   };
@@ -244,5 +244,5 @@ const accelsched_exclusions* result_of(const std::vector<Exclusion>& exclusions)
 }  // namespace accelsched::c_api
 
 void accelsched_stages_options_init(accelsched_stages_options* options, size_t size) {
-  accelsched::c_api::write_defaults(options, size, accelsched::c_api::default_options());
+  accelsched::c_api::write_defaults(options, size, accelsched::c_api::default_stage_options());
 }

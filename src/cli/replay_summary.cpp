@@ -8,7 +8,6 @@ namespace accelsched::cli {
 namespace {
 
 namespace log = io::log;
-using log::Json;
 using log::scalar;
 
 std::string seconds(Time time) { return detail::in_seconds(time.time_since_epoch()) + " s"; }
@@ -70,30 +69,30 @@ std::string answer_text(const sim::Playback::Answer& answer, Time time) {
   return log::printable(text + (answer.wait ? ": " + to_string(*answer.wait) : "")) + ".\n";
 }
 
-Json word(std::string_view text) { return scalar(std::string(text)); }
+log::Json word(std::string_view text) { return scalar(std::string(text)); }
 
 template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? scalar(*value) : Json{};
+log::Json scalar_or_null(const std::optional<Value>& value) {
+  return value ? scalar(*value) : log::Json{};
 }
 
-Json object(std::initializer_list<std::pair<std::string_view, Json>> fields) {
-  Json json{Json::Kind::object};
+log::Json object(std::initializer_list<std::pair<std::string_view, log::Json>> fields) {
+  log::Json json{log::Json::Kind::object};
   for (const auto& [key, value] : fields) json.add(key, value);
   return json;
 }
 
-Json answer_json(const sim::Playback::Answer& answer) {
+log::Json answer_json(const sim::Playback::Answer& answer) {
   constexpr std::array reasons{"never",     "unavailable", "not_before",  "quota",
                                "resources", "reservation", "making_room", "turn"};
   const std::optional<Wait>& wait = answer.wait;
   return object(
       {{"job", scalar(answer.job)},
        {"state", word(log::word_for(answer.state))},
-       {"reason", wait ? word(reasons.at(static_cast<std::size_t>(wait->reason))) : Json{}},
-       {"message", wait ? scalar(to_string(*wait)) : Json{}},
-       {"behind", or_null(answer.behind)},
-       {"estimated_start", wait ? or_null(wait->estimated_start) : Json{}}});
+       {"reason", wait ? word(reasons.at(static_cast<std::size_t>(wait->reason))) : log::Json{}},
+       {"message", wait ? scalar(to_string(*wait)) : log::Json{}},
+       {"behind", scalar_or_null(answer.behind)},
+       {"estimated_start", wait ? scalar_or_null(wait->estimated_start) : log::Json{}}});
 }
 
 }  // namespace
@@ -126,9 +125,10 @@ std::string playback_text(const std::vector<std::string>& steps, const sim::Play
 }
 
 std::string step_json(const sim::PlaybackStep& step) {
-  Json json = object({{"at", scalar(step.time)}, {"line", scalar(step.line)}});
+  log::Json json = object({{"at", scalar(step.time)}, {"line", scalar(step.line)}});
   if (step.decision) {
-    for (Json& part : log::to_json(*step.decision).parts) json.parts.push_back(std::move(part));
+    for (log::Json& part : log::to_json(*step.decision).parts)
+      json.parts.push_back(std::move(part));
   } else {
     json.add("kind", word(step.kind));
     step.job ? json.add("job", scalar(*step.job)) : json.add("message", scalar(step.message));
@@ -138,25 +138,26 @@ std::string step_json(const sim::PlaybackStep& step) {
 
 std::string playback_json(const std::vector<std::string>& steps, const sim::Playback& playback) {
   const SchedulerCounters& jobs = playback.counters;
-  Json difference;
+  log::Json difference;
   if (const auto& first = playback.difference) {
     difference = object({{"line", scalar(first->line)},
                          {"recorded", log::parse_json(first->recorded)},
                          {"replayed", log::parse_json(first->replayed)}});
   }
-  Json cut_short{Json::Kind::list};
+  log::Json cut_short{log::Json::Kind::list};
   for (const std::size_t line : playback.cut_short) cut_short.parts.push_back(scalar(line));
-  const Json summary = object({{"at", scalar(playback.time)},
-                               {"jobs", object({{"waiting", scalar(jobs.waiting)},
-                                                {"running", scalar(jobs.running)},
-                                                {"finished", scalar(jobs.finished)},
-                                                {"abandoned", scalar(jobs.abandoned)}})},
-                               {"matched", scalar(playback.matched)},
-                               {"difference", difference},
-                               {"cut_short", cut_short},
-                               {"why", playback.why ? answer_json(*playback.why) : Json{}}});
+  const log::Json summary =
+      object({{"at", scalar(playback.time)},
+              {"jobs", object({{"waiting", scalar(jobs.waiting)},
+                               {"running", scalar(jobs.running)},
+                               {"finished", scalar(jobs.finished)},
+                               {"abandoned", scalar(jobs.abandoned)}})},
+              {"matched", scalar(playback.matched)},
+              {"difference", difference},
+              {"cut_short", cut_short},
+              {"why", playback.why ? answer_json(*playback.why) : log::Json{}}});
   std::string text = "{\n";
-  for (const Json& part : summary.parts)
+  for (const log::Json& part : summary.parts)
     text += fmt::format("  \"{}\": {},\n", part.key, dump(part));
   if (steps.empty()) return text + "  \"steps\": []\n}\n";
   return text + fmt::format("  \"steps\": [\n    {}\n  ]\n}}\n", fmt::join(steps, ",\n    "));

@@ -107,9 +107,10 @@ const std::string& Table::text(Column column) const {
 }
 
 std::string_view Table::optional_text(Column column) const {
-  constexpr std::array<std::string_view, 7> blanks{"nan", "na", "n/a", "#n/a", "null", "none", "_"};
+  constexpr std::array<std::string_view, 7> no_value{"nan",  "na",   "n/a", "#n/a",
+                                                     "null", "none", "_"};
   const std::string& text = cell(column);
-  if (std::find(blanks.begin(), blanks.end(), column_name(text)) != blanks.end()) return {};
+  if (std::find(no_value.begin(), no_value.end(), column_name(text)) != no_value.end()) return {};
   return text;
 }
 

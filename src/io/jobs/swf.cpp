@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t max_line_size = 4096;
 
-enum Field : std::size_t {
+enum SwfField : std::size_t {
   number = 0,
   submit = 1,
   run_time = 3,
@@ -29,8 +29,8 @@ enum Field : std::size_t {
   field_count = 18,
 };
 
-Field queue_field(const TextFile& file, const JobLogOptions& options) {
-  constexpr std::array<std::pair<std::string_view, Field>, 4> known{
+SwfField queue_field(const TextFile& file, const JobLogOptions& options) {
+  constexpr std::array<std::pair<std::string_view, SwfField>, 4> known{
       {{"queue", queue}, {"user", user}, {"group", group}, {"partition", partition}}};
   if (options.columns.empty()) return queue;
   for (const auto& [name, field] : known) {
@@ -41,7 +41,7 @@ Field queue_field(const TextFile& file, const JobLogOptions& options) {
                   "is SWF, where only the queue can be chosen: user, group, queue or partition");
 }
 
-std::optional<LoggedJob> job_in(std::string_view line, Field queue_by) {
+std::optional<LoggedJob> job_in(std::string_view line, SwfField queue_by) {
   if (line.size() > max_line_size) throw InvalidInput("the line is longer than 4,096 bytes");
   const std::vector<std::string_view> words = words_of(line);
   if (words.size() != field_count)
@@ -49,7 +49,7 @@ std::optional<LoggedJob> job_in(std::string_view line, Field queue_by) {
   std::array<double, field_count> values{};
   std::transform(words.begin(), words.end(), values.begin(),
                  [](auto word) { return read_number(word, {}); });
-  const Field size = values[processors_asked] > 0 ? processors_asked : processors_given;
+  const SwfField size = values[processors_asked] > 0 ? processors_asked : processors_given;
   const bool is_piece = values[status] >= 2 && values[status] <= 4;
   if (is_piece || values[run_time] < 0 || values[size] <= 0) return std::nullopt;
 
@@ -79,7 +79,7 @@ bool is_swf(const TextFile& file) {
 }
 
 JobLog parse_swf(const TextFile& file, const JobLogOptions& options) {
-  const Field queue_by = queue_field(file, options);
+  const SwfField queue_by = queue_field(file, options);
   expect_few_enough_lines(file);
   JobLog log;
   std::string_view rest = file.text;

@@ -86,7 +86,7 @@ struct Field {
   void (*read)(Gpu&, std::string_view);
 };
 
-constexpr std::array<Field, 13> fields{{
+constexpr std::array<Field, 13> known_fields{{
     {"index", [](Gpu& gpu, auto cell) { gpu.index = number_in(cell); }},
     {"uuid", [](Gpu& gpu, auto cell) { gpu.uuid = uuid_in(cell); }},
     {"name", [](Gpu& gpu, auto cell) { gpu.model = text_in(cell); }},
@@ -114,9 +114,9 @@ constexpr std::array<Field, 13> fields{{
 }};
 
 const Field* find_field(std::string_view name) {
-  const auto* found = std::find_if(fields.begin(), fields.end(),
+  const auto* found = std::find_if(known_fields.begin(), known_fields.end(),
                                    [&](const Field& field) { return field.name == name; });
-  return found != fields.end() ? found : nullptr;
+  return found != known_fields.end() ? found : nullptr;
 }
 
 std::string letters_of(std::string_view name) {
@@ -166,7 +166,7 @@ std::optional<std::string_view> GpuFields::named(std::string_view heading) {
   if (wanted == "gpuname") return "name";
   if (wanted == "gpuuuid") return "uuid";
   if (wanted == "gpubusid") return "pci.bus_id";
-  for (const Field& field : fields) {
+  for (const Field& field : known_fields) {
     if (letters_of(field.name) == wanted) return field.name;
   }
   for (const std::string_view name : {cluster_field, clique_field}) {

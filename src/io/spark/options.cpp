@@ -8,7 +8,7 @@ namespace {
 
 constexpr Duration millisecond{1};
 constexpr Duration second = std::chrono::seconds{1};
-const std::string dynamic = "spark.dynamicAllocation.";
+const std::string dynamic_prefix = "spark.dynamicAllocation.";
 
 /// Spark's way to say "never" is the largest number that a key can hold.
 std::optional<Duration> unless_endless(std::optional<Duration> timeout) {
@@ -16,14 +16,16 @@ std::optional<Duration> unless_endless(std::optional<Duration> timeout) {
 }
 
 void read_counts(const Settings& settings, DynamicAllocation& allocation) {
-  const auto most = settings.whole(dynamic + "maxExecutors", 1);
+  const auto most = settings.whole(dynamic_prefix + "maxExecutors", 1);
   if (most) allocation.max_executors_per_profile = *most;
-  allocation.min_executors = settings.whole(dynamic + "minExecutors").value_or(0);
-  for (const std::string& key : {dynamic + "minExecutors", dynamic + "initialExecutors",
-                                 std::string("spark.executor.instances")}) {
+  allocation.min_executors = settings.whole(dynamic_prefix + "minExecutors").value_or(0);
+  for (const std::string& key :
+       {dynamic_prefix + "minExecutors", dynamic_prefix + "initialExecutors",
+        std::string("spark.executor.instances")}) {
     const std::size_t count = settings.whole(key).value_or(0);
     if (count > allocation.max_executors_per_profile) {
-      settings.fail(key, "is above " + dynamic + "maxExecutors, which is " + std::to_string(*most));
+      settings.fail(
+          key, "is above " + dynamic_prefix + "maxExecutors, which is " + std::to_string(*most));
     }
     allocation.initial_executors = std::max(allocation.initial_executors, count);
   }
@@ -33,7 +35,7 @@ void read_counts(const Settings& settings, DynamicAllocation& allocation) {
 bool has_shuffle_service(const Settings& settings) {
   const auto is_on = [&](const std::string& key) { return settings.flag(key).value_or(false); };
   if (is_on("spark.shuffle.service.enabled")) return true;
-  return !settings.flag(dynamic + "shuffleTracking.enabled").value_or(true) &&
+  return !settings.flag(dynamic_prefix + "shuffleTracking.enabled").value_or(true) &&
          (settings.has("spark.shuffle.sort.io.plugin.class") ||
           (is_on("spark.decommission.enabled") &&
            is_on("spark.storage.decommission.shuffleBlocks.enabled")));
@@ -41,34 +43,34 @@ bool has_shuffle_service(const Settings& settings) {
 
 void read_timeouts(const Settings& settings, DynamicAllocation& allocation) {
   const auto backlog = [&](const std::string& name, Duration otherwise) {
-    const Duration timeout = settings.time(dynamic + name, second).value_or(otherwise);
-    if (timeout < second) settings.fail(dynamic + name, "must be at least 1s");
+    const Duration timeout = settings.time(dynamic_prefix + name, second).value_or(otherwise);
+    if (timeout < second) settings.fail(dynamic_prefix + name, "must be at least 1s");
     return timeout;
   };
   allocation.backlog_timeout = backlog("schedulerBacklogTimeout", second);
   allocation.sustained_backlog_timeout =
       backlog("sustainedSchedulerBacklogTimeout", allocation.backlog_timeout);
-  allocation.idle_timeout =
-      unless_endless(settings.time(dynamic + "executorIdleTimeout", second).value_or(60 * second));
+  allocation.idle_timeout = unless_endless(
+      settings.time(dynamic_prefix + "executorIdleTimeout", second).value_or(60 * second));
   allocation.cached_timeout =
-      unless_endless(settings.time(dynamic + "cachedExecutorIdleTimeout", second));
+      unless_endless(settings.time(dynamic_prefix + "cachedExecutorIdleTimeout", second));
 
   if (has_shuffle_service(settings)) return;
-  const std::string tracking = dynamic + "shuffleTracking.enabled";
+  const std::string tracking = dynamic_prefix + "shuffleTracking.enabled";
   if (!settings.flag(tracking).value_or(true)) {
     settings.fail(tracking,
                   "dynamic allocation would lose shuffle output; set this or "
                   "spark.shuffle.service.enabled to true");
   }
   allocation.shuffle_timeout =
-      unless_endless(settings.time(dynamic + "shuffleTracking.timeout", millisecond));
+      unless_endless(settings.time(dynamic_prefix + "shuffleTracking.timeout", millisecond));
 }
 
 DynamicAllocation dynamic_allocation_of(const Settings& settings) {
   DynamicAllocation allocation{.ramp = Ramp::doubling};
   read_counts(settings, allocation);
   read_timeouts(settings, allocation);
-  const std::string key = dynamic + "executorAllocationRatio";
+  const std::string key = dynamic_prefix + "executorAllocationRatio";
   const double ratio = settings.real(key).value_or(1);
   if (ratio < 1e-9 || ratio > 1) settings.fail(key, "must be above 0 and at most 1");
   allocation.ratio = ratio;
@@ -76,7 +78,8 @@ DynamicAllocation dynamic_allocation_of(const Settings& settings) {
 }
 
 Supply supply_of(const Settings& settings, const Application& application) {
-  if (settings.flag(dynamic + "enabled").value_or(false)) return dynamic_allocation_of(settings);
+  if (settings.flag(dynamic_prefix + "enabled").value_or(false))
+    return dynamic_allocation_of(settings);
   const auto instances = settings.whole("spark.executor.instances");
   if (application.master == SparkMaster::yarn || application.master == SparkMaster::kubernetes) {
     return UpfrontAllocation{instances.value_or(2)};
