@@ -1,6 +1,7 @@
 find_package(benchmark CONFIG REQUIRED)
 
-add_executable(accelsched_benchmarks
+# Built only by name: optimising it takes minutes, which a run of the tests should not pay.
+add_executable(accelsched_benchmarks EXCLUDE_FROM_ALL
   batch.cpp fill.cpp gangs.cpp main.cpp memory.cpp quality.cpp replay.cpp scale.cpp scheduler.cpp
   soak.cpp stages.cpp traces.cpp)
 set_target_properties(accelsched_benchmarks PROPERTIES
