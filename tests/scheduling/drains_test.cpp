@@ -155,6 +155,24 @@ TEST_CASE("Periodic draining takes the node that loses the least, and skips a wh
   }
 }
 
+TEST_CASE("A node is not drained from under a job that has preempted for it") {
+  const auto drain_from_10s = [](DefragView& view) {
+    DefragPlan plan{.review_at = view.now() + 10s};
+    if (view.now() >= Time{10s}) plan.drains.push_back({.nodes = {view.cluster().id_at(0)}});
+    return plan;
+  };
+  Host host{{.preemption = {.for_priority = true}, .grace = 30s, .defrag = drain_from_10s},
+            ByPriority{}};
+  host.add_nodes(1, 4);
+  host.submit("stays", gpu_task(2), Host::forever, {.preemptible = false});
+  host.submit("victim", gpu_task(2));
+  host.run_until(1);
+  host.submit("urgent", gpu_task(2), Host::forever, {.priority = 9});
+  host.run_until(100);
+  CHECK(host.start_of("urgent") == 31);
+  CHECK(host.scheduler.drains().size() == 1);
+}
+
 TEST_CASE("A job that outlasts the draining rate is stopped only so often") {
   Host host{with(PeriodicDefrag{})};
   host.add_nodes(1, 2);

@@ -132,7 +132,7 @@ class Drains {
       with_it.insert(drain.nodes.begin(), drain.nodes.end());
       const auto is_repeat = [&](const Drain& other) { return is_same(other, drain); };
       if (with_it.size() > books_.options.disruption.max_draining_nodes ||
-          std::any_of(kept.begin(), kept.end(), is_repeat))
+          std::any_of(kept.begin(), kept.end(), is_repeat) || shuts_out_a_preemptor(drain))
         continue;
       nodes = std::move(with_it);
       rooms.add({{}, books_.now(), never, loads_in(drain)});
@@ -142,6 +142,17 @@ class Drains {
     std::optional<double> left = allowance();
     for (Drain& drain : resolved.plan.drains) settle_victims(drain, left, rooms, resolved.landings);
     return resolved;
+  }
+
+  /// Its victims would have been stopped for nothing.
+  [[nodiscard]] bool shuts_out_a_preemptor(const Drain& drain) const {
+    const auto is_shut_out = [&](const Ticket& holder) {
+      const Hold& hold = *holder.job->hold;
+      const auto is_held = [&](NodeId node) { return hold.booking.loads.contains(node.slot); };
+      return !hold.is_drain && std::any_of(drain.nodes.begin(), drain.nodes.end(), is_held);
+    };
+    return !drain.for_job &&
+           std::any_of(lines_.holders().begin(), lines_.holders().end(), is_shut_out);
   }
 
   /// Checks a policy's drain, and fills in its nodes.
