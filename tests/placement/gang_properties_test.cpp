@@ -219,6 +219,30 @@ TEST_CASE("Identical members are packed on as few nodes as brute force needs") {
   }
 }
 
+TEST_CASE("A placer that catches up as nodes move decides as a new one does") {
+  std::size_t placed = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    sim::Random random{seed};
+    GangRig rig{{"rack"}};
+    GangPlacer eager{rig.cluster, {.levels = {"rack"}}};
+    add_arbitrary_nodes(rig.cluster, random);
+    for (int round = 0; round < 10; ++round) {
+      const NodeId node = rig.cluster.id_at(random.below(rig.cluster.slot_count()));
+      NodeSpec moved = rig.cluster.node(node).spec();
+      moved.labels["rack"] = std::to_string(random.below(4));
+      REQUIRE_FALSE(rig.cluster.resize_node(node, moved));
+      eager.catch_up();
+      if (random.below(2) == 0) continue;
+      const Gang gang = arbitrary_gang(random, 1);
+      const auto members = eager.try_place(gang);
+      REQUIRE(members == GangPlacer{rig.cluster, {.levels = {"rack"}}}.try_place(gang));
+      if (members) ++placed;
+    }
+  }
+  CHECK(placed > 50);
+}
+
 TEST_CASE("Gangs that come, lose members and go stay sound, and the index follows the scan") {
   std::size_t repairs = 0;
   for (std::uint64_t seed = 0; seed < 60; ++seed) {

@@ -78,6 +78,15 @@ class GangPlacer {
     return guarded([&] { return open(gang, running, options).find(); });
   }
 
+  /// Reads the network labels of new nodes now, so that the next gang need not wait for that.
+  void catch_up() {
+    if (!indexed_) return;
+    guarded([&] {
+      follow_view();
+      survey_.catch_up();
+    });
+  }
+
   /// As `Placer::node_changed`.
   void node_changed(std::size_t slot) { survey_.node_changed(slot); }
 
@@ -93,10 +102,14 @@ class GangPlacer {
     }
   }
 
-  detail::GangSearch open(const Gang& gang, std::span<const Member> running, GangOptions options) {
+  void follow_view() {
     if constexpr (ReportsChanges<View>) {
       cursor_ = view_.visit_changes(cursor_, [this](std::size_t slot) { node_changed(slot); });
     }
+  }
+
+  detail::GangSearch open(const Gang& gang, std::span<const Member> running, GangOptions options) {
+    follow_view();
     const std::uint64_t epoch = terrain_.has_filter() ? hooks::epoch(filter_) : 0;
     if (std::exchange(epoch_, epoch) != epoch) survey_.forget_rooms();
     survey_.open(options.within, !indexed_);

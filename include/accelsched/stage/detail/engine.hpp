@@ -25,6 +25,7 @@ struct Engine {
   Shortages shortages{books, exclusions, progress};
 
   StageDecisions decide() {
+    books.works.meet_newcomers();
     exclusions.keep_time();
     // A call that threw has left its launches, and their tasks may have been stopped since.
     const bool has_leftovers = !books.decisions.launches.empty();

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -104,6 +104,7 @@ class Executors {
     }
     withhold(id, parts_not_granted(hardware, fleet));
     note_resize(id.slot);
+    fleet.has_newcomers = true;
     return id;
   }
 
@@ -265,7 +266,7 @@ class Executors {
 
   Cluster cluster_;
   std::vector<Executor> rows_;
-  std::array<std::map<std::string, Slots>, named_levels> by_name_;
+  std::array<std::unordered_map<std::string, Slots>, named_levels> by_name_;
   Slots nobody_;
   std::uint64_t version_ = 0;
 };

@@ -26,6 +26,8 @@ struct Fleet {
   std::size_t missing = 0;
   /// More will be asked for in time.
   bool is_ramping = false;
+  /// Some have come since the last `decide`.
+  bool has_newcomers = false;
 
   /// The stage for which some of them are being kept, if any.
   StageRun* gatherer = nullptr;

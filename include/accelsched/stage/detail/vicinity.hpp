@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -113,7 +113,7 @@ class Vicinity {
   using Bucket = std::pair<const std::string, Wishers>;
 
   struct Level {
-    std::map<std::string, Wishers> buckets{};
+    std::unordered_map<std::string, Wishers> buckets{};
     /// Every bucket with a queued task and a usable executor is among these.
     std::vector<Bucket*> hopeful{};
     /// Every executor with room for a task that wants it is among these.

@@ -125,6 +125,14 @@ class Works {
     return work;
   }
 
+  /// Files new executors by rack and host, which would otherwise hold up the first barrier stage.
+  void meet_newcomers() {
+    for (Fleet& fleet : fleets_.all()) {
+      if (!std::exchange(fleet.has_newcomers, false)) continue;
+      reaches_[fleet.index() * reaches_per_fleet()].gang_placer().catch_up();
+    }
+  }
+
   void let_go(Work& work) {
     if (--work.stages == 0) all_.remove_if([&](const Work& each) { return &each == &work; });
   }

@@ -49,6 +49,12 @@ class Survey {
     noted_until_ = changes_.visit_since(noted_until_, note);
   }
 
+  /// Between calls: brings the network up to date.
+  void catch_up() {
+    open(nullptr, false);
+    network_.settle();
+  }
+
   /// The node in the slot, now known to the network; or null.
   const Node* noted(std::size_t slot) {
     const Node* node = slot < slot_count_ ? terrain_.node_at(slot) : nullptr;
