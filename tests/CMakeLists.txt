@@ -68,6 +68,7 @@ add_executable(accelsched_tests
   stage/scheduler/failure_test.cpp
   stage/scheduler/graph_test.cpp
   stage/scheduler/launch_test.cpp
+  stage/scheduler/link_faults_test.cpp
   stage/scheduler/link_test.cpp
   stage/scheduler/locality_test.cpp
   stage/scheduler/properties_test.cpp

@@ -55,8 +55,12 @@ class ChangeLog {
   }
 
   [[nodiscard]] Cursor now() const { return now_; }
-  /// For a table that carries on from a stored one.
-  void skip_to(Cursor now) { now_ = std::max(now_, now); }
+  /// For a table that carries on from a stored one. A reader of that one who was behind is told
+  /// that every row has changed.
+  void skip_to(Cursor now) {
+    now_ = std::max(now_, now);
+    for (auto row = newest_; row != none; row = links_[row].older) links_[row].changed = now_;
+  }
 
   /// The row untouched for longest. The log must not be empty.
   [[nodiscard]] std::uint32_t oldest() const { return oldest_; }

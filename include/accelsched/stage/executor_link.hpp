@@ -1,24 +1,27 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <accelsched/scheduling/scheduler.hpp>
+#include <accelsched/stage/detail/orders.hpp>
 #include <accelsched/stage/stage_scheduler.hpp>
 
 namespace accelsched {
 
 /// Gets an application's executors from a `Scheduler`, which other applications may share:
 ///
-///     link.pass_up(now, application.decide(now));
-///     link.pass_down(now, scheduler.decide(now));
+///     do {
+///       link.pass_up(now, application.decide(now));
+///       link.pass_down(now, scheduler.decide(now));
+///     } while (!link.is_settled());
 ///
-/// Each executor is a job, and those that a barrier stage needs together are one gang. Both
-/// schedulers must outlive the link.
+/// Each executor is a job, and those that a barrier stage needs together are one gang. An executor
+/// that ends in either scheduler, by whoever's doing, is ended in the other. Both must outlive the
+/// link.
 class ExecutorLink {
  public:
   /// An executor that the host is to start. The application counts on it already.
@@ -29,11 +32,10 @@ class ExecutorLink {
 
   /// `terms` are for every executor. One that is stopped is not requeued, but asked for afresh.
   ExecutorLink(Scheduler& scheduler, StageScheduler& application, JobTerms terms = {})
-      : scheduler_(&scheduler), application_(&application), terms_(std::move(terms)) {
-    if (!terms_.key.empty()) throw InvalidInput("executors cannot share a job key");
-    terms_.on_failure = OnFailure::carry_on;
-    terms_.max_retries = UINT32_MAX;
-  }
+      : scheduler_(&scheduler),
+        application_(&application),
+        terms_(std::move(terms)),
+        orders_(scheduler, terms_) {}
 
   /// Asks for the application's driver, under the same terms. The job is the caller's to finish.
   JobId submit_driver(Time now) {
@@ -42,103 +44,89 @@ class ExecutorLink {
 
   /// Tells the scheduler what the application gives back and asks for.
   void pass_up(Time now, const StageDecisions& decisions) {
-    for (const ExecutorShrink& shrink : decisions.shrinks) trim(now, shrink);
-    for (const ExecutorRelease& release : decisions.releases) {
-      if (const auto allocation = allocations_.extract(release.executor)) {
-        executors_.erase(allocation.mapped());
-        scheduler_->member_finished(now, allocation.mapped());
-      }
+    is_settled_ = true;
+    for (const ExecutorDemand& demand : decisions.demands) orders_.note(demand);
+    for (const ExecutorShrink& shrink : decisions.shrinks) {
+      const auto lease = leases_.find(shrink.executor);
+      if (lease != leases_.end()) lease->second.owed = shrink;
     }
-    for (const ExecutorDemand& demand : decisions.demands) ask(now, demand);
+    reconcile(now);
+    for (const ExecutorShrink& shrink : decisions.shrinks) review(now, shrink.executor);
+    orders_.place(now, [&](FleetId fleet) { return application_->has_ordinary_backlog(fleet); });
   }
 
   /// Tells the application what it has gained and lost, and skips what concerns others. An executor
   /// that is asked back takes no new task.
   std::vector<Grant> pass_down(Time now, const Decisions& decisions) {
-    for (const Stop& stop : decisions.stops) lose(now, stop);
+    reconcile(now);
     std::vector<Grant> grants;
-    for (const Start& start : decisions.starts) welcome(now, start, grants);
+    for (const Start& start : decisions.starts) {
+      if (orders_.has(start.run.job)) welcome(now, start, grants);
+    }
     for (const Reclaim& reclaim : decisions.reclaims) {
       for (const AllocationId allocation : reclaim.allocations) {
         const auto found = executors_.find(allocation);
-        if (found != executors_.end()) draining_.emplace(reclaim.id, found->second);
+        if (found == executors_.end()) continue;
+        draining_.emplace(reclaim.id, found->second);
+        is_settled_ = false;
       }
     }
     update_drains(now);
     return grants;
   }
 
+  /// False if the last round has given either scheduler something new to decide on.
+  [[nodiscard]] bool is_settled() const { return is_settled_; }
+
   /// Gives everything back, when the application is over.
   void close(Time now) {
-    for (const auto& [job, request] : std::exchange(asked_, {})) scheduler_->cancel(now, job);
-    for (const auto& [allocation, executor] : std::exchange(executors_, {})) {
-      scheduler_->member_finished(now, allocation);
-      application_->lose_executor(now, executor);
-    }
-    allocations_.clear();
+    orders_.withdraw_all(now);
+    while (!leases_.empty()) end(now, leases_.begin());
     draining_.clear();
-    waiting_.clear();
   }
 
  private:
-  /// A fleet's jobs that have yet to start.
-  struct Waiting {
-    ResourceVector overhead{};
-    JobId gang{};
-    std::size_t gang_size = 0;
-    /// The newest last.
-    std::deque<JobId> singles{};
+  struct Lease {
+    AllocationId allocation{};
+    RunId run{};
+    std::size_t node_slot = 0;
+    /// A shrink that the scheduler has yet to take. It cannot while the slack is on loan.
+    std::optional<ExecutorShrink> owed{};
   };
-
-  void ask(Time now, const ExecutorDemand& demand) {
-    Waiting& waiting = waiting_[demand.fleet];
-    waiting.overhead = demand.overhead;
-    const auto submit = [&](std::size_t count) {
-      const JobId job = scheduler_->submit_gang(now, gang_of(count, demand.container), terms_);
-      asked_.emplace(job, demand.fleet);
-      return job;
-    };
-    const auto withdraw = [&](JobId job) {
-      asked_.erase(job);
-      scheduler_->cancel(now, job);
-    };
-    const std::size_t gang_size = demand.together > 1 ? demand.together : 0;
-    if (gang_size != waiting.gang_size) {
-      if (waiting.gang_size != 0) withdraw(waiting.gang);
-      if (gang_size != 0) waiting.gang = submit(gang_size);
-      waiting.gang_size = gang_size;
-    }
-    std::deque<JobId>& singles = waiting.singles;
-    for (; singles.size() > demand.missing - gang_size; singles.pop_back())
-      withdraw(singles.back());
-    while (singles.size() < demand.missing - gang_size) singles.push_back(submit(1));
-  }
+  using Leases = std::map<ExecutorId, Lease>;
 
   void welcome(Time now, const Start& start, std::vector<Grant>& grants) {
-    const auto asked = asked_.extract(start.run.job);
-    if (!asked) return;
-    Waiting& waiting = waiting_[asked.mapped()];
-    if (start.run.job == waiting.gang) {
-      waiting.gang_size = 0;
-    } else {
-      waiting.singles.erase(
-          std::find(waiting.singles.begin(), waiting.singles.end(), start.run.job));
+    is_settled_ = false;
+    const auto is_held = [&](AllocationId id) { return scheduler_->cluster().contains(id); };
+    if (!std::all_of(start.allocations.begin(), start.allocations.end(), is_held)) {
+      scheduler_->cancel(now, start.run.job);  // so that the order is renewed
+      return;
     }
+    const ExecutorDemand& demand = orders_.meet(start.run.job);
     scheduler_->started(now, start.run);
     for (std::size_t at = 0; at < start.members.size(); ++at) {
-      ExecutorSpec spec = spec_for(start.members[at].placement);
-      spec.fleet = asked.mapped();
-      spec.resources -= waiting.overhead;
+      const Placement& placement = start.members[at].placement;
+      ExecutorSpec spec = spec_for(placement);
+      spec.fleet = demand.fleet;
+      spec.resources -= demand.overhead;
       const ExecutorId executor = application_->add_executor(now, std::move(spec));
+      leases_.emplace(executor, Lease{start.allocations[at], start.run, placement.node.slot});
       executors_.emplace(start.allocations[at], executor);
-      allocations_.emplace(executor, start.allocations[at]);
+      on_node_[placement.node.slot].push_back(executor);
       grants.push_back({executor, start.allocations[at]});
     }
   }
 
+  /// The host, or another link, may have added executors too.
+  std::string unused_name() {
+    std::string name = std::to_string(++named_);
+    while (application_->executors().find_node(name)) name = std::to_string(++named_);
+    return name;
+  }
+
   ExecutorSpec spec_for(const Placement& placement) {
     const Node& node = scheduler_->cluster().node(placement.node);
-    ExecutorSpec spec{.name = std::to_string(++named_),
+    ExecutorSpec spec{.name = unused_name(),
                       .host = node.name(),
                       .resources = placement.resources,
                       .labels = node.labels()};
@@ -159,34 +147,67 @@ class ExecutorLink {
     return spec;
   }
 
-  void trim(Time now, const ExecutorShrink& shrink) {
-    const auto found = allocations_.find(shrink.executor);
-    const Cluster& cluster = scheduler_->cluster();
-    if (found == allocations_.end() || !cluster.contains(found->second) ||
-        !application_->executors().contains(as_node(shrink.executor))) {
-      return;
+  /// Goes by the two ledgers, since not every end comes with a decision.
+  void reconcile(Time now) {
+    std::vector<ExecutorId> changed;
+    nodes_seen_ = scheduler_->cluster().visit_changes(nodes_seen_, [&](std::size_t slot) {
+      const auto there = on_node_.find(slot);
+      if (there == on_node_.end()) return;
+      changed.insert(changed.end(), there->second.begin(), there->second.end());
+    });
+    executors_seen_ = application_->executors().visit_changes(executors_seen_, [&](auto slot) {
+      for (auto lease = leases_.lower_bound({static_cast<std::uint32_t>(slot), 0});
+           lease != leases_.end() && lease->first.slot == slot; ++lease) {
+        if (!is_alive(lease->first)) changed.push_back(lease->first);
+      }
+    });
+    for (const ExecutorId executor : changed) review(now, executor);
+  }
+
+  [[nodiscard]] bool is_alive(ExecutorId executor) const {
+    return application_->executors().contains(as_node(executor));
+  }
+
+  void review(Time now, ExecutorId executor) {
+    const auto found = leases_.find(executor);
+    if (found == leases_.end()) return;
+    Lease& lease = found->second;
+    if (!is_alive(executor) || !scheduler_->cluster().contains(lease.allocation)) {
+      return end(now, found);
     }
+    if (!lease.owed || !scheduler_->trim(now, lease.allocation, kept_of(lease))) return;
+    lease.owed.reset();
+    is_settled_ = false;
+  }
+
+  [[nodiscard]] Placement kept_of(const Lease& lease) const {
+    const ExecutorShrink& shrink = *lease.owed;
     const Node& executor = application_->executors().node(as_node(shrink.executor));
-    const Node& node = cluster.node(cluster.allocation(found->second).placement.node);
+    const Node& node = *scheduler_->cluster().node_at(lease.node_slot);
     Placement kept{.resources = shrink.resources};
     for (std::size_t at = 0; at < shrink.shares.size(); ++at) {
       if (shrink.shares[at].is_zero()) continue;
       const Device device = executor.device(at);
       kept.grants.push_back({{*node.find_device(device.kind, device.address)}, shrink.shares[at]});
     }
-    scheduler_->trim(now, found->second, std::move(kept));
+    return kept;
   }
 
-  void lose(Time now, const Stop& stop) {
-    bool is_ours = false;
-    for (const AllocationId allocation : stop.allocations) {
-      const auto executor = executors_.extract(allocation);
-      if (!executor) continue;
-      allocations_.erase(executor.mapped());
-      application_->lose_executor(now, executor.mapped());
-      is_ours = true;
+  void end(Time now, Leases::iterator found) {
+    is_settled_ = false;
+    const auto& [executor, lease] = *found;
+    if (scheduler_->cluster().contains(lease.allocation)) {
+      scheduler_->member_finished(now, lease.allocation);
     }
-    if (is_ours && stop.leaves_job == JobState::waiting) scheduler_->cancel(now, stop.run.job);
+    // A run that was stopped is requeued, and may even have started again.
+    const JobId job = lease.run.job;
+    if (scheduler_->state(job) != JobState::gone && scheduler_->run_of(job) != lease.run) {
+      scheduler_->cancel(now, job);
+    }
+    application_->lose_executor(now, executor);
+    executors_.erase(lease.allocation);
+    std::erase(on_node_[lease.node_slot], executor);
+    leases_.erase(found);
   }
 
   /// A reclaim may end without the executor, if it is withdrawn or declined.
@@ -194,6 +215,7 @@ class ExecutorLink {
     std::erase_if(draining_, [&](const auto& entry) {
       if (scheduler_->reclaim(entry.first) != nullptr) return false;
       application_->set_draining(now, entry.second, false);
+      is_settled_ = false;
       return true;
     });
     for (const auto& entry : draining_) application_->set_draining(now, entry.second, true);
@@ -202,12 +224,15 @@ class ExecutorLink {
   Scheduler* scheduler_;
   StageScheduler* application_;
   JobTerms terms_;
+  detail::stages::Orders orders_;
+  bool is_settled_ = true;
   std::uint64_t named_ = 0;
-  std::map<FleetId, Waiting> waiting_;
-  std::map<JobId, FleetId> asked_;
+  Leases leases_;
   std::map<AllocationId, ExecutorId> executors_;
-  std::map<ExecutorId, AllocationId> allocations_;
+  std::map<std::size_t, std::vector<ExecutorId>> on_node_;
   std::multimap<ReclaimId, ExecutorId> draining_;
+  Cluster::Cursor nodes_seen_ = 0;
+  Cluster::Cursor executors_seen_ = 0;
 };
 
 }  // namespace accelsched

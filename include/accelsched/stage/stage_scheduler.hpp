@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <new>
 #include <optional>
@@ -179,6 +180,14 @@ class StageScheduler {
       books().advance_to(now);
       if (executors().contains(as_node(id)))
         engine().exclusions.set_draining(as_node(id), is_draining);
+    });
+  }
+
+  /// Whether tasks that are in no barrier stage wait for the fleet's executors.
+  [[nodiscard]] bool has_ordinary_backlog(FleetId fleet) const {
+    const auto& works = books().works.all();
+    return std::any_of(works.begin(), works.end(), [&](const detail::stages::Work& work) {
+      return work.fleet->id == fleet && !work.is_barrier && !work.waiters.empty();
     });
   }
 

@@ -1,50 +1,7 @@
-#include <accelsched/stage/executor_link.hpp>
-
-#include "driver.hpp"
+#include "site.hpp"
 
 namespace accelsched::test {
 namespace {
-
-/// Applications that share one cluster.
-class Site {
- public:
-  explicit Site(SchedulerOptions options = {}) : scheduler(std::move(options), ByPriority{}) {}
-
-  Scheduler scheduler;
-  Time now{};
-
-  void add_nodes(int count, const ResourceVector& resources, int gpu_count) {
-    for (int number = 0; number < count; ++number) {
-      scheduler.add_node({'n' + std::to_string(number), resources, gpus(gpu_count)});
-    }
-  }
-
-  Driver& join(StageSchedulerOptions options, JobTerms terms = {}) {
-    Driver& driver = drivers_.emplace_back(std::move(options));
-    links_.emplace_back(scheduler, driver.scheduler, std::move(terms));
-    return driver;
-  }
-  ExecutorLink& link(std::size_t application) { return links_.at(application); }
-
-  void settle() {
-    for (int round = 0; round < 3; ++round) {
-      for (std::size_t at = 0; at < drivers_.size(); ++at) {
-        drivers_[at].now = now;
-        links_[at].pass_up(now, drivers_[at].decide());
-      }
-      const Decisions decisions = scheduler.decide(now);
-      for (ExecutorLink& each : links_) each.pass_down(now, decisions);
-    }
-  }
-
-  [[nodiscard]] Total held(const char* resource) const {
-    return scheduler.cluster().allocated().of(resource);
-  }
-
- private:
-  std::deque<Driver> drivers_;
-  std::deque<ExecutorLink> links_;
-};
 
 TEST_CASE("On two nodes of one GPU, the driver gets none and each of two executors gets one") {
   Site site;
@@ -153,31 +110,70 @@ TEST_CASE("A reclaim that is withdrawn ends no exclusion but its own") {
   CHECK(driver.scheduler.exclusions().size() == (excluded_by == "nobody" ? 0 : 1));
 }
 
-TEST_CASE("An executor that goes with its node is replaced, and closing leaves nothing behind") {
-  Site site;
-  site.add_nodes(2, {cpus(2)}, 0);
-  Driver& driver = site.join({.profile = {cores_and(2)}, .supply = UpfrontAllocation{1}});
-  const StageId stage = driver.submit({});
+TEST_CASE("An executor whose slack is on loan shrinks when the loan ends") {
+  Site site{{.lending = Lending{.estimator = FixedEstimator{0.25}}}};
+  site.add_nodes(1, {cpus(4)}, 0);
+  Driver& driver = site.join(
+      {.profile = {cores_and(4), cores_and(1)}, .supply = DynamicAllocation{.grain = Grain::fine}});
+  const StageId stage = driver.submit({.tasks = 4});
   site.settle();
-  const std::string host = driver.tasks_of(stage).at(0).node.labels().at("host");
-  site.scheduler.lose_node(site.now, site.scheduler.cluster().find_node(host).value());
-  driver.running.clear();
+  const JobId borrower = site.scheduler.submit(site.now, cores_and(1), {.best_effort = true});
   site.settle();
-  CHECK(driver.tasks_of(stage).at(0).task.attempt == 2);
-  site.link(0).close(site.now);
-  CHECK(site.scheduler.cluster().allocation_count() == 0);
+  driver.finish(stage, 3);
+  site.settle();
+  CHECK(site.held("cpus") == Quantity{4});
+  REQUIRE(site.scheduler.finished(site.now, {borrower, 1}));
+  site.settle();
+  CHECK(site.held("cpus") == Quantity{1});
 }
 
-TEST_CASE("Executors that came as one gang do not all go with one node") {
+TEST_CASE("Applications with several barrier stages do not share out the room in useless parts") {
+  Site site{{.backfill = Backfill::greedy()}, Fair{}};
+  site.add_nodes(1, {cpus(4)}, 0);
+  for (int count = 0; count < 4; ++count) site.scheduler.submit(site.now, cores_and(1));
+  const std::vector<Start> earlier = site.scheduler.decide(site.now).starts;
+  std::vector<Driver*> drivers;
+  for (const char* queue : {"a", "b"}) {
+    site.scheduler.set_queue({.name = queue});
+    drivers.push_back(
+        &site.join({.profile = {cores_and(1)}, .supply = DynamicAllocation{}}, {.queue = queue}));
+    for (int count = 0; count < 2; ++count) drivers.back()->submit({.tasks = 3, .barrier = true});
+  }
+  for (const Start& start : earlier) {
+    site.scheduler.finished(site.now, start.run);
+    site.settle();
+  }
+  CHECK(drivers[0]->running.size() + drivers[1]->running.size() == 3);
+}
+
+TEST_CASE("Ordinary tasks get executors while a barrier stage waits for more than there are") {
   Site site;
-  site.add_nodes(3, {cpus(1)}, 0);
+  site.add_nodes(1, {cpus(2)}, 0);
   Driver& driver = site.join({.profile = {cores_and(1)}, .supply = DynamicAllocation{}});
-  const StageId stage = driver.submit({.tasks = 3, .barrier = true});
+  driver.submit({.tasks = 5, .barrier = true});
+  const StageId ordinary = driver.submit({.tasks = 2});
   site.settle();
-  driver.finish(stage);
-  site.scheduler.lose_node(site.now, site.scheduler.cluster().find_node("n1").value());
+  CHECK(driver.count(ordinary) == 2);
+}
+
+TEST_CASE("A link names its executors around those that the host has added") {
+  Site site;
+  site.add_nodes(1, {cpus(2)}, 0);
+  Driver& driver = site.join({.profile = {cores_and(1)}, .supply = UpfrontAllocation{2}});
+  driver.add({.name = "1"});
+  const StageId stage = driver.submit({.tasks = 2});
   site.settle();
-  CHECK(driver.executor_count() == 2);
+  CHECK(driver.places_of(stage) == Strings{"1", "2"});
+}
+
+TEST_CASE("A driver is retried only as often as the link's terms say") {
+  Site site;
+  site.add_nodes(1, {cpus(8), memory(32_GiB)}, 0);
+  site.join({}, {.max_retries = 0});
+  const JobId itself = site.link(0).submit_driver(site.now);
+  site.settle();
+  REQUIRE(site.scheduler.failed(site.now, {itself, 1}));
+  CHECK(site.scheduler.state(itself) == JobState::gone);
 }
 
 TEST_CASE("A member that is trimmed frees its queue's quota, and cannot keep more than it has") {

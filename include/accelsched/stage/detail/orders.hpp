@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <utility>
+
+#include <accelsched/scheduling/scheduler.hpp>
+#include <accelsched/stage/decisions.hpp>
+
+namespace accelsched::detail::stages {
+
+/// An application's demand for executors, as jobs that wait in a `Scheduler`.
+class Orders {
+ public:
+  Orders(Scheduler& scheduler, JobTerms terms) : scheduler_(&scheduler), terms_(std::move(terms)) {
+    if (!terms_.key.empty()) throw InvalidInput("executors cannot share a job key");
+    terms_.on_failure = OnFailure::carry_on;
+    terms_.max_retries = UINT32_MAX;
+  }
+
+  [[nodiscard]] bool has(JobId job) const { return fleets_.contains(job); }
+
+  void note(const ExecutorDemand& demand) { waiting_[demand.fleet].demand = demand; }
+
+  /// Brings the jobs in line with the demand. If a submission throws, the next call carries on.
+  template <class Predicate>
+  void place(Time now, Predicate has_ordinary_backlog) {
+    for (auto& [fleet, waiting] : waiting_) {
+      forget_cancelled(waiting);
+      const ExecutorDemand& demand = waiting.demand;
+      const std::size_t gang_size = demand.together > 1 ? demand.together : 0;
+      if (gang_size != waiting.gang_size) {
+        if (std::exchange(waiting.gang_size, 0) != 0) withdraw(now, waiting.gang);
+        if (gang_size != 0) waiting.gang = submit(now, demand, gang_size);
+        waiting.gang_size = gang_size;
+      }
+      // Executors that came one by one for barrier stages alone would sit idle, and two
+      // applications could each hold part of what the other needs.
+      const bool needs_singles = gang_size == 0 || has_ordinary_backlog(fleet);
+      const std::size_t wanted = needs_singles ? demand.missing - gang_size : 0;
+      std::deque<JobId>& singles = waiting.singles;
+      for (; singles.size() > wanted; singles.pop_back()) withdraw(now, singles.back());
+      while (singles.size() < wanted) singles.push_back(submit(now, demand, 1));
+    }
+  }
+
+  /// One of its jobs has started. Returns what is left of the demand that it was for.
+  const ExecutorDemand& meet(JobId job) {
+    Waiting& waiting = waiting_[fleets_.extract(job).mapped()];
+    ExecutorDemand& demand = waiting.demand;
+    const std::size_t count = job == waiting.gang ? std::exchange(waiting.gang_size, 0) : 1;
+    if (job != waiting.gang) {
+      waiting.singles.erase(std::find(waiting.singles.begin(), waiting.singles.end(), job));
+    }
+    demand.missing -= std::min(demand.missing, count);
+    demand.together -= std::min(demand.together, count);
+    return demand;
+  }
+
+  void withdraw_all(Time now) {
+    while (!fleets_.empty()) withdraw(now, fleets_.begin()->first);
+    waiting_.clear();
+  }
+
+ private:
+  struct Waiting {
+    ExecutorDemand demand{};
+    JobId gang{};
+    std::size_t gang_size = 0;
+    /// The newest last.
+    std::deque<JobId> singles{};
+  };
+
+  /// A fleet's single jobs are all alike, so one that has gone is not missed until it is the
+  /// oldest.
+  void forget_cancelled(Waiting& waiting) {
+    const auto has_gone = [&](JobId job) { return scheduler_->state(job) == JobState::gone; };
+    if (waiting.gang_size != 0 && has_gone(waiting.gang)) {
+      fleets_.erase(waiting.gang);
+      waiting.gang_size = 0;
+    }
+    std::deque<JobId>& singles = waiting.singles;
+    for (; !singles.empty() && has_gone(singles.front()); singles.pop_front()) {
+      fleets_.erase(singles.front());
+    }
+  }
+
+  JobId submit(Time now, const ExecutorDemand& demand, std::size_t count) {
+    const JobId job = scheduler_->submit_gang(now, gang_of(count, demand.container), terms_);
+    fleets_.emplace(job, demand.fleet);
+    return job;
+  }
+
+  void withdraw(Time now, JobId job) {
+    scheduler_->cancel(now, job);
+    fleets_.erase(job);
+  }
+
+  Scheduler* scheduler_;
+  JobTerms terms_;
+  std::map<FleetId, Waiting> waiting_;
+  std::map<JobId, FleetId> fleets_;
+};
+
+}  // namespace accelsched::detail::stages
