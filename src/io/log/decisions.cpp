@@ -6,9 +6,9 @@ namespace accelsched::io::log {
 
 using namespace std::string_view_literals;
 
-constexpr std::array kind_words{"stop"sv,     "start"sv,   "reclaim"sv,
-                                "withdraw"sv, "rescind"sv, "offer"sv};
-constexpr std::array state_words{"waiting"sv, "running"sv, "gone"sv};
+inline constexpr std::array kind_words{"stop"sv,     "start"sv,   "reclaim"sv,
+                                       "withdraw"sv, "rescind"sv, "offer"sv};
+inline constexpr std::array state_words{"waiting"sv, "running"sv, "gone"sv};
 
 // clang-format off
 template <> struct Form<Decision::Kind> : Choice<Decision::Kind, kind_words> {};

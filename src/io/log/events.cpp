@@ -42,7 +42,7 @@ constexpr std::array event_words{"decide"sv,
                                  "snapshot"sv};
 static_assert(event_words.size() == std::variant_size_v<calls::Any> + 2);
 
-constexpr std::array failure_words{"requeue"sv, "repair"sv, "give_up"sv, "carry_on"sv};
+inline constexpr std::array failure_words{"requeue"sv, "repair"sv, "give_up"sv, "carry_on"sv};
 template <>
 struct Form<OnFailure> : Choice<OnFailure, failure_words> {};
 

@@ -8,10 +8,10 @@ namespace accelsched::io::log {
 
 using namespace std::string_view_literals;
 
-constexpr std::array health_words{"healthy"sv, "failed"sv};
-constexpr std::array spacing_words{"pack"sv, "spread"sv, "strict_pack"sv, "strict_spread"sv};
-constexpr std::array pcie_words{"unknown"sv, "system"sv, "numa_node"sv, "host_bridge"sv,
-                                "bridges"sv, "bridge"sv, "board"sv};
+inline constexpr std::array health_words{"healthy"sv, "failed"sv};
+inline constexpr std::array spacing_words{"pack"sv, "spread"sv, "strict_pack"sv, "strict_spread"sv};
+inline constexpr std::array pcie_words{"unknown"sv, "system"sv, "numa_node"sv, "host_bridge"sv,
+                                       "bridges"sv, "bridge"sv, "board"sv};
 
 // clang-format off
 template <> struct Form<Health> : Choice<Health, health_words> {};

@@ -51,7 +51,7 @@ Json read_json(const TextFile& file) {
   return json;
 }
 
-const Json& field(const Json& object, const std::string& name, Json::value_t type) {
+const Json& field(const Json& object, const char* name, Json::value_t type) {
   const auto found = object.find(name);
   if (found != object.end() && found->type() == type) return *found;
   throw InvalidInput("needs an object with the " + std::string(Json(type).type_name()) + " \"" +
@@ -59,7 +59,7 @@ const Json& field(const Json& object, const std::string& name, Json::value_t typ
 }
 
 std::string text_field(const Json& object, const std::string& name) {
-  auto text = field(object, name, Json::value_t::string).get<std::string>();
+  auto text = field(object, name.c_str(), Json::value_t::string).get<std::string>();
   if (text.empty() ||
       std::ranges::any_of(text, [](unsigned char letter) { return letter <= ' '; })) {
     throw InvalidInput('"' + name + "\" is empty, or has a blank or a control character");
