@@ -1,7 +1,6 @@
 #pragma once
 
 // A seeded storm of jobs, faults, loans, offers and drains, reported late, twice and out of order.
-// The host keeps books of its own, from the decisions alone.
 
 #include <algorithm>
 #include <functional>
@@ -9,6 +8,8 @@
 #include <accelsched/io/snapshot.hpp>
 #include <accelsched/sim/random.hpp>
 
+#include "books.hpp"
+#include "moods.hpp"
 #include "support/host.hpp"
 
 namespace accelsched::testing {
@@ -26,8 +27,6 @@ struct Weather {
   int steps = 120;
 };
 
-struct Tantrum {};
-
 class Storm {
  public:
   explicit Storm(std::uint64_t seed, Weather weather = {})
@@ -36,7 +35,7 @@ class Storm {
         is_calm_(weather.is_calm),
         options_(arbitrary_options()),
         order_(arbitrary_order()),
-        scheduler_(options_, order_, Moody{{}, sulk()}) {
+        scheduler_(options_, order_, MoodyLookahead{{}, sulk()}) {
     for (int node = 0; node < 5; ++node) add_node();
     if (is_calm_) return;
     scheduler_.set_queue(
@@ -65,7 +64,7 @@ class Storm {
     decide();
     advance_to(now_ + 1000h);
 
-    REQUIRE(held_.empty());
+    REQUIRE(books_.held().empty());
     REQUIRE(scheduler_.counters().waiting + scheduler_.counters().running == 0);
     REQUIRE(scheduler_.cluster().allocated().is_zero());
     REQUIRE(scheduler_.status("").used.empty());
@@ -96,34 +95,6 @@ class Storm {
     Gang gang;
     Duration runs_for{};
     std::optional<Time> promised{};
-  };
-  struct Held {
-    RunId run;
-    Member member;
-    bool is_revocable = false;
-  };
-
-  struct Moody : Lookahead {
-    std::function<void()> sulk{};
-
-    Score score(const Candidate& candidate) {
-      sulk();
-      return Lookahead::score(candidate);
-    }
-  };
-
-  /// It stops at a set time, so that the storm can end.
-  struct MoodyDefrag {
-    Defrag policy{};
-    std::function<void()> sulk{};
-    Time until{};
-
-    DefragPlan operator()(DefragView& view) const {
-      sulk();
-      return view.now() < until ? policy(view) : DefragPlan{};
-    }
-    [[nodiscard]] std::string save() const { return policy.save(); }
-    void restore(std::string_view state) { policy.restore(state); }
   };
 
   std::function<void()> sulk() {
@@ -192,7 +163,7 @@ class Storm {
   void add_node() {
     const std::size_t number = names_++;
     nodes_.push_back(scheduler_.add_node({.name = std::to_string(number),
-                                          .resources = {cpus(12)},
+                                          .resources = {cpus(Books::cpus_per_node)},
                                           .devices = gpus(4),
                                           .labels = {{"rack", nodes_.size() < 3 ? "r1" : "r2"}}}));
   }
@@ -225,13 +196,14 @@ class Storm {
   void misbehave() {
     const std::size_t at = random_.below(nodes_.size());
     const NodeId node = nodes_[at];
+    const auto& held = books_.held();
     const auto victim =
-        std::next(held_.begin(), static_cast<std::ptrdiff_t>(random_.below(held_.size() + 1)));
+        std::next(held.begin(), static_cast<std::ptrdiff_t>(random_.below(held.size() + 1)));
     switch (random_.below(10)) {
       case 0:
         send([=, this] { scheduler_.lose_node(now_, node); });
         nodes_[at] = scheduler_.add_node({.name = std::to_string(names_++),
-                                          .resources = {cpus(12)},
+                                          .resources = {cpus(Books::cpus_per_node)},
                                           .devices = gpus(4),
                                           .labels = scheduler_.cluster().node(node).labels()});
         break;
@@ -253,11 +225,11 @@ class Storm {
                                                     .lends = true}));
         break;
       case 7:
-        if (victim != held_.end())
+        if (victim != held.end())
           send([this, id = victim->first] { scheduler_.member_failed(now_, id); });
         break;
       default:
-        if (victim != held_.end())
+        if (victim != held.end())
           send([this, run = victim->second.run] { end(run, scheduler_.failed(now_, run)); });
     }
   }
@@ -281,7 +253,7 @@ class Storm {
                                                    .enforced = random_.below(2) == 0}));
         break;
       default:
-        for (const auto& [id, held] : held_) {
+        for (const auto& [id, held] : books_.held()) {
           const Quantity part = Quantity::ratio(static_cast<std::int64_t>(random_.below(3)), 2);
           UseSample sample{{cpus(part)}};
           for (const std::size_t device : held.member.placement.devices())
@@ -311,8 +283,7 @@ class Storm {
   }
 
   void end(RunId run, bool was_heeded) {
-    if (was_heeded)
-      std::erase_if(held_, [&](const auto& entry) { return entry.second.run == run; });
+    if (was_heeded) books_.release(run);
   }
 
   void advance_to(Time until) {
@@ -334,9 +305,7 @@ class Storm {
     const Decisions decisions = persist([&] { return scheduler_.decide(now_); });
     decided.push_back(decisions);
     restart_if_due();
-    for (const Stop& stop : decisions.stops) {
-      for (const AllocationId id : stop.allocations) held_.erase(id);
-    }
+    for (const Stop& stop : decisions.stops) books_.release(stop.allocations);
     for (const Start& start : decisions.starts) launch(start);
     for (const Reclaim& reclaim : decisions.reclaims) {
       REQUIRE((reclaim.deadline > now_ || !reclaim.enforced));
@@ -344,28 +313,28 @@ class Storm {
       send([this, id = reclaim.id] { scheduler_.answer(now_, id, random_.below(2) == 0); });
       send(
           [this, reclaim] {
-            if (!scheduler_.vacated(now_, reclaim.id)) return;
-            for (const AllocationId id : reclaim.allocations) held_.erase(id);
+            if (scheduler_.vacated(now_, reclaim.id)) books_.release(reclaim.allocations);
           },
           seconds{random_.below(25)});
     }
     for (const Offer& offer : decisions.offers) send([this, offer] { answer(offer); });
     next_call_ = decisions.next_call;
-    check_nodes();
+    books_.check_against(scheduler_);
+    check_quota();
     check_jobs();
   }
 
   void launch(const Start& start) {
-    for (std::size_t at = 0; at < start.members.size(); ++at) {
-      const Placement& placement = start.members[at].placement;
+    for (const Member& member : start.members) {
+      const Placement& placement = member.placement;
       REQUIRE_FALSE(scheduler_.cluster().state(placement.node).cordoned);
       REQUIRE(scheduler_.cluster()
                   .node(placement.node)
                   .hardware()
                   .healthy()
                   .includes(placement.devices()));
-      held_[start.allocations[at]] = {start.run, start.members[at], start.revocable};
     }
+    books_.enter(start);
     if (start.revocable) ++loans;
     if (start.joins) return;
     const Job& job = jobs_.at(start.run.job);
@@ -375,38 +344,7 @@ class Storm {
     send([this, run = start.run] { end(run, scheduler_.finished(now_, run)); }, job.runs_for);
   }
 
-  static Quantity size_of(const Placement& placement) {
-    Quantity size = placement.resources.cpus();
-    for (const DeviceGrant& grant : placement.grants) size += grant.share * grant.devices.size();
-    return size;
-  }
-
-  void check_nodes() const {
-    // Firm work fits the nodes, and so does revocable work, on top of it.
-    std::map<std::pair<bool, NodeId>, Quantity> cpus_used;
-    std::map<std::tuple<bool, NodeId, std::size_t>, Quantity> shares_used;
-    std::map<AllocationId, Quantity> unexplained;
-    bool fits = true;
-    for (const auto& [id, held] : held_) {
-      const Placement& placement = held.member.placement;
-      fits = fits &&
-             (cpus_used[{held.is_revocable, placement.node}] += placement.resources.cpus()) <= 12;
-      for (const std::size_t device : placement.devices()) {
-        fits = fits && (shares_used[{held.is_revocable, placement.node, device}] +=
-                        placement.share_of(device)) <= 1;
-      }
-      if (held.is_revocable) unexplained[id] = size_of(placement);
-    }
-    for (std::size_t slot = 0; slot < scheduler_.cluster().slot_count(); ++slot) {
-      if (scheduler_.cluster().node_at(slot) == nullptr) continue;
-      for (const Loan& loan : scheduler_.loans_on(scheduler_.cluster().id_at(slot))) {
-        unexplained[loan.borrower] -= size_of(loan.part);
-        fits = fits && (!loan.lender || held_.contains(*loan.lender));
-      }
-    }
-    for (const auto& entry : unexplained) fits = fits && entry.second.is_zero();
-    REQUIRE(fits);
-    REQUIRE(held_.size() == scheduler_.cluster().allocation_count());
+  void check_quota() const {
     for (const Resource& used : is_calm_ ? Quota{} : scheduler_.status("b/x").used) {
       if (used.name == "gpu") REQUIRE(used.amount.units() <= Quantity{12}.units());
     }
@@ -416,7 +354,8 @@ class Storm {
     std::erase_if(
         jobs_, [&](const auto& entry) { return scheduler_.state(entry.first) == JobState::gone; });
     std::map<std::pair<JobId, std::size_t>, std::size_t> members;
-    for (const auto& entry : held_) ++members[{entry.second.run.job, entry.second.member.role}];
+    for (const auto& entry : books_.held())
+      ++members[{entry.second.run.job, entry.second.member.role}];
     bool are_whole = true;
     for (auto& [id, job] : jobs_) {
       const bool is_running = scheduler_.state(id) == JobState::running;
@@ -446,7 +385,7 @@ class Storm {
   std::vector<NodeId> nodes_;
   std::vector<FrameworkId> frameworks_;
   std::map<JobId, Job> jobs_;
-  std::map<AllocationId, Held> held_;
+  Books books_;
   std::multimap<Time, std::function<void()>> mail_;
   std::optional<Time> next_call_;
 };
