@@ -18,10 +18,12 @@ function(accelsched_library name)
   set(exported ${exported} PARENT_SCOPE)
 endfunction()
 
+add_subdirectory(compiled)
+
 # The part of the probe that io shares. It is apart so that a user of io links no CUDA runtime.
 accelsched_library(detail_inventory
   probe/merge.cpp probe/names.cpp probe/node.cpp probe/schedulable.cpp probe/use.cpp)
-target_link_libraries(accelsched_detail_inventory PUBLIC accelsched::core)
+target_link_libraries(accelsched_detail_inventory PUBLIC accelsched::compiled)
 
 accelsched_library(probe
   probe/cuda_calls.cpp probe/cuda_source.cpp probe/live_probe.cpp probe/nvml_calls.cpp

@@ -114,7 +114,7 @@ add_test(NAME "The test cases can be listed" COMMAND accelsched_tests --list-tes
 set_tests_properties("The test cases can be listed" PROPERTIES PASS_REGULAR_EXPRESSION "[0-9]+ test cases")
 
 add_executable(accelsched_steady_path_test placement/steady_path_test.cpp)
-target_link_libraries(accelsched_steady_path_test PRIVATE accelsched::core)
+target_link_libraries(accelsched_steady_path_test PRIVATE accelsched::compiled)
 target_compile_options(accelsched_steady_path_test PRIVATE -O0)
 accelsched_own_code(accelsched_steady_path_test)
 add_test(NAME "The steady path allocates nothing" COMMAND accelsched_steady_path_test)

@@ -25,7 +25,7 @@ set(exported ${exported} PARENT_SCOPE)
 
 if(ACCELSCHED_INSTALL)
   set(private_libraries
-    "-laccelsched_sim -laccelsched_io -laccelsched_probe -laccelsched_detail_inventory")
+    "-laccelsched_sim -laccelsched_io -laccelsched_probe -laccelsched_detail_inventory -laccelsched_compiled")
   if(DEFINED runtime_dir)
     string(APPEND private_libraries " -L\${libdir}/accelsched -lcudart_static -lrt")
   endif()

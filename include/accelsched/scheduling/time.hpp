@@ -21,9 +21,9 @@ namespace detail {
 
 inline constexpr Duration tick{1};
 /// Before any real time.
-inline constexpr Time dawn{-64 * max_duration};
+inline constexpr Time min_time{-64 * max_duration};
 /// After any real time: from here on, work without a limit is taken to end.
-inline constexpr Time some_day{Duration{std::int64_t{1} << 61U}};
+inline constexpr Time unknown_end{Duration{std::int64_t{1} << 61U}};
 inline constexpr Time never{Duration{std::int64_t{1} << 62U}};
 
 inline void expect_valid(Duration duration, const char* what) {
@@ -32,7 +32,7 @@ inline void expect_valid(Duration duration, const char* what) {
 }
 
 inline void expect_valid(Time time, const char* what) {
-  if (time > dawn && time < Time{-dawn.time_since_epoch()}) return;
+  if (time > min_time && time < Time{-min_time.time_since_epoch()}) return;
   throw InvalidInput(std::string(what) + " is over 70,000 years from the epoch");
 }
 

@@ -21,7 +21,7 @@ auto mark_of(const detail::Engine& engine) {
 bool is_new(const detail::Engine& engine) {
   const detail::Books& books = engine.books;
   const std::string learned = books.policy.save();
-  return books.now() == detail::dawn && books.loosened == 1 && books.counters.ignored == 0 &&
+  return books.now() == detail::min_time && books.loosened == 1 && books.counters.ignored == 0 &&
          engine.offer_book.frameworks.slot_count() == 0 &&
          (learned.empty() || learned == DefaultPolicy{}.save());
 }

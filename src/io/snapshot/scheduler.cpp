@@ -38,7 +38,7 @@ struct Stored<Engine> {
     Books& books = engine.books;
     in(books.cluster);
     books.timeline.set_now(in.take<Time>());
-    if (books.now() != dawn) expect_valid(books.now(), "the time");
+    if (books.now() != min_time) expect_valid(books.now(), "the time");
     in(books.submissions, books.counters);
     Stored<Queues>::load_tree(from, books.queues);
     Stored<Works>::load_all(from, books.works);

@@ -87,7 +87,7 @@ class Player {
     names_ = {&detail::reception_of(*scheduler_).engine()};
     const detail::Books& books = names_.engine->books;
     keys_ = books.jobs_by_key;
-    now_ = books.now() != detail::dawn ? std::optional{books.now()} : std::nullopt;
+    now_ = books.now() != detail::min_time ? std::optional{books.now()} : std::nullopt;
     runs_for_.clear();
     ends_.clear();
     recorded_ends_.clear();

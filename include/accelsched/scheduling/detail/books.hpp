@@ -130,7 +130,7 @@ struct Books {
         present_
             .try_emplace(viewer, timeline, loans, Window::Sight::present, policy, options.levels)
             .first->second;
-    matcher.window().aim(viewer, dawn, until);
+    matcher.window().aim(viewer, min_time, until);
     return matcher;
   }
 

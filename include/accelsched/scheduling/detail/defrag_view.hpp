@@ -163,7 +163,7 @@ class SchedulerDefragView final : public DefragView {
     for (const std::size_t slot : slots) {
       for (const Tenant& tenant : books_.timeline.tenants(slot)) price_of(*tenant.job);
     }
-    matcher_.window().aim(job.queue, dawn, never, job.id);
+    matcher_.window().aim(job.queue, min_time, never, job.id);
     const auto loss_of = [&](const Job& run) {
       return static_cast<Wide>(std::min(*price_of(run), max_price) * 1000) + 1;
     };

@@ -302,7 +302,7 @@ class Drains {
   bool is_due_ = true;
   /// The part of the budget that is spent.
   double owed_ = 0;
-  Time owed_as_of_ = dawn;
+  Time owed_as_of_ = min_time;
 };
 
 }  // namespace accelsched::detail

@@ -52,7 +52,7 @@ inline Wait explain_wait(Books& books, Lines& lines, Planner& planner, const Job
   if (quota && !quota->kept_idle) return {.reason = Reason::quota, .quota = quota};
 
   Wait wait{.estimated_start = planner.start_of(job)};
-  Matcher& unhindered = books.present(job.queue, dawn);  // ends before any mark starts
+  Matcher& unhindered = books.present(job.queue, min_time);  // ends before any mark starts
   const auto somewhere = unhindered.find(work, {.least = true});
   if (!somewhere) {
     wait.reason = Reason::resources;

@@ -126,7 +126,7 @@ class Forecast {
 
   void add_site(std::uint32_t slot) {
     site_of_[slot] = static_cast<std::uint32_t>(sites_.size());
-    sites_.push_back({slot, dawn});
+    sites_.push_back({slot, min_time});
     rooms_.resize(sites_.size() * tallies_.size());
   }
 
@@ -169,7 +169,7 @@ class Forecast {
   /// Booking the nodes that are busy longest leaves the idle ones to others. But that rests on
   /// limits: where there are none, or they have passed, it would let the job starve.
   [[nodiscard]] bool prefers_busy_nodes(Time start) const {
-    return start > timeline_.now() + tick && start < some_day;
+    return start > timeline_.now() + tick && start < unknown_end;
   }
 
   std::optional<Booking> confirm(const Job& job, Time start) {

@@ -186,7 +186,7 @@ struct Job {
 
   [[nodiscard]] RunId run_id() const { return {id, attempts}; }
   [[nodiscard]] Time end_if_started(Time start) const { return span ? start + *span : never; }
-  [[nodiscard]] Time expected_end() const { return span ? run->started + *span : some_day; }
+  [[nodiscard]] Time expected_end() const { return span ? run->started + *span : unknown_end; }
 
   /// How much running time a member that began at `since` would lose by stopping.
   [[nodiscard]] Duration unsaved_at(Time time, Time since) const {

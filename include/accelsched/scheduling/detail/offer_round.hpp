@@ -101,7 +101,7 @@ class OfferRound {
 
   /// A task may run for any time, so this is what no booking ever needs.
   [[nodiscard]] Placement free_for(Viewpoint viewpoint, NodeId node) const {
-    const NodeState state = books_.timeline.free_during(node.slot, viewpoint, dawn, never);
+    const NodeState state = books_.timeline.free_during(node.slot, viewpoint, min_time, never);
     Placement free{.node = node};
     if (state.cordoned) return free;
     free.resources = state.free;
@@ -112,7 +112,7 @@ class OfferRound {
   }
 
   [[nodiscard]] bool is_closed(Viewpoint viewpoint, std::size_t slot) const {
-    return books_.timeline.free_during(slot, viewpoint, dawn, books_.now() + tick).cordoned;
+    return books_.timeline.free_during(slot, viewpoint, min_time, books_.now() + tick).cordoned;
   }
 
   std::optional<OfferBook::Entry> draft_for(const Framework& framework, NodeId node) {

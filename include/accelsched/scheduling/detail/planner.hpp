@@ -111,7 +111,7 @@ class Planner {
 
   [[nodiscard]] std::optional<Time> start_of(const Job& job) {
     const auto found = find(job);
-    if (found == plans_.end() || found->booking.start >= some_day) return std::nullopt;
+    if (found == plans_.end() || found->booking.start >= unknown_end) return std::nullopt;
     return std::max(found->booking.start, books_.now());
   }
 
@@ -120,7 +120,7 @@ class Planner {
     std::optional<Time> next;
     for (const Plan& plan : plans_) {
       const Time start = plan.booking.start;
-      if (start > books_.now() + tick && start < some_day)
+      if (start > books_.now() + tick && start < unknown_end)
         next = std::min(next.value_or(never), start);
     }
     return next;

@@ -135,7 +135,7 @@ class Preemptor {
                        books_.options.levels);
     Duration longest_grace{};
     for (const Job* run : runs) longest_grace = std::max(longest_grace, books_.grace_of(*run));
-    matcher_->window().aim(job.queue, dawn, job.end_if_started(books_.now() + longest_grace));
+    matcher_->window().aim(job.queue, min_time, job.end_if_started(books_.now() + longest_grace));
 
     Victims victims{books_, reclaims_};
     const auto permit = [&](const Job& victim) { return ground_for(job, victim).has_value(); };

@@ -43,7 +43,7 @@ struct Account {
   /// The part of `used` that has been asked back.
   Usage leaving;
   double past_share = 0;
-  Time past_until = dawn;
+  Time past_until = min_time;
 
   /// Once the preemptions under way are over.
   [[nodiscard]] Wide settled(std::size_t at) const { return used[at] + promised[at] - leaving[at]; }

@@ -100,7 +100,7 @@ class Reservations {
       if (entry.closure.end != never) books_.call_by(entry.closure.end);
       if (!entry.evicts) continue;
       const Time notice =
-          entry.closure.holder != nullptr ? entry.closure.start - books_.options.grace : dawn;
+          entry.closure.holder != nullptr ? entry.closure.start - books_.options.grace : min_time;
       for (const Time time : {notice, entry.closure.start}) {
         if (time > books_.now()) books_.call_by(time);
       }

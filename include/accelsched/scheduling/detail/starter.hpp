@@ -64,7 +64,7 @@ class Starter {
       const auto sight = devices_too ? Window::Sight::slack_devices : Window::Sight::free_devices;
       if (!matcher)
         matcher.emplace(books_.timeline, books_.loans, sight, books_.policy, books_.options.levels);
-      matcher->window().aim(job.queue, dawn, end);
+      matcher->window().aim(job.queue, min_time, end);
       const std::optional<Members> members = matcher->find(*job.work, {.least = true});
       if (!members) continue;
       runs_.start(job, *members, lender_.parts_from_slack(*members, devices_too));

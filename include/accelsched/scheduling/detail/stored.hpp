@@ -18,7 +18,7 @@ struct Stored<Time> {
   static void save(Writer& out, Time time) { out(time.time_since_epoch().count()); }
   static void load(Reader& in, Time& time) {
     time = Time{Duration{in.take<Duration::rep>()}};
-    Reader::expect(time >= dawn && time <= never, "a time is out of range");
+    Reader::expect(time >= min_time && time <= never, "a time is out of range");
   }
 };
 

@@ -18,8 +18,8 @@ namespace accelsched::detail {
 struct Tenant {
   AllocationId allocation{};
   Job* job = nullptr;
-  /// `some_day` if there is no telling.
-  Time end = some_day;
+  /// `unknown_end` if there is no telling.
+  Time end = unknown_end;
   /// It has been asked back, or a search for victims is trying that out.
   bool leaving = false;
 };
@@ -155,7 +155,7 @@ class Timeline {
   /// The start of the last mark before `until`. Work that ends after it meets the same marks.
   [[nodiscard]] Time last_start_before(Time until) const {
     const auto after = starts_.lower_bound({until, 0});
-    return after == starts_.begin() ? dawn : std::prev(after)->first;
+    return after == starts_.begin() ? min_time : std::prev(after)->first;
   }
 
   /// Calls `visit(time, state)` with what is free from now on, and again at each change before
@@ -170,7 +170,7 @@ class Timeline {
     Load booked;
     int closures = 0;
     auto change = changes.begin();
-    for (Time time = viewpoint != nullptr ? now_ : dawn;; time = change->at) {
+    for (Time time = viewpoint != nullptr ? now_ : min_time;; time = change->at) {
       for (; change != changes.end() && change->at <= time; ++change) {
         if (change->freed != nullptr) {
           give_back(unbooked, *change->freed);
@@ -223,11 +223,11 @@ class Timeline {
     Changes changes;
     // Jobs without a limit are taken to end one a tick, oldest first, so the node with the fewest
     // comes free first, and a booking there is never put off by newer ones.
-    Time next_unknown = some_day;
+    Time next_unknown = unknown_end;
     const Job* last_unknown = nullptr;
     for (const Tenant& tenant : rows_[slot].tenants) {
       Time end = tenant.end;
-      if (end == some_day) {
+      if (end == unknown_end) {
         if (std::exchange(last_unknown, tenant.job) != tenant.job) next_unknown += tick;
         end = next_unknown;
       }
@@ -266,7 +266,7 @@ class Timeline {
   }
 
   const Cluster& cluster_;
-  Time now_ = dawn;
+  Time now_ = min_time;
   std::vector<Row> rows_;  // by slot
   std::vector<const Closure*> closures_;
   std::multiset<std::pair<Time, std::size_t>> starts_;

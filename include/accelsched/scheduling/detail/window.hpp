@@ -95,7 +95,7 @@ class Window {
   const Loans& loans_;
   Sight sight_;
   Viewpoint viewpoint_;
-  Time from_ = dawn;
+  Time from_ = min_time;
   Time until_ = never;
   ChangeLog shifts_;
 };

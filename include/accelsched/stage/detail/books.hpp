@@ -74,7 +74,7 @@ struct Books {
   std::uint64_t submissions = 0;
   std::size_t running = 0;
 
-  Time now = dawn;
+  Time now = min_time;
   StageDecisions decisions;
   /// Set by a change that a pass which has just ended would have acted on.
   bool is_disturbed = false;

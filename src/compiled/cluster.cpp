@@ -1,0 +1,1 @@
+#include <accelsched/cluster/cluster.hpp>
