@@ -17,6 +17,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(GNUInstallDirs)
 
+# Sets `result` to the C++ sources in a folder and below it.
+function(accelsched_sources result folder)
+  file(GLOB_RECURSE found RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.cpp)
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
 # For the project's own code only: users of the library inherit no flags.
 function(accelsched_own_code target)
   target_compile_options(${target} PRIVATE

@@ -18,7 +18,11 @@ function(accelsched_library name)
   set(exported ${exported} PARENT_SCOPE)
 endfunction()
 
-add_subdirectory(compiled)
+# The core's .ipp files, built once. See include/accelsched/detail/config.hpp.
+accelsched_sources(sources compiled)
+accelsched_library(compiled ${sources})
+target_link_libraries(accelsched_compiled PUBLIC accelsched::core)
+target_compile_definitions(accelsched_compiled PUBLIC ACCELSCHED_COMPILED)
 
 # The part of the probe that io shares. It is apart so that a user of io links no CUDA runtime.
 accelsched_library(detail_inventory
@@ -49,21 +53,8 @@ else()
 endif()
 
 find_package(Iconv REQUIRED)
-accelsched_library(io
-  io/csv.cpp io/files.cpp io/horovod.cpp io/nvidia_smi.cpp io/openb.cpp io/slurm_topology.cpp
-  io/mesos.cpp io/table.cpp io/text.cpp
-  io/job_log.cpp io/jobs/cells.cpp io/jobs/job_table.cpp io/jobs/swf.cpp
-  io/log/decisions.cpp io/log/events.cpp io/log/fields.cpp io/log/header.cpp io/log/json.cpp
-  io/log/names.cpp io/log/parse.cpp io/log/recorder.cpp io/log/requests.cpp io/log/scalars.cpp
-  io/log/settings.cpp
-  io/slurm/blocks.cpp io/slurm/host_list.cpp io/slurm/tree.cpp
-  io/smi/fields.cpp io/smi/list.cpp io/smi/listing.cpp io/smi/matrix.cpp io/smi/query.cpp
-  io/smi/report.cpp
-  io/snapshot/cluster.cpp io/snapshot/envelope.cpp io/snapshot/scheduler.cpp
-  io/spark/addresses.cpp io/spark/advice.cpp io/spark/application.cpp io/spark/conf.cpp
-  io/spark/fill.cpp io/spark/options.cpp io/spark/plan.cpp io/spark/pools.cpp io/spark/requests.cpp
-  io/spark/settings.cpp io/spark/units.cpp io/spark/yarn_keys.cpp
-  io/xml.cpp io/yarn/amounts.cpp io/yarn/conf.cpp)
+accelsched_sources(sources io)
+accelsched_library(io ${sources})
 target_link_libraries(accelsched_io PUBLIC accelsched::detail_inventory)
 find_package(pugixml 1.11 CONFIG QUIET)
 if(pugixml_FOUND)
@@ -77,7 +68,9 @@ elseif(ACCELSCHED_BUILD_TESTS)
 else()
   message(STATUS "accelsched: no pugixml, so XML files cannot be read")
 endif()
-find_package(nlohmann_json CONFIG QUIET)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+target_link_libraries(accelsched_io PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
 if(nlohmann_json_FOUND)
   set_source_files_properties(io/log/parse.cpp io/spark/addresses.cpp PROPERTIES
     COMPILE_DEFINITIONS ACCELSCHED_WITH_JSON)
@@ -90,10 +83,8 @@ if(NOT Iconv_IS_BUILT_IN)
   target_link_libraries(accelsched_io PRIVATE ${Iconv_LIBRARIES})
 endif()
 
-accelsched_library(sim
-  sim/compare.cpp sim/conformance.cpp sim/idle_gpus.cpp sim/pack.cpp sim/policies.cpp sim/workload.cpp
-  sim/job_shapes.cpp sim/replay.cpp sim/replay_figures.cpp sim/replay_names.cpp
-  sim/playback/player.cpp sim/playback/script.cpp sim/playback/settings.cpp)
+accelsched_sources(sources sim)
+accelsched_library(sim ${sources})
 target_link_libraries(accelsched_sim PUBLIC accelsched::io)
 
 add_subdirectory(c_api)
@@ -101,11 +92,8 @@ add_subdirectory(c_api)
 find_package(CLI11 CONFIG QUIET)
 find_package(fmt CONFIG QUIET)
 if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
-  add_executable(accelsched_cli
-    cli/html.cpp cli/main.cpp cli/pack_command.cpp cli/pack_report.cpp cli/pack_summary.cpp
-    cli/plan_command.cpp cli/plan_summary.cpp cli/probe_command.cpp cli/probe_summary.cpp
-    cli/replay_command.cpp cli/replay_summary.cpp
-    cli/simulate_command.cpp cli/simulate_report.cpp cli/simulate_summary.cpp)
+  accelsched_sources(sources cli)
+  add_executable(accelsched_cli ${sources})
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)
   set_target_properties(accelsched_cli PROPERTIES

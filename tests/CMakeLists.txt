@@ -2,84 +2,10 @@ find_package(Catch2 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 include(Catch)
 
-add_executable(accelsched_tests
-  c_api/placement_test.cpp
-  c_api/schedulers_test.cpp
-  cli/compare_test.cpp
-  cli/odd_input_test.cpp
-  cli/pack_test.cpp
-  cli/plan_test.cpp
-  cli/probe_test.cpp
-  cli/replay_test.cpp
-  cli/simulate_test.cpp
-  cluster/cluster_test.cpp
-  cluster/exceptions_test.cpp
-  cluster/overlay_test.cpp
-  io/container_requests_test.cpp
-  io/files_test.cpp
-  io/hosts_test.cpp
-  io/job_log_test.cpp
-  io/limits_test.cpp
-  io/mesos_test.cpp
-  io/nvidia_smi_test.cpp
-  io/openb_test.cpp
-  io/real_listings_test.cpp
-  io/snapshot_test.cpp
-  io/spark_files_test.cpp
-  io/spark_options_test.cpp
-  io/spark_plan_test.cpp
-  io/yarn_test.cpp
-  placement/batch_test.cpp
-  placement/exceptions_test.cpp
-  placement/fgd_test.cpp
-  placement/field_cases_test.cpp
-  placement/gang_properties_test.cpp
-  placement/gang_test.cpp
-  placement/links_test.cpp
-  placement/lookahead_test.cpp
-  placement/matching_test.cpp
-  placement/placer_test.cpp
-  placement/policies_test.cpp
-  placement/properties_test.cpp
-  placement/ranks_test.cpp
-  probe/live_test.cpp
-  probe/refresh_test.cpp
-  resource/quantity_test.cpp
-  resource/request_test.cpp
-  scheduling/backfill_test.cpp
-  scheduling/drains_test.cpp
-  scheduling/events_test.cpp
-  scheduling/exceptions_test.cpp
-  scheduling/lending_test.cpp
-  scheduling/offers_test.cpp
-  scheduling/preemption_test.cpp
-  scheduling/queues_test.cpp
-  scheduling/quota_test.cpp
-  scheduling/recorder_test.cpp
-  scheduling/restart_test.cpp
-  scheduling/storm_test.cpp
-  sim/conformance_test.cpp
-  sim/pack_test.cpp
-  sim/playback_test.cpp
-  stage/profile_test.cpp
-  stage/scheduler/allocation_test.cpp
-  stage/scheduler/barrier_test.cpp
-  stage/scheduler/exceptions_test.cpp
-  stage/scheduler/failure_test.cpp
-  stage/scheduler/graph_test.cpp
-  stage/scheduler/launch_test.cpp
-  stage/scheduler/link_faults_test.cpp
-  stage/scheduler/link_test.cpp
-  stage/scheduler/locality_test.cpp
-  stage/scheduler/properties_test.cpp
-  stage/slots_test.cpp
-  support/arbitrary.cpp
-  support/failing_memory.cpp
-  support/fake_driver.cpp
-  support/gang_rig.cpp
-  support/host.cpp
-  support/model.cpp
-  support/rig.cpp)
+accelsched_sources(sources .)
+list(FILTER sources INCLUDE REGEX "_test[.]cpp$|^support/")
+list(REMOVE_ITEM sources placement/steady_path_test.cpp support/nvml_stub.cpp)
+add_executable(accelsched_tests ${sources})
 target_include_directories(accelsched_tests PRIVATE . ../src)
 target_link_libraries(accelsched_tests PRIVATE
   accelsched::c_static accelsched::probe accelsched::sim nlohmann_json::nlohmann_json)
