@@ -8,23 +8,9 @@
 #include <accelsched/placement/detail/label_masks.hpp>
 #include <accelsched/placement/detail/scan.hpp>
 #include <accelsched/placement/detail/shape_cache.hpp>
+#include <accelsched/placement/detail/streak.hpp>
 
 namespace accelsched::detail {
-
-/// A node that has won a task of a batch, and the best of its rivals. Nothing else changes during a
-/// batch, so the node can go on winning without the index being told.
-struct Streak {
-  std::size_t slot = 0;
-  std::uint64_t epoch = 0;
-  std::optional<Pick> rival{};
-
-  template <ClusterView View, Policy Chooser>
-  std::optional<Pick> extend(const View& view, Chooser& policy, const Shape& shape) const {
-    if (hooks::epoch(policy) != epoch) return std::nullopt;
-    const auto pick = pick_on(view, slot, policy, shape);
-    return pick && (!rival || *rival < *pick) ? pick : std::nullopt;
-  }
-};
 
 /// Gives the answers of `scan` and `scan_misses` at a cost that follows what has changed.
 template <class = Deferred>
