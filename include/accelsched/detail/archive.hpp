@@ -17,6 +17,9 @@
 
 namespace accelsched::detail {
 
+/// The format version that snapshots are written in. Every version from 1 up to it can be read.
+inline constexpr unsigned snapshot_version = 1;
+
 /// How a type is stored: by one `fields(archive, value)` for both directions, or by `save` and
 /// `load`. To change one is to change a format; see docs/restart.md.
 template <class Type>
@@ -85,7 +88,10 @@ class Reader {
  public:
   static constexpr bool reads = true;
 
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  Reader(std::string_view bytes, unsigned version) : rest_(bytes), version_(version) {}
+
+  /// The format version that the bytes were written in.
+  unsigned version() const { return version_; }
 
   template <class... Values>
   void operator()(Values&... values) {
@@ -157,6 +163,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  unsigned version_;
 };
 
 /// What a built-in policy has learned. The first line of it says whose it is.
@@ -171,7 +178,7 @@ std::string save_learned(std::string_view title, const Values&... values) {
 template <class... Values>
 void restore_learned(std::string_view title, std::string_view state, Values&... values) {
   if (!state.starts_with(std::string(title) + '\n')) return;
-  Reader reader{state.substr(title.size() + 1)};
+  Reader reader{state.substr(title.size() + 1), 1};
   auto read = reader.take<std::tuple<Values...>>();
   reader.expect_end();
   std::tie(values...) = std::move(read);

@@ -13,7 +13,6 @@ namespace accelsched::io {
 namespace {
 
 constexpr std::string_view title = "accelsched snapshot ";
-constexpr unsigned version = 1;
 
 std::uint32_t checksum_of(std::string_view body) {
   boost::crc_32_type crc;
@@ -21,12 +20,14 @@ std::uint32_t checksum_of(std::string_view body) {
   return crc.checksum();
 }
 
-std::string first_line(std::string_view kind, std::size_t length, std::uint32_t checksum) {
+std::string first_line(unsigned version, std::string_view kind, std::size_t length,
+                       std::uint32_t checksum) {
   return std::string(title) + std::to_string(version) + ' ' + std::string(kind) + ' ' +
          std::to_string(length) + ' ' + std::to_string(checksum);
 }
 
-std::string_view checked_body(std::string_view bytes, std::string_view kind) {
+/// Checks the first line against the body, and returns a reader of the body.
+detail::Reader open_body(std::string_view bytes, std::string_view kind) {
   constexpr std::size_t longest_line = 200;
   if (bytes.empty()) throw InvalidInput("is empty");
   if (!title.starts_with(bytes.substr(0, title.size()))) throw InvalidInput("is not a snapshot");
@@ -39,12 +40,14 @@ std::string_view checked_body(std::string_view bytes, std::string_view kind) {
   std::string its_kind;
   std::size_t length = 0;
   std::uint32_t checksum = 0;
-  if (line >> its_version && its_version > version) {
+  if (line >> its_version && its_version > detail::snapshot_version) {
     throw InvalidInput("is of format version " + std::to_string(its_version) +
-                       ", and this release reads up to " + std::to_string(version));
+                       ", and this release reads up to " +
+                       std::to_string(detail::snapshot_version));
   }
   line >> its_kind >> length >> checksum;
-  if (bytes.substr(0, line_end) != first_line(its_kind, length, checksum))
+  if (its_version == 0 ||
+      bytes.substr(0, line_end) != first_line(its_version, its_kind, length, checksum))
     throw InvalidInput("is damaged in its first line; was it copied as text?");
   if (its_kind != kind) throw InvalidInput("holds a " + its_kind + ", not a " + std::string(kind));
 
@@ -55,20 +58,20 @@ std::string_view checked_body(std::string_view bytes, std::string_view kind) {
                        std::to_string(length));
   }
   if (checksum_of(body) != checksum) throw InvalidInput("is damaged: its checksum is wrong");
-  return body;
+  return {body, its_version};
 }
 
 }  // namespace
 
 Snapshot seal(std::string_view kind, const std::string& body) {
-  return {first_line(kind, body.size(), checksum_of(body)) + '\n' + body};
+  return {first_line(detail::snapshot_version, kind, body.size(), checksum_of(body)) + '\n' + body};
 }
 
 void unseal(const Snapshot& snapshot, std::string_view kind,
             const std::function<void(detail::Reader&)>& read) {
   std::string stage;
   try {
-    detail::Reader reader{checked_body(snapshot.bytes, kind)};
+    detail::Reader reader = open_body(snapshot.bytes, kind);
     stage = "cannot be restored: ";
     read(reader);
   } catch (const InvalidInput& error) {
