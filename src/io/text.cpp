@@ -1,12 +1,32 @@
 #include "text.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <locale>
+
+#include <fmt/format.h>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <boost/locale/utf.hpp>
 
 namespace accelsched::io {
 namespace {
 
-constexpr std::string_view blanks = " \t\r\n";
+namespace utf = boost::locale::utf;
+
+constexpr auto is_space = [](char letter) {
+  return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+};
+
+/// Whether a terminal would obey the character rather than show it.
+bool is_control(utf::code_point code) {
+  const bool moves_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return code < ' ' || (code > '~' && code < 0xa0) || moves_text;
+}
+
+std::string escaped(utf::code_point code, Escapes escapes) {
+  const bool is_short = escapes == Escapes::c && code <= 0xff;
+  return is_short ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+}
 
 }  // namespace
 
@@ -54,16 +74,12 @@ TextFile as_plain_text(const TextFile& file) {
   return plain;
 }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
+std::string_view trimmed(std::string_view text) { return boost::trim_copy_if(text, is_space); }
 
 std::string lower_case(std::string_view text) {
+  static const auto& ascii = std::use_facet<std::ctype<char>>(std::locale::classic());
   std::string lower{text};
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  ascii.tolower(lower.data(), lower.data() + lower.size());
   return lower;
 }
 
@@ -73,51 +89,49 @@ bool contains(std::string_view text, std::string_view part) {
 
 std::vector<std::string_view> words_of(std::string_view text) {
   std::vector<std::string_view> words;
-  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
-    words.push_back(text.substr(0, text.find_first_of(blanks)));
-  }
+  text = trimmed(text);
+  if (!text.empty()) boost::split(words, text, is_space, boost::token_compress_on);
   return words;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(separator, start), text.size());
-    pieces.push_back(trimmed(text.substr(start, end - start)));
-    start = end + 1;
-  }
+  boost::split(pieces, text, [&](char letter) { return letter == separator; });
+  std::transform(pieces.begin(), pieces.end(), pieces.begin(), trimmed);
   return pieces;
 }
 
-std::optional<std::uint64_t> whole_number(std::string_view text, std::uint64_t most) {
-  std::uint64_t value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc{} || end != last || value > most) return std::nullopt;
-  return value;
+std::string joined(std::span<const std::string_view> parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
-std::string printable(std::string_view text) {
-  constexpr std::string_view digits = "0123456789abcdef";
+std::string joined(std::span<const std::string> parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string printable(std::string_view text, Escapes escapes) {
   std::string safe;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    const bool is_c1 = code >> 5U == 4 && safe.ends_with('\xc2');  // U+0080 to U+009F
-    if (is_c1) safe.pop_back();
-    if (is_c1 || code == 0x7f || (code < ' ' && letter != '\n' && letter != '\t')) {
-      safe += {'\\', 'x', digits[code / 16U], digits[code % 16U]};
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data(); next != end;) {
+    const char* const first = next;
+    const utf::code_point code = utf::utf_traits<char>::decode(next, end);
+    if (code == utf::illegal || code == utf::incomplete) {
+      const utf::code_point byte = static_cast<unsigned char>(*first);
+      safe += escaped(escapes == Escapes::json ? 0xef00 + byte : byte, escapes);
+      next = first + 1;
+    } else if (!is_control(code) || (escapes == Escapes::c && (code == '\n' || code == '\t'))) {
+      safe.append(first, next);
     } else {
-      safe += letter;
+      safe += escaped(code, escapes);
     }
   }
   return safe;
 }
 
-std::string shown(std::string_view text) {
+std::string shown(std::string_view text, Escapes escapes) {
   std::size_t most = 40;
-  const auto is_inside_letter = [&] { return (static_cast<unsigned char>(text[most]) >> 6U) == 2; };
-  while (most < text.size() && most > 0 && is_inside_letter()) --most;
-  return '\'' + printable(text.substr(0, most)) + (text.size() > most ? "...'" : "'");
+  while (most < text.size() && most > 0 && utf::utf_traits<char>::is_trail(text[most])) --most;
+  return '\'' + printable(text.substr(0, most), escapes) + (text.size() > most ? "...'" : "'");
 }
 
 }  // namespace accelsched::io
