@@ -5,6 +5,9 @@
 #include <optional>
 #include <string>
 
+#include <accelsched/placement/detail/room.hpp>
+#include <accelsched/stage/detail/profiles/merge.hpp>
+#include <accelsched/stage/detail/profiles/model_executor.hpp>
 #include <accelsched/stage/executor.hpp>
 #include <accelsched/stage/slots.hpp>
 

@@ -83,6 +83,7 @@ class Works {
   }
 
   [[nodiscard]] std::list<Work>& all() { return all_; }
+  [[nodiscard]] const std::list<Work>& all() const { return all_; }
 
   /// Throws if no executor could ever run the profile's tasks. Returns their slots, if known.
   [[nodiscard]] Slots check(const ResourceProfile& profile) const {

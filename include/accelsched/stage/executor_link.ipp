@@ -1,0 +1,243 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <accelsched/stage/detail/orders.hpp>
+#include <accelsched/stage/executor_link.hpp>
+
+namespace accelsched {
+
+/// Pairs each executor with its allocation in the scheduler, and keeps the two in step.
+class ExecutorLink::Impl {
+ public:
+  Impl(Scheduler& scheduler, StageScheduler& application, JobTerms terms)
+      : scheduler_(&scheduler),
+        application_(&application),
+        terms_(std::move(terms)),
+        orders_(scheduler, terms_) {}
+
+  JobId submit_driver(Time now) {
+    return scheduler_->submit(now, application_->options().driver, terms_);
+  }
+
+  void pass_up(Time now, const StageDecisions& decisions) {
+    is_settled_ = true;
+    for (const ExecutorDemand& demand : decisions.demands) orders_.note(demand);
+    for (const ExecutorShrink& shrink : decisions.shrinks) {
+      const auto lease = leases_.find(shrink.executor);
+      if (lease != leases_.end()) lease->second.owed = shrink;
+    }
+    reconcile(now);
+    for (const ExecutorShrink& shrink : decisions.shrinks) review(now, shrink.executor);
+    orders_.place(now,
+                  [&](FleetId fleet) { return Port::has_ordinary_backlog(*application_, fleet); });
+  }
+
+  std::vector<Grant> pass_down(Time now, const Decisions& decisions) {
+    reconcile(now);
+    std::vector<Grant> grants;
+    for (const Start& start : decisions.starts) {
+      if (orders_.has(start.run.job)) welcome(now, start, grants);
+    }
+    for (const Reclaim& reclaim : decisions.reclaims) {
+      for (const AllocationId allocation : reclaim.allocations) {
+        const auto found = executors_.find(allocation);
+        if (found == executors_.end()) continue;
+        draining_.emplace(reclaim.id, found->second);
+        is_settled_ = false;
+      }
+    }
+    update_drains(now);
+    return grants;
+  }
+
+  [[nodiscard]] bool is_settled() const { return is_settled_; }
+
+  void close(Time now) {
+    orders_.withdraw_all(now);
+    while (!leases_.empty()) end(now, leases_.begin());
+    draining_.clear();
+  }
+
+ private:
+  using Port = detail::stages::LinkPort;
+
+  struct Lease {
+    AllocationId allocation{};
+    RunId run{};
+    std::size_t node_slot = 0;
+    /// A shrink that the scheduler has yet to take. It cannot while the slack is on loan.
+    std::optional<ExecutorShrink> owed{};
+  };
+  using Leases = std::map<ExecutorId, Lease>;
+
+  void welcome(Time now, const Start& start, std::vector<Grant>& grants) {
+    is_settled_ = false;
+    const auto is_held = [&](AllocationId id) { return scheduler_->cluster().contains(id); };
+    if (!std::all_of(start.allocations.begin(), start.allocations.end(), is_held)) {
+      scheduler_->cancel(now, start.run.job);  // so that the order is renewed
+      return;
+    }
+    const ExecutorDemand& demand = orders_.meet(start.run.job);
+    scheduler_->started(now, start.run);
+    for (std::size_t at = 0; at < start.members.size(); ++at) {
+      const Placement& placement = start.members[at].placement;
+      ExecutorSpec spec = spec_for(placement);
+      spec.fleet = demand.fleet;
+      spec.resources -= demand.overhead;
+      const ExecutorId executor = application_->add_executor(now, std::move(spec));
+      leases_.emplace(executor, Lease{start.allocations[at], start.run, placement.node.slot});
+      executors_.emplace(start.allocations[at], executor);
+      on_node_[placement.node.slot].push_back(executor);
+      grants.push_back({executor, start.allocations[at]});
+    }
+  }
+
+  /// The host, or another link, may have added executors too.
+  std::string unused_name() {
+    std::string name = std::to_string(++named_);
+    while (application_->executors().find_node(name)) name = std::to_string(++named_);
+    return name;
+  }
+
+  ExecutorSpec spec_for(const Placement& placement) {
+    const Node& node = scheduler_->cluster().node(placement.node);
+    ExecutorSpec spec{.name = unused_name(),
+                      .host = node.name(),
+                      .resources = placement.resources,
+                      .labels = node.labels()};
+    if (const auto rack = spec.labels.find("rack"); rack != spec.labels.end())
+      spec.rack = rack->second;
+    const DeviceLinks& links = node.hardware().links();
+    const DeviceSet granted = placement.devices();
+    const std::vector<std::size_t> positions(granted.begin(), DeviceSet::end());
+    for (std::size_t a = 0; a < positions.size(); ++a) {
+      spec.devices.push_back(node.device(positions[a]));
+      if (positions[a] >= links.extent()) continue;
+      if (const auto numa_node = links.numa_node(positions[a]))
+        spec.links.set_numa_node(a, *numa_node);
+      for (std::size_t b = 0; b < a; ++b) {
+        spec.links.connect(a, b, links.between(positions[a], positions[b]));
+      }
+    }
+    return spec;
+  }
+
+  /// Goes by the two ledgers, since not every end comes with a decision.
+  void reconcile(Time now) {
+    std::vector<ExecutorId> changed;
+    nodes_seen_ = scheduler_->cluster().visit_changes(nodes_seen_, [&](std::size_t slot) {
+      const auto there = on_node_.find(slot);
+      if (there == on_node_.end()) return;
+      changed.insert(changed.end(), there->second.begin(), there->second.end());
+    });
+    executors_seen_ = application_->executors().visit_changes(executors_seen_, [&](auto slot) {
+      for (auto lease = leases_.lower_bound({static_cast<std::uint32_t>(slot), 0});
+           lease != leases_.end() && lease->first.slot == slot; ++lease) {
+        if (!is_alive(lease->first)) changed.push_back(lease->first);
+      }
+    });
+    for (const ExecutorId executor : changed) review(now, executor);
+  }
+
+  [[nodiscard]] bool is_alive(ExecutorId executor) const {
+    return application_->executors().contains(as_node(executor));
+  }
+
+  void review(Time now, ExecutorId executor) {
+    const auto found = leases_.find(executor);
+    if (found == leases_.end()) return;
+    Lease& lease = found->second;
+    if (!is_alive(executor) || !scheduler_->cluster().contains(lease.allocation)) {
+      return end(now, found);
+    }
+    if (!lease.owed || !scheduler_->trim(now, lease.allocation, kept_of(lease))) return;
+    lease.owed.reset();
+    is_settled_ = false;
+  }
+
+  [[nodiscard]] Placement kept_of(const Lease& lease) const {
+    const ExecutorShrink& shrink = *lease.owed;
+    const Node& executor = application_->executors().node(as_node(shrink.executor));
+    const Node& node = *scheduler_->cluster().node_at(lease.node_slot);
+    Placement kept{.resources = shrink.resources};
+    for (std::size_t at = 0; at < shrink.shares.size(); ++at) {
+      if (shrink.shares[at].is_zero()) continue;
+      const Device device = executor.device(at);
+      kept.grants.push_back({{*node.find_device(device.kind, device.address)}, shrink.shares[at]});
+    }
+    return kept;
+  }
+
+  void end(Time now, Leases::iterator found) {
+    is_settled_ = false;
+    const auto& [executor, lease] = *found;
+    if (scheduler_->cluster().contains(lease.allocation)) {
+      scheduler_->member_finished(now, lease.allocation);
+    }
+    // A run that was stopped is requeued, and may even have started again.
+    const JobId job = lease.run.job;
+    if (scheduler_->state(job) != JobState::gone && scheduler_->run_of(job) != lease.run) {
+      scheduler_->cancel(now, job);
+    }
+    application_->lose_executor(now, executor);
+    executors_.erase(lease.allocation);
+    std::erase(on_node_[lease.node_slot], executor);
+    leases_.erase(found);
+  }
+
+  /// A reclaim may end without the executor, if it is withdrawn or declined.
+  void update_drains(Time now) {
+    std::erase_if(draining_, [&](const auto& entry) {
+      if (scheduler_->reclaim(entry.first) != nullptr) return false;
+      Port::set_draining(*application_, now, entry.second, false);
+      is_settled_ = false;
+      return true;
+    });
+    for (const auto& entry : draining_) Port::set_draining(*application_, now, entry.second, true);
+  }
+
+  Scheduler* scheduler_;
+  StageScheduler* application_;
+  JobTerms terms_;
+  detail::stages::Orders orders_;
+  bool is_settled_ = true;
+  std::uint64_t named_ = 0;
+  Leases leases_;
+  std::map<AllocationId, ExecutorId> executors_;
+  std::map<std::size_t, std::vector<ExecutorId>> on_node_;
+  std::multimap<ReclaimId, ExecutorId> draining_;
+  Cluster::Cursor nodes_seen_ = 0;
+  Cluster::Cursor executors_seen_ = 0;
+};
+
+ACCELSCHED_INLINE ExecutorLink::ExecutorLink(Scheduler& scheduler, StageScheduler& application,
+                                             JobTerms terms)
+    : impl_(std::make_unique<Impl>(scheduler, application, std::move(terms))) {}
+
+ACCELSCHED_INLINE ExecutorLink::ExecutorLink(ExecutorLink&& other) noexcept = default;
+ACCELSCHED_INLINE ExecutorLink& ExecutorLink::operator=(ExecutorLink&& other) noexcept = default;
+ACCELSCHED_INLINE ExecutorLink::~ExecutorLink() = default;
+
+ACCELSCHED_INLINE JobId ExecutorLink::submit_driver(Time now) { return impl_->submit_driver(now); }
+
+ACCELSCHED_INLINE void ExecutorLink::pass_up(Time now, const StageDecisions& decisions) {
+  impl_->pass_up(now, decisions);
+}
+
+ACCELSCHED_INLINE std::vector<ExecutorLink::Grant> ExecutorLink::pass_down(
+    Time now, const Decisions& decisions) {
+  return impl_->pass_down(now, decisions);
+}
+
+ACCELSCHED_INLINE bool ExecutorLink::is_settled() const { return impl_->is_settled(); }
+
+ACCELSCHED_INLINE void ExecutorLink::close(Time now) { impl_->close(now); }
+
+}  // namespace accelsched
