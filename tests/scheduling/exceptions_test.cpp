@@ -1,4 +1,5 @@
 #include <accelsched/io/safeguard.hpp>
+#include <accelsched/scheduling/detail/core.hpp>
 
 #include "storm.hpp"
 #include "support/failing_memory.hpp"
@@ -6,12 +7,12 @@
 namespace accelsched::testing {
 namespace {
 
-struct CallList : detail::Tap {
-  CallList() : Tap(nullptr) {}
-  void before(const detail::Engine& /*engine*/, const detail::calls::Any& call) override {
+struct CallList : detail::CallListener {
+  CallList() : CallListener(nullptr) {}
+  void before(const detail::SchedulerCore& /*core*/, const detail::calls::Any& call) override {
     calls.push_back(call);
   }
-  void after(const detail::Engine& /*engine*/, const detail::calls::Any& /*call*/,
+  void after(const detail::SchedulerCore& /*core*/, const detail::calls::Any& /*call*/,
              const detail::Reply& /*reply*/) noexcept override {}
 
   std::vector<detail::calls::Any> calls;
@@ -86,7 +87,7 @@ TEST_CASE("With a safeguard, running out of memory anywhere in a storm changes n
     std::size_t recoveries = 0;
     for (const detail::calls::Any& any : list.calls) {
       const auto make = [&](const auto& call) {
-        auto result = detail::reception_of(scheduler).make(call);
+        auto result = detail::core_of(scheduler).make(call);
         if constexpr (std::is_same_v<decltype(result), Decisions>)
           decided.push_back(std::move(result));
       };

@@ -1,4 +1,5 @@
 #include <accelsched/io/recorder.hpp>
+#include <accelsched/scheduling/detail/core.hpp>
 
 #include <sstream>
 
@@ -36,7 +37,7 @@ struct Tape {
 
 sim::PlaybackOptions code_of(const Storm& storm) {
   const Scheduler twin = storm.twin(nullptr);
-  const SchedulerOptions& options = detail::reception_of(twin).engine().books.options;
+  const SchedulerOptions& options = detail::core_of(twin).options();
   return {.defrag = options.defrag, .lending = options.lending};
 }
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include <accelsched/scheduling/detail/tap.hpp>
+#include <accelsched/scheduling/detail/call_listener.hpp>
 
 namespace accelsched::io {
 
@@ -23,7 +23,7 @@ struct RecorderOptions {
 ///
 /// If a line cannot be written, the next call throws `Error` and is not made. So does each one
 /// after it, until the stream works again or `stop` is called.
-class Recorder : public detail::Tap {
+class Recorder : public detail::CallListener {
  public:
   /// `out` must outlive the recording. `next` is the host's own observer, if it has one.
   explicit Recorder(std::ostream& out, RecorderOptions options = {}, Observer* next = nullptr);
@@ -37,8 +37,8 @@ class Recorder : public detail::Tap {
  private:
   class Log;
 
-  void before(const detail::Engine& engine, const detail::calls::Any& call) override;
-  void after(const detail::Engine& engine, const detail::calls::Any& call,
+  void before(const detail::SchedulerCore& core, const detail::calls::Any& call) override;
+  void after(const detail::SchedulerCore& core, const detail::calls::Any& call,
              const detail::Reply& reply) noexcept override;
 
   std::unique_ptr<Log> log_;

@@ -27,7 +27,7 @@ void write_snapshot(const std::filesystem::path& path, const Snapshot& snapshot)
 namespace accelsched::detail {
 
 io::Snapshot snapshot_of(const Cluster& cluster, const std::string& learned);
-io::Snapshot snapshot_of(const Engine& engine);
+io::Snapshot snapshot_of(const SchedulerCore& core);
 /// Calls `learn` last, with what the policy had saved.
 Cluster restore_cluster(const io::Snapshot& snapshot,
                         const std::function<void(std::string_view)>& learn);
@@ -45,7 +45,7 @@ Snapshot snapshot_of(const Cluster& cluster, const Type& policy) {
 }
 
 inline Snapshot snapshot_of(const Scheduler& scheduler) {
-  return detail::snapshot_of(detail::reception_of(scheduler).engine());
+  return detail::snapshot_of(detail::core_of(scheduler));
 }
 
 // Each throws `FileError` if the snapshot is cut short, damaged, of a later version or of the other
@@ -63,7 +63,10 @@ Cluster restore_cluster(const Snapshot& snapshot, Type& policy) {
 }
 
 /// A snapshot holds state and no settings, so pass what you passed to the first scheduler.
+Scheduler restore_scheduler(const Snapshot& snapshot, SchedulerOptions options, AnyOrder order,
+                            AnyPolicy policy);
+/// With the default placement policy.
 Scheduler restore_scheduler(const Snapshot& snapshot, SchedulerOptions options = {},
-                            AnyOrder order = Fifo{}, AnyPolicy policy = DefaultPolicy{});
+                            AnyOrder order = Fifo{});
 
 }  // namespace accelsched::io

@@ -8,7 +8,7 @@
 namespace accelsched {
 
 namespace detail {
-class Tap;
+class CallListener;
 }
 
 struct JobEvent {
@@ -58,8 +58,8 @@ class Observer {
   virtual void on_counters(Time /*now*/, const SchedulerCounters& /*counters*/) {}
 
  private:
-  friend class detail::Tap;
-  bool is_tap_ = false;
+  friend class detail::CallListener;
+  bool is_call_listener_ = false;
 };
 
 }  // namespace accelsched

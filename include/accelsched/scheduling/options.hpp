@@ -55,6 +55,9 @@ struct SchedulerOptions {
   DisruptionBudget disruption{};
   /// Must outlive the scheduler.
   Observer* observer = nullptr;
+  /// If false, no answer is remembered and every search scans the nodes. The decisions are the same
+  /// and far slower, so this is for testing.
+  bool use_caches = true;
 };
 
 }  // namespace accelsched

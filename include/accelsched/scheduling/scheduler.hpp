@@ -4,21 +4,29 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include <accelsched/detail/config.hpp>
+#include <accelsched/placement/any_policy.hpp>
+#include <accelsched/placement/gang_placer.hpp>
+#include <accelsched/placement/placer.hpp>
+#include <accelsched/placement/policies/best_fit.hpp>
+#include <accelsched/placement/policies/first_fit.hpp>
 #include <accelsched/scheduling/demand_defrag.hpp>
-#include <accelsched/scheduling/detail/explain.hpp>
 #include <accelsched/scheduling/offer_desk.hpp>
+#include <accelsched/scheduling/options.hpp>
 #include <accelsched/scheduling/orders.hpp>
 #include <accelsched/scheduling/periodic_defrag.hpp>
+#include <accelsched/scheduling/queue.hpp>
+#include <accelsched/scheduling/wait.hpp>
 
 namespace accelsched {
 
 class Scheduler;
 namespace detail {
+class SchedulerCore;
 /// For snapshots and replays.
-inline Reception& reception_of(const Scheduler& scheduler);
+SchedulerCore& core_of(const Scheduler& scheduler);
 }  // namespace detail
 
 /// Queues, reservations, backfill and preemption over a cluster of its own.
@@ -28,185 +36,147 @@ inline Reception& reception_of(const Scheduler& scheduler);
 /// latest one given counts as that one. docs/restart.md says what an exception leaves behind.
 class Scheduler {
  public:
-  explicit Scheduler(SchedulerOptions options = {}, AnyOrder order = Fifo{},
-                     AnyPolicy policy = DefaultPolicy{})
-      : reception_(std::make_unique<detail::Reception>(std::move(options), std::move(order),
-                                                       std::move(policy))) {}
+  /// With the default options, first in first out, and the default placement policy.
+  Scheduler();
+  /// First in first out, with the default placement policy. Throws `InvalidInput` on a bad option.
+  explicit Scheduler(SchedulerOptions options);
+  /// With the default placement policy.
+  explicit Scheduler(SchedulerOptions options, AnyOrder order);
+  /// `order` says which waiting job is considered first, and `policy` where a task goes.
+  explicit Scheduler(SchedulerOptions options, AnyOrder order, AnyPolicy policy);
+  /// Takes over the other's state. Its `cluster()` and `offers()` stay valid.
+  Scheduler(Scheduler&& other) noexcept;
+  /// Drops this scheduler's state, and takes over the other's.
+  Scheduler& operator=(Scheduler&& other) noexcept;
+  ~Scheduler();
 
   /// What to do about everything that has been reported. See docs/scheduler.md.
-  [[nodiscard]] Decisions decide(Time now) { return reception_->make(detail::calls::Decide{now}); }
+  [[nodiscard]] Decisions decide(Time now);
 
   // Jobs
 
-  JobId submit(Time now, Request task, JobTerms terms = {}) {
-    return submit_gang(now, gang_of(1, std::move(task)), std::move(terms));
-  }
-  JobId submit_gang(Time now, Gang gang, JobTerms terms = {}) {
-    return reception_->make(detail::calls::Submit{now, std::move(gang), std::move(terms)});
-  }
+  /// Queues a job of one member. Throws `InvalidInput` if its queue does not exist.
+  JobId submit(Time now, Request task, JobTerms terms = {});
+  /// Queues a job whose members all start together.
+  JobId submit_gang(Time now, Gang gang, JobTerms terms = {});
 
-  /// A running job gets a `Stop`.
-  bool cancel(Time now, JobId id) { return reception_->make(detail::calls::Cancel{now, id}); }
+  /// Removes the job. If it is running, the next `decide` has a `Stop` for it.
+  bool cancel(Time now, JobId id);
 
-  /// The run's limit counts from now, and not from its `Start`. Optional without a start timeout.
-  bool started(Time now, RunId run) { return reception_->make(detail::calls::Started{now, run}); }
+  /// The run has begun, so its limit counts from now and not from its `Start`. The call is optional
+  /// unless `SchedulerOptions::start_timeout` is set.
+  bool started(Time now, RunId run);
 
-  bool finished(Time now, RunId run) { return reception_->make(detail::calls::Finished{now, run}); }
+  /// The whole run has succeeded, and its resources are free.
+  bool finished(Time now, RunId run);
 
   /// The whole run has failed and stopped. `state` tells whether the job will be tried again.
-  bool failed(Time now, RunId run) { return reception_->make(detail::calls::Failed{now, run}); }
+  bool failed(Time now, RunId run);
 
   /// One member has failed. A `Stop` says what else goes with it.
-  bool member_failed(Time now, AllocationId member) {
-    return reception_->make(detail::calls::MemberFailed{now, member});
-  }
+  bool member_failed(Time now, AllocationId member);
 
   /// One member has ended and the others go on. The run is neither grown nor repaired after that,
   /// and it is finished with its last member.
-  bool member_finished(Time now, AllocationId member) {
-    return reception_->make(detail::calls::MemberFinished{now, member});
-  }
+  bool member_finished(Time now, AllocationId member);
 
   /// The member needs only the resources and grants of `kept` from now on; more than it holds is an
   /// error. A member that borrows, or whose slack is on loan, keeps all it has, and gets false.
-  bool trim(Time now, AllocationId member, Placement kept) {
-    return reception_->make(detail::calls::Trim{now, member, std::move(kept)});
-  }
+  bool trim(Time now, AllocationId member, Placement kept);
 
   /// The members that a reclaim names have stopped.
-  bool vacated(Time now, ReclaimId id) { return reception_->make(detail::calls::Vacated{now, id}); }
+  bool vacated(Time now, ReclaimId id);
 
   /// The job's answer to a reclaim. Declining ends one that is not enforced; otherwise it is only
   /// noted.
-  bool answer(Time now, ReclaimId id, bool accepts) {
-    return reception_->make(detail::calls::AnswerReclaim{now, id, accepts});
-  }
+  bool answer(Time now, ReclaimId id, bool accepts);
 
   /// What a member's own work uses, without its borrowers'. It may lead to loans, or revoke them.
-  bool report_use(Time now, AllocationId member, UseSample sample) {
-    return reception_->make(detail::calls::ReportUse{now, member, std::move(sample)});
-  }
+  bool report_use(Time now, AllocationId member, UseSample sample);
 
   // Nodes, as in `Cluster`. Jobs that lose members are treated as their `on_failure` asks.
 
-  NodeId add_node(NodeSpec spec) {
-    return reception_->make(detail::calls::AddNode{std::move(spec)});
-  }
-  [[nodiscard]] std::optional<Refusal> resize_node(Time now, NodeId node, NodeSpec spec) {
-    return reception_->make(detail::calls::ResizeNode{now, node, std::move(spec)});
-  }
-  bool cordon(NodeId node) { return reception_->make(detail::calls::SetCordoned{node, true}); }
-  bool uncordon(NodeId node) { return reception_->make(detail::calls::SetCordoned{node, false}); }
-  bool restore_device(NodeId node, std::size_t device) {
-    return reception_->make(detail::calls::RestoreDevice{node, device});
-  }
+  /// Throws `InvalidInput` if the name is taken.
+  NodeId add_node(NodeSpec spec);
+  /// Replaces the node's description. It is refused if what runs there would no longer fit.
+  [[nodiscard]] std::optional<Refusal> resize_node(Time now, NodeId node, NodeSpec spec);
+  /// Keeps new work off the node. What runs there goes on.
+  bool cordon(NodeId node);
+  /// Lets the node take new work again.
+  bool uncordon(NodeId node);
+  /// Puts a failed device, given by its position on the node, back in use.
+  bool restore_device(NodeId node, std::size_t device);
 
-  bool lose_node(Time now, NodeId node) {
-    return reception_->make(detail::calls::LoseNode{now, node});
-  }
-  bool fail_device(Time now, NodeId node, std::size_t device) {
-    return reception_->make(detail::calls::FailDevice{now, node, device});
-  }
+  /// The node has gone, and so have the members on it.
+  bool lose_node(Time now, NodeId node);
+  /// The device at this position has failed, and so have the members that use it.
+  bool fail_device(Time now, NodeId node, std::size_t device);
 
   // Queues and reservations
 
   /// Makes the queue, or replaces its settings. It is asked to give back what is above a new limit.
-  void set_queue(QueueSpec spec) { reception_->make(detail::calls::SetQueue{std::move(spec)}); }
+  void set_queue(QueueSpec spec);
 
-  /// Refused if the nodes are reserved for some of that time already.
-  Outcome<ReservationId> reserve(Time now, ReservationSpec spec) {
-    return reception_->make(detail::calls::Reserve{now, std::move(spec)});
-  }
-  Outcome<ReservationId> schedule_maintenance(Time now, Maintenance window) {
-    return reception_->make(detail::calls::ScheduleMaintenance{now, std::move(window)});
-  }
-  bool cancel_reservation(ReservationId id) {
-    return reception_->make(detail::calls::CancelReservation{id});
-  }
+  /// Keeps nodes for one queue. Refused if they are reserved for some of that time already.
+  Outcome<ReservationId> reserve(Time now, ReservationSpec spec);
+  /// Closes nodes to everyone for a time. Refused if one of them has gone.
+  Outcome<ReservationId> schedule_maintenance(Time now, Maintenance window);
+  /// Ends a reservation or a maintenance window, and withdraws its reclaims.
+  bool cancel_reservation(ReservationId id);
 
   /// For a host with two-level scheduling. Valid as long as the scheduler.
-  [[nodiscard]] OfferDesk offers() { return OfferDesk{*reception_}; }
+  [[nodiscard]] OfferDesk offers();
 
   // Questions
 
-  /// Each allocation's owner is `owner_of` its job.
-  [[nodiscard]] const Cluster& cluster() const { return books().cluster; }
-  [[nodiscard]] const SchedulerCounters& counters() const { return books().counters; }
-  [[nodiscard]] std::vector<NodeId> nodes_of(ReservationId id) const {
-    return engine().reservations.nodes_of(id);
-  }
+  /// The nodes and what runs on them. Each allocation's owner is `owner_of` its job.
+  [[nodiscard]] const Cluster& cluster() const;
+  /// How many jobs wait and run, and how many have started, finished and so on.
+  [[nodiscard]] const SchedulerCounters& counters() const;
+  /// The nodes of a reservation or a maintenance window; none once it has ended.
+  [[nodiscard]] std::vector<NodeId> nodes_of(ReservationId id) const;
 
-  [[nodiscard]] QueueStatus status(const std::string& queue) const {
-    return books().queues.status_of(books().queues.named(queue), books().now());
-  }
+  /// What a queue holds, with those below it. Throws `InvalidInput` if there is no such queue.
+  [[nodiscard]] QueueStatus status(const std::string& queue) const;
 
   /// All that are waiting or running, for comparing with the host's own list after a restart.
-  [[nodiscard]] std::vector<JobId> jobs() const {
-    std::vector<JobId> ids;
-    books().jobs.for_each([&](JobId id, const detail::Job& job) {
-      if (!job.claimant) ids.push_back(id);
-    });
-    return ids;
-  }
+  [[nodiscard]] std::vector<JobId> jobs() const;
 
-  /// Nothing unless it is running.
-  [[nodiscard]] std::optional<RunId> run_of(JobId id) const {
-    const detail::Job* job = books().jobs.find(id);
-    return job != nullptr && job->run ? std::optional{job->run_id()} : std::nullopt;
-  }
+  /// The job's current run; nothing unless it is running.
+  [[nodiscard]] std::optional<RunId> run_of(JobId id) const;
 
-  [[nodiscard]] JobState state(JobId id) const {
-    const detail::Job* job = books().jobs.find(id);
-    if (job == nullptr) return JobState::gone;
-    return job->run ? JobState::running : JobState::waiting;
-  }
+  /// A job that has ended in any way is `gone`.
+  [[nodiscard]] JobState state(JobId id) const;
 
-  /// In the order for `assign_ranks`; none unless it is running. Valid until the next change.
-  [[nodiscard]] std::span<const Member> members(JobId id) const {
-    const detail::Job* job = books().jobs.find(id);
-    return job != nullptr && job->run ? job->run->members : std::span<const Member>{};
-  }
+  /// The job's members, in the order for `assign_ranks`; none unless it is running. Valid until the
+  /// next change.
+  [[nodiscard]] std::span<const Member> members(JobId id) const;
 
-  /// Null once it is over. Valid until the next change.
-  [[nodiscard]] const Reclaim* reclaim(ReclaimId id) const { return engine().reclaims.find(id); }
+  /// An open reclaim; null once it is over. Valid until the next change.
+  [[nodiscard]] const Reclaim* reclaim(ReclaimId id) const;
 
-  [[nodiscard]] Slack slack_on(NodeId node) const {
-    static_cast<void>(cluster().node(node));  // throws if it has gone
-    return books().loans.slack_on(node);
-  }
+  /// What the node's firm members leave unused. Throws `InvalidInput` if the node has gone.
+  [[nodiscard]] Slack slack_on(NodeId node) const;
   /// Everything that revocable members have on the node.
-  [[nodiscard]] std::vector<Loan> loans_on(NodeId node) const {
-    return detail::list_loans(books(), engine().reservations, node);
-  }
+  [[nodiscard]] std::vector<Loan> loans_on(NodeId node) const;
 
-  [[nodiscard]] std::vector<Drain> drains() const { return engine().drains.under_way(); }
+  /// The defragmentation drains that are under way.
+  [[nodiscard]] std::vector<Drain> drains() const;
   /// What the policy would do as of the last `decide`, without doing it. The policy is copied.
-  [[nodiscard]] DefragPlan plan_defrag(Defrag policy) {
-    if (!policy) throw InvalidInput("there is no defragmentation policy to ask");
-    return reception_->ask([&](detail::Engine& asked) { return asked.drains.plan(policy); });
-  }
+  [[nodiscard]] DefragPlan plan_defrag(Defrag policy);
 
   /// Why the job is waiting; nothing if it is not. It changes no decision, but counts as a change
   /// for locking, and may look at every node.
-  [[nodiscard]] std::optional<Wait> why(JobId id) {
-    const detail::Job* job = books().jobs.find(id);
-    if (job == nullptr || job->run) return std::nullopt;
-    return reception_->ask([&](detail::Engine& asked) {
-      return detail::explain_wait(asked.books, asked.lines, asked.planner, *job);
-    });
-  }
+  [[nodiscard]] std::optional<Wait> why(JobId id);
 
  private:
-  friend detail::Reception& detail::reception_of(const Scheduler& scheduler);
+  friend detail::SchedulerCore& detail::core_of(const Scheduler& scheduler);
 
-  [[nodiscard]] detail::Engine& engine() const { return reception_->engine(); }
-  [[nodiscard]] detail::Books& books() const { return engine().books; }
-
-  std::unique_ptr<detail::Reception> reception_;
+  std::unique_ptr<detail::SchedulerCore> core_;
 };
 
-inline detail::Reception& detail::reception_of(const Scheduler& scheduler) {
-  return *scheduler.reception_;
-}
-
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/scheduling/scheduler.ipp>
+#endif

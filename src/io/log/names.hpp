@@ -12,8 +12,7 @@
 #include "../text.hpp"
 
 namespace accelsched::detail {
-struct Engine;
-struct Run;
+class SchedulerCore;
 }  // namespace accelsched::detail
 
 namespace accelsched::io::log {
@@ -71,11 +70,11 @@ struct Place {
   Name node{};
 };
 
-/// Translates, as of the engine's present state. With no engine, every name is taken to name
+/// Translates, as of the scheduler's present state. With no scheduler, every name is taken to name
 /// nothing; with one, a name that is not known is an error.
 class Names {
  public:
-  const detail::Engine* engine = nullptr;
+  const detail::SchedulerCore* core = nullptr;
   Roll<JobId> jobs{};
   Roll<ReservationId> reservations{};
 
@@ -97,11 +96,6 @@ class Names {
 
   /// Zero unless it is running.
   [[nodiscard]] std::uint32_t attempt_of(JobId id) const;
-
- private:
-  [[nodiscard]] const detail::Run* run_of(JobId id) const;
-  [[nodiscard]] const detail::Run* run_of(const Name& job) const;
-  [[nodiscard]] std::vector<OfferId> offers(FrameworkId framework, NodeId node) const;
 };
 
 }  // namespace accelsched::io::log

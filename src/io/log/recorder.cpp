@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include <accelsched/io/snapshot.hpp>
+#include <accelsched/scheduling/detail/core.hpp>
 
 #include "events.hpp"
 #include "settings.hpp"
@@ -12,18 +13,12 @@ namespace accelsched::io {
 namespace {
 
 /// It is as the last call left it, unless a restored scheduler has taken over.
-auto mark_of(const detail::Engine& engine) {
-  const detail::Books& books = engine.books;
-  return std::tuple{&engine, books.now(), books.round, books.submissions, books.loosened};
-}
+auto mark_of(const detail::SchedulerCore& core) { return std::tuple{&core, core.revision()}; }
 
 /// Whether its settings alone make it again.
-bool is_new(const detail::Engine& engine) {
-  const detail::Books& books = engine.books;
-  const std::string learned = books.policy.save();
-  return books.now() == detail::min_time && books.loosened == 1 && books.counters.ignored == 0 &&
-         engine.offer_book.frameworks.slot_count() == 0 &&
-         (learned.empty() || learned == DefaultPolicy{}.save());
+bool is_new(const detail::SchedulerCore& core) {
+  const std::string learned = core.policy().save();
+  return core.revision() == 0 && (learned.empty() || learned == DefaultPolicy{}.save());
 }
 
 log::Notes notes_on(const detail::calls::Any& any, const detail::Reply& reply,
@@ -56,21 +51,21 @@ class Recorder::Log {
  public:
   Log(std::ostream& out, RecorderOptions options) : out_(out), options_(std::move(options)) {}
 
-  void before(const detail::Engine& engine, const detail::calls::Any& call) {
+  void before(const detail::SchedulerCore& core, const detail::calls::Any& call) {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-    if (mark_ != mark_of(engine)) begin(engine);
-    arguments_ = log::write_arguments(call, {&engine});
+    if (mark_ != mark_of(core)) begin(core);
+    arguments_ = log::write_arguments(call, {&core});
   }
 
-  void after(const detail::Engine& engine, const detail::calls::Any& call,
+  void after(const detail::SchedulerCore& core, const detail::calls::Any& call,
              const detail::Reply& reply) noexcept {
     if (std::holds_alternative<detail::Rejected>(reply)) return;
     mark_.reset();
     if (std::holds_alternative<detail::Interrupted>(reply)) return;
     try {
-      write(log::write_event(call, std::move(arguments_), notes_on(call, reply, {&engine})));
+      write(log::write_event(call, std::move(arguments_), notes_on(call, reply, {&core})));
       // An estimator that has thrown here will not do so in a replay.
-      if (!engine.books.held_back_exception) mark_ = mark_of(engine);
+      if (!core.has_deferred_exception()) mark_ = mark_of(core);
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -78,11 +73,11 @@ class Recorder::Log {
 
  private:
   /// Writes all that a replay needs to carry on from here.
-  void begin(const detail::Engine& engine) {
-    const detail::Books& books = engine.books;
-    write(log::write_header(log::header_for(books.options, books.order, books.policy, options_)));
-    if (!is_new(engine)) write(log::write_snapshot_event(detail::snapshot_of(engine).bytes));
-    mark_ = mark_of(engine);
+  void begin(const detail::SchedulerCore& core) {
+    write(
+        log::write_header(log::header_for(core.options(), core.order(), core.policy(), options_)));
+    if (!is_new(core)) write(log::write_snapshot_event(detail::snapshot_of(core).bytes));
+    mark_ = mark_of(core);
   }
 
   void write(const log::Json& line) {
@@ -97,26 +92,26 @@ class Recorder::Log {
   std::ostream& out_;
   RecorderOptions options_;
   /// Unset while the scheduler has changed in a way that the log does not repeat.
-  std::optional<decltype(mark_of(std::declval<detail::Engine&>()))> mark_;
+  std::optional<decltype(mark_of(std::declval<detail::SchedulerCore&>()))> mark_;
   log::Json arguments_;
   std::exception_ptr failure_;
   bool is_line_open_ = false;
 };
 
 Recorder::Recorder(std::ostream& out, RecorderOptions options, Observer* next)
-    : Tap(next), log_(std::make_unique<Log>(out, std::move(options))) {}
+    : CallListener(next), log_(std::make_unique<Log>(out, std::move(options))) {}
 
 Recorder::~Recorder() = default;
 
 void Recorder::stop() { log_.reset(); }
 
-void Recorder::before(const detail::Engine& engine, const detail::calls::Any& call) {
-  if (log_) log_->before(engine, call);
+void Recorder::before(const detail::SchedulerCore& core, const detail::calls::Any& call) {
+  if (log_) log_->before(core, call);
 }
 
-void Recorder::after(const detail::Engine& engine, const detail::calls::Any& call,
+void Recorder::after(const detail::SchedulerCore& core, const detail::calls::Any& call,
                      const detail::Reply& reply) noexcept {
-  if (log_) log_->after(engine, call, reply);
+  if (log_) log_->after(core, call, reply);
 }
 
 }  // namespace accelsched::io

@@ -1,6 +1,8 @@
 // A scheduler's snapshot has only what cannot be worked out. Lines, accounts, alarms and the
 // timeline are built again from it, by the code that keeps them.
 
+#include <accelsched/scheduling/detail/core.hpp>
+
 #include "envelope.hpp"
 #include "jobs.hpp"
 #include "offers.hpp"
@@ -93,9 +95,9 @@ struct Stored<Engine> {
   }
 };
 
-io::Snapshot snapshot_of(const Engine& engine) {
+io::Snapshot snapshot_of(const SchedulerCore& core) {
   Saver out;
-  Stored<Engine>::save_all(out, engine);
+  Stored<Engine>::save_all(out, core.engine());
   return io::seal("scheduler", out.bytes);
 }
 
@@ -107,9 +109,13 @@ Scheduler restore_scheduler(const Snapshot& snapshot, SchedulerOptions options, 
                             AnyPolicy policy) {
   Scheduler scheduler{std::move(options), std::move(order), std::move(policy)};
   unseal(snapshot, "scheduler", [&](detail::Reader& in) {
-    detail::Stored<detail::Engine>::load_all(in, detail::reception_of(scheduler).engine());
+    detail::Stored<detail::Engine>::load_all(in, detail::core_of(scheduler).engine_to_restore());
   });
   return scheduler;
+}
+
+Scheduler restore_scheduler(const Snapshot& snapshot, SchedulerOptions options, AnyOrder order) {
+  return restore_scheduler(snapshot, std::move(options), std::move(order), DefaultPolicy{});
 }
 
 }  // namespace accelsched::io

@@ -1,6 +1,7 @@
 // Makes a log's calls, and stands in for the host where the log leaves that out.
 
 #include <accelsched/io/snapshot.hpp>
+#include <accelsched/scheduling/detail/core.hpp>
 
 #include "../../io/log/events.hpp"
 #include "script.hpp"
@@ -84,10 +85,10 @@ class Player {
     } else {
       scheduler_.emplace(options, order, policy);
     }
-    names_ = {&detail::reception_of(*scheduler_).engine()};
-    const detail::Books& books = names_.engine->books;
-    keys_ = books.jobs_by_key;
-    now_ = books.now() != detail::min_time ? std::optional{books.now()} : std::nullopt;
+    const detail::SchedulerCore& core = detail::core_of(*scheduler_);
+    names_ = {&core};
+    keys_ = core.jobs_by_key();
+    now_ = core.now() != detail::min_time ? std::optional{core.now()} : std::nullopt;
     runs_for_.clear();
     ends_.clear();
     recorded_ends_.clear();
@@ -107,10 +108,8 @@ class Player {
 
   [[nodiscard]] bool is_busy() const {
     if (!decides_itself() || !next_moment()) return false;
-    const detail::Engine& engine = *names_.engine;
-    return !ends_.empty() || engine.reclaims.most_urgent() != nullptr ||
-           !engine.books.alarms.empty() ||
-           (engine.books.counters.waiting > 0 && quiet_rounds_ < max_quiet_rounds);
+    return !ends_.empty() || names_.core->has_deadlines() ||
+           (scheduler_->counters().waiting > 0 && quiet_rounds_ < max_quiet_rounds);
   }
 
   /// The last moment is left open, so that one `decide` sees all that happens in it.
@@ -226,7 +225,7 @@ class Player {
 
   template <class Call>
   void make(const Call& call, const log::Event& event) {
-    take(call, detail::reception_of(*scheduler_).make(call), event);
+    take(call, detail::core_of(*scheduler_).make(call), event);
   }
 
   void make(const calls::Decide& /*call*/, const log::Event& event) {

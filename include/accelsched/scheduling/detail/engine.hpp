@@ -15,7 +15,8 @@
 namespace accelsched::detail {
 
 /// The parts of a scheduler, and the order in which one `decide` runs them.
-struct Engine {
+class Engine {
+ public:
   Engine(SchedulerOptions options, AnyOrder order, AnyPolicy policy)
       : books(std::move(options), std::move(order), std::move(policy)) {}
 

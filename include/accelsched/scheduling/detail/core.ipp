@@ -1,0 +1,150 @@
+#pragma once
+
+#include <type_traits>
+
+#include <accelsched/scheduling/detail/call_listener.hpp>
+#include <accelsched/scheduling/detail/clerk.hpp>
+#include <accelsched/scheduling/detail/core.hpp>
+
+namespace accelsched::detail {
+
+ACCELSCHED_INLINE SchedulerCore::SchedulerCore(SchedulerOptions options, AnyOrder order,
+                                               AnyPolicy policy)
+    : engine_(std::make_unique<Engine>(std::move(options), std::move(order), std::move(policy))) {}
+
+ACCELSCHED_INLINE SchedulerCore::~SchedulerCore() = default;
+
+template <class Call>
+ResultOf<Call> SchedulerCore::carry_out(const Call& call) {
+  return ask([&](Engine& engine) -> ResultOf<Call> {
+    const Time before = engine.books.now();
+    if constexpr (requires { call.now; }) engine.books.timeline.set_now(std::max(before, call.now));
+    ++revision_;
+    try {
+      return Clerk{engine}(call);
+    } catch (...) {
+      // Every call but `decide` is checked before it changes anything, so only these need undoing.
+      if constexpr (!std::is_same_v<Call, calls::Decide>) {
+        engine.books.timeline.set_now(before);
+        --revision_;
+      }
+      throw;
+    }
+  });
+}
+
+template <class Call>
+AnyResult SchedulerCore::notify_and_carry_out(const calls::Any& any, const Call& call) {
+  if constexpr (requires { call.now; }) expect_valid(call.now, "the time");
+  CallListener* const first = CallListener::of(options().observer);
+  const auto for_each_listener = [first](auto notify) {
+    for (CallListener* each = first; each != nullptr; each = CallListener::of(each->next_))
+      notify(*each);
+  };
+  const auto report = [&](const Reply& reply) {
+    for_each_listener([&](CallListener& listener) { listener.after(*this, any, reply); });
+  };
+
+  for_each_listener([&](CallListener& listener) { listener.before(*this, any); });
+  try {
+    ResultOf<Call> result = carry_out(call);
+    report(&result);
+    return AnyResult{std::in_place_type<ResultOf<Call>>, std::move(result)};
+  } catch (...) {
+    const bool has_changed = latch_.has_tripped() || std::is_same_v<Call, calls::Decide>;
+    has_changed ? report(Interrupted{}) : report(Rejected{});
+    throw;
+  }
+}
+
+ACCELSCHED_INLINE AnyResult SchedulerCore::apply(const calls::Any& call) {
+  return std::visit([&](const auto& typed) { return notify_and_carry_out(call, typed); }, call);
+}
+
+ACCELSCHED_INLINE const Engine& SchedulerCore::engine() const {
+  latch_.expect_not_tripped();
+  return *engine_;
+}
+
+ACCELSCHED_INLINE Engine& SchedulerCore::engine_to_restore() {
+  ++revision_;
+  return *engine_;
+}
+
+ACCELSCHED_INLINE void SchedulerCore::set_observer(Observer* observer) {
+  engine_->books.options.observer = observer;
+}
+
+ACCELSCHED_INLINE const SchedulerOptions& SchedulerCore::options() const {
+  return engine().books.options;
+}
+ACCELSCHED_INLINE const AnyOrder& SchedulerCore::order() const { return engine().books.order; }
+ACCELSCHED_INLINE const AnyPolicy& SchedulerCore::policy() const { return engine().books.policy; }
+ACCELSCHED_INLINE const Cluster& SchedulerCore::cluster() const { return engine().books.cluster; }
+ACCELSCHED_INLINE Time SchedulerCore::now() const { return engine().books.now(); }
+
+ACCELSCHED_INLINE bool SchedulerCore::has_deferred_exception() const {
+  return engine().books.held_back_exception != nullptr;
+}
+
+ACCELSCHED_INLINE bool SchedulerCore::has_deadlines() const {
+  return engine().reclaims.most_urgent() != nullptr || !engine().books.alarms.empty();
+}
+
+ACCELSCHED_INLINE std::size_t SchedulerCore::job_count() const {
+  return engine().books.jobs.size();
+}
+
+ACCELSCHED_INLINE const std::map<std::string, JobId>& SchedulerCore::jobs_by_key() const {
+  return engine().books.jobs_by_key;
+}
+
+ACCELSCHED_INLINE std::uint32_t SchedulerCore::attempt_of(JobId job) const {
+  const Job* found = engine().books.jobs.find(job);
+  return found != nullptr && found->run ? found->attempts : 0;
+}
+
+ACCELSCHED_INLINE std::vector<AllocationId> SchedulerCore::allocations_of(JobId job) const {
+  std::vector<AllocationId> ids;
+  if (attempt_of(job) == 0) return ids;
+  for (const Holding& holding : engine().books.jobs[job.slot].run->holdings)
+    ids.push_back(holding.allocation);
+  return ids;
+}
+
+ACCELSCHED_INLINE std::span<const ReclaimId> SchedulerCore::reclaims_of(JobId job) const {
+  if (attempt_of(job) == 0) return {};
+  return engine().books.jobs[job.slot].run->reclaims;
+}
+
+ACCELSCHED_INLINE const Reclaim* SchedulerCore::find(ReclaimId id) const {
+  return engine().reclaims.find(id);
+}
+
+ACCELSCHED_INLINE const Offer* SchedulerCore::find(OfferId id) const {
+  const auto* open = engine().offer_book.find(id);
+  return open != nullptr ? &open->offer : nullptr;
+}
+
+ACCELSCHED_INLINE const FrameworkSpec* SchedulerCore::find(FrameworkId id) const {
+  const Framework* framework = engine().offer_book.frameworks.find(id);
+  return framework != nullptr ? &framework->spec : nullptr;
+}
+
+ACCELSCHED_INLINE std::optional<FrameworkId> SchedulerCore::framework_of_queue(
+    const std::string& queue) const {
+  for (const FrameworkId id : engine().offer_book.framework_ids) {
+    if (find(id)->queue == queue) return id;
+  }
+  return std::nullopt;
+}
+
+ACCELSCHED_INLINE std::vector<OfferId> SchedulerCore::offers_to(FrameworkId framework,
+                                                                NodeId node) const {
+  std::vector<OfferId> ids = engine().offer_book.on(node.slot);
+  std::erase_if(
+      ids, [&](OfferId id) { return find(id)->framework != framework || find(id)->node != node; });
+  return ids;
+}
+
+}  // namespace accelsched::detail

@@ -1,0 +1,203 @@
+#pragma once
+
+#include <utility>
+
+#include <accelsched/scheduling/detail/core.hpp>
+#include <accelsched/scheduling/detail/engine.hpp>
+#include <accelsched/scheduling/detail/explain.hpp>
+#include <accelsched/scheduling/scheduler.hpp>
+
+namespace accelsched {
+
+ACCELSCHED_INLINE Scheduler::Scheduler() : Scheduler(SchedulerOptions{}) {}
+
+ACCELSCHED_INLINE Scheduler::Scheduler(SchedulerOptions options)
+    : Scheduler(std::move(options), Fifo{}) {}
+
+ACCELSCHED_INLINE Scheduler::Scheduler(SchedulerOptions options, AnyOrder order)
+    : Scheduler(std::move(options), std::move(order), DefaultPolicy{}) {}
+
+ACCELSCHED_INLINE Scheduler::Scheduler(SchedulerOptions options, AnyOrder order, AnyPolicy policy)
+    : core_(std::make_unique<detail::SchedulerCore>(std::move(options), std::move(order),
+                                                    std::move(policy))) {}
+
+ACCELSCHED_INLINE Scheduler::Scheduler(Scheduler&& other) noexcept = default;
+ACCELSCHED_INLINE Scheduler& Scheduler::operator=(Scheduler&& other) noexcept = default;
+ACCELSCHED_INLINE Scheduler::~Scheduler() = default;
+
+ACCELSCHED_INLINE detail::SchedulerCore& detail::core_of(const Scheduler& scheduler) {
+  return *scheduler.core_;
+}
+
+// Calls that change the scheduler
+
+ACCELSCHED_INLINE JobId Scheduler::submit(Time now, Request task, JobTerms terms) {
+  return submit_gang(now, gang_of(1, std::move(task)), std::move(terms));
+}
+
+ACCELSCHED_INLINE Decisions Scheduler::decide(Time now) {
+  return core_->make(detail::calls::Decide{now});
+}
+
+ACCELSCHED_INLINE JobId Scheduler::submit_gang(Time now, Gang gang, JobTerms terms) {
+  return core_->make(detail::calls::Submit{now, std::move(gang), std::move(terms)});
+}
+
+ACCELSCHED_INLINE bool Scheduler::cancel(Time now, JobId id) {
+  return core_->make(detail::calls::Cancel{now, id});
+}
+
+ACCELSCHED_INLINE bool Scheduler::started(Time now, RunId run) {
+  return core_->make(detail::calls::Started{now, run});
+}
+
+ACCELSCHED_INLINE bool Scheduler::finished(Time now, RunId run) {
+  return core_->make(detail::calls::Finished{now, run});
+}
+
+ACCELSCHED_INLINE bool Scheduler::failed(Time now, RunId run) {
+  return core_->make(detail::calls::Failed{now, run});
+}
+
+ACCELSCHED_INLINE bool Scheduler::member_failed(Time now, AllocationId member) {
+  return core_->make(detail::calls::MemberFailed{now, member});
+}
+
+ACCELSCHED_INLINE bool Scheduler::member_finished(Time now, AllocationId member) {
+  return core_->make(detail::calls::MemberFinished{now, member});
+}
+
+ACCELSCHED_INLINE bool Scheduler::trim(Time now, AllocationId member, Placement kept) {
+  return core_->make(detail::calls::Trim{now, member, std::move(kept)});
+}
+
+ACCELSCHED_INLINE bool Scheduler::vacated(Time now, ReclaimId id) {
+  return core_->make(detail::calls::Vacated{now, id});
+}
+
+ACCELSCHED_INLINE bool Scheduler::answer(Time now, ReclaimId id, bool accepts) {
+  return core_->make(detail::calls::AnswerReclaim{now, id, accepts});
+}
+
+ACCELSCHED_INLINE bool Scheduler::report_use(Time now, AllocationId member, UseSample sample) {
+  return core_->make(detail::calls::ReportUse{now, member, std::move(sample)});
+}
+
+ACCELSCHED_INLINE NodeId Scheduler::add_node(NodeSpec spec) {
+  return core_->make(detail::calls::AddNode{std::move(spec)});
+}
+
+ACCELSCHED_INLINE std::optional<Refusal> Scheduler::resize_node(Time now, NodeId node,
+                                                                NodeSpec spec) {
+  return core_->make(detail::calls::ResizeNode{now, node, std::move(spec)});
+}
+
+ACCELSCHED_INLINE bool Scheduler::cordon(NodeId node) {
+  return core_->make(detail::calls::SetCordoned{node, true});
+}
+
+ACCELSCHED_INLINE bool Scheduler::uncordon(NodeId node) {
+  return core_->make(detail::calls::SetCordoned{node, false});
+}
+
+ACCELSCHED_INLINE bool Scheduler::restore_device(NodeId node, std::size_t device) {
+  return core_->make(detail::calls::RestoreDevice{node, device});
+}
+
+ACCELSCHED_INLINE bool Scheduler::lose_node(Time now, NodeId node) {
+  return core_->make(detail::calls::LoseNode{now, node});
+}
+
+ACCELSCHED_INLINE bool Scheduler::fail_device(Time now, NodeId node, std::size_t device) {
+  return core_->make(detail::calls::FailDevice{now, node, device});
+}
+
+ACCELSCHED_INLINE void Scheduler::set_queue(QueueSpec spec) {
+  core_->make(detail::calls::SetQueue{std::move(spec)});
+}
+
+ACCELSCHED_INLINE Outcome<ReservationId> Scheduler::reserve(Time now, ReservationSpec spec) {
+  return core_->make(detail::calls::Reserve{now, std::move(spec)});
+}
+
+ACCELSCHED_INLINE Outcome<ReservationId> Scheduler::schedule_maintenance(Time now,
+                                                                         Maintenance window) {
+  return core_->make(detail::calls::ScheduleMaintenance{now, std::move(window)});
+}
+
+ACCELSCHED_INLINE bool Scheduler::cancel_reservation(ReservationId id) {
+  return core_->make(detail::calls::CancelReservation{id});
+}
+
+ACCELSCHED_INLINE OfferDesk Scheduler::offers() { return OfferDesk{*core_}; }
+
+// Questions
+
+ACCELSCHED_INLINE const Cluster& Scheduler::cluster() const { return core_->cluster(); }
+
+ACCELSCHED_INLINE const SchedulerCounters& Scheduler::counters() const {
+  return core_->engine().books.counters;
+}
+
+ACCELSCHED_INLINE std::vector<NodeId> Scheduler::nodes_of(ReservationId id) const {
+  return core_->engine().reservations.nodes_of(id);
+}
+
+ACCELSCHED_INLINE QueueStatus Scheduler::status(const std::string& queue) const {
+  auto& books = const_cast<detail::Books&>(core_->engine().books);
+  return books.queues.status_of(books.queues.named(queue), books.now());
+}
+
+ACCELSCHED_INLINE std::vector<JobId> Scheduler::jobs() const {
+  std::vector<JobId> ids;
+  core_->engine().books.jobs.for_each([&](JobId id, const detail::Job& job) {
+    if (!job.claimant) ids.push_back(id);
+  });
+  return ids;
+}
+
+ACCELSCHED_INLINE std::optional<RunId> Scheduler::run_of(JobId id) const {
+  const std::uint32_t attempt = core_->attempt_of(id);
+  return attempt != 0 ? std::optional{RunId{id, attempt}} : std::nullopt;
+}
+
+ACCELSCHED_INLINE JobState Scheduler::state(JobId id) const {
+  const detail::Job* job = core_->engine().books.jobs.find(id);
+  if (job == nullptr) return JobState::gone;
+  return job->run ? JobState::running : JobState::waiting;
+}
+
+ACCELSCHED_INLINE std::span<const Member> Scheduler::members(JobId id) const {
+  const detail::Job* job = core_->engine().books.jobs.find(id);
+  return job != nullptr && job->run ? job->run->members : std::span<const Member>{};
+}
+
+ACCELSCHED_INLINE const Reclaim* Scheduler::reclaim(ReclaimId id) const { return core_->find(id); }
+
+ACCELSCHED_INLINE Slack Scheduler::slack_on(NodeId node) const {
+  static_cast<void>(cluster().node(node));  // throws if it has gone
+  return core_->engine().books.loans.slack_on(node);
+}
+
+ACCELSCHED_INLINE std::vector<Loan> Scheduler::loans_on(NodeId node) const {
+  return detail::list_loans(core_->engine().books, core_->engine().reservations, node);
+}
+
+ACCELSCHED_INLINE std::vector<Drain> Scheduler::drains() const {
+  return core_->engine().drains.under_way();
+}
+
+ACCELSCHED_INLINE DefragPlan Scheduler::plan_defrag(Defrag policy) {
+  if (!policy) throw InvalidInput("there is no defragmentation policy to ask");
+  return core_->ask([&](detail::Engine& engine) { return engine.drains.plan(policy); });
+}
+
+ACCELSCHED_INLINE std::optional<Wait> Scheduler::why(JobId id) {
+  if (state(id) != JobState::waiting) return std::nullopt;
+  return core_->ask([&](detail::Engine& engine) {
+    return detail::explain_wait(engine.books, engine.lines, engine.planner,
+                                engine.books.jobs[id.slot]);
+  });
+}
+
+}  // namespace accelsched
