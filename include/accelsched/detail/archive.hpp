@@ -1,7 +1,8 @@
 #pragma once
 
-// The encoding of all that is stored: integers as zigzag varints, doubles by their bits, lists and
-// text after their length, and a record as its fields in order. It is the same on every machine.
+// The binary encoding of snapshots and of what policies have learned. Integers are zigzag varints,
+// doubles are their bits, lists and text follow their length, and a record is its fields in order.
+// The bytes are the same on every machine.
 
 #include <bit>
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <accelsched/detail/description.hpp>
 #include <accelsched/detail/wide.hpp>
 #include <accelsched/error.hpp>
 
@@ -20,11 +22,35 @@ namespace accelsched::detail {
 /// The format version that snapshots are written in. Every version from 1 up to it can be read.
 inline constexpr unsigned snapshot_version = 1;
 
-/// How a type is stored: by one `fields(archive, value)` for both directions, or by `save` and
-/// `load`. To change one is to change a format; see docs/restart.md.
+template <class... Entries>
+constexpr bool is_within_snapshot_version(const FieldList<Entries...>& list) {
+  return ((static_cast<const Entries&>(list).since <= snapshot_version) && ...);
+}
+
+/// Writes or reads those fields of a described record that the archive's version holds.
+template <class Archive, class Record>
+void archive_described(Archive& archive, Record& record) {
+  static_assert(is_within_snapshot_version(description(Of<std::remove_const_t<Record>>{})),
+                "a field's `since` is above `snapshot_version`, so it would never be saved");
+  for_each_field(record, [&]<class Entry>(const Entry& entry, auto& value) {
+    if constexpr (Entry::use != FieldUse::omitted) {
+      if (entry.since <= archive.version()) archive(value);
+    }
+  });
+}
+
+/// How a type is stored: by default from its description, or else by its own static `fields`. A
+/// specialisation has one `fields(archive, value)` for both directions, or `save` and `load`.
+/// Changing any of them changes a file format; see docs/restart.md.
 template <class Type>
 struct Stored {
-  static void fields(auto& archive, auto& value) { Type::fields(archive, value); }
+  static void fields(auto& archive, auto& value) {
+    if constexpr (Described<Type>) {
+      archive_described(archive, value);
+    } else {
+      Type::fields(archive, value);
+    }
+  }
 };
 
 template <class Type>
@@ -40,6 +66,7 @@ concept StoredAsTuple = requires {
 template <class Type>
 concept StoredAsOptional = std::is_same_v<Type, std::optional<typename Type::value_type>>;
 
+/// Appends values to `bytes`: `out(a, b, c)`.
 class Writer {
  public:
   static constexpr bool reads = false;
@@ -49,7 +76,10 @@ class Writer {
     (put(values), ...);
   }
 
+  unsigned version() const { return format_version; }
+
   std::string bytes;
+  unsigned format_version = snapshot_version;
 
  private:
   void put_integer(Wide value) {
@@ -83,7 +113,8 @@ class Writer {
   }
 };
 
-/// Throws `InvalidInput` on anything that a `Writer` cannot have written.
+/// Reads values in the order in which a `Writer` wrote them: `in(a, b, c)`. Throws `InvalidInput`
+/// on bytes that no `Writer` can have written.
 class Reader {
  public:
   static constexpr bool reads = true;
@@ -105,7 +136,8 @@ class Reader {
     return value;
   }
 
-  /// Every entry takes a byte or more, so a length is never above what is left.
+  /// Reads the length of a list. Each entry takes at least a byte, so a length above the number of
+  /// bytes left is refused before anything is allocated for it.
   std::size_t take_length() {
     const Wide length = get_integer();
     expect(length >= 0 && length <= rest_.size(), "a list is longer than what follows");
@@ -166,19 +198,23 @@ class Reader {
   unsigned version_;
 };
 
-/// What a built-in policy has learned. The first line of it says whose it is.
+/// A policy's saved state has no envelope to give its version, so its layout is fixed at this one.
+inline constexpr unsigned learned_state_version = 1;
+
+/// Encodes what a built-in policy has learned, after a line with `title`, which names the policy.
 template <class... Values>
 std::string save_learned(std::string_view title, const Values&... values) {
-  Writer writer{std::string(title) + '\n'};
+  Writer writer{std::string(title) + '\n', learned_state_version};
   writer(values...);
   return std::move(writer.bytes);
 }
 
-/// Changes nothing if it throws, or if it is another policy's.
+/// Reads what `save_learned` wrote. The values stay as they are if it throws, or if the state has
+/// another policy's title.
 template <class... Values>
 void restore_learned(std::string_view title, std::string_view state, Values&... values) {
   if (!state.starts_with(std::string(title) + '\n')) return;
-  Reader reader{state.substr(title.size() + 1), 1};
+  Reader reader{state.substr(title.size() + 1), learned_state_version};
   auto read = reader.take<std::tuple<Values...>>();
   reader.expect_end();
   std::tie(values...) = std::move(read);

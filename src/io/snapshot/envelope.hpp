@@ -9,10 +9,11 @@
 
 namespace accelsched::io {
 
-/// Puts before the body a line that gives its kind, version, length and checksum.
+/// Makes a snapshot: a line of text with the version, kind, length and checksum, and then the body.
 Snapshot seal(std::string_view kind, const std::string& body);
 
-/// Checks that line and has `read` read the body. Any `InvalidInput` becomes a `FileError`.
+/// Checks a snapshot's first line, and passes `read` a reader of the body that knows its version.
+/// Any `InvalidInput` becomes a `FileError`.
 void unseal(const Snapshot& snapshot, std::string_view kind,
             const std::function<void(detail::Reader&)>& read);
 

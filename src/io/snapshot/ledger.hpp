@@ -1,6 +1,7 @@
 #pragma once
 
-// The stored form of a cluster. Handles, revisions and the handles yet to be given out are kept.
+// How a snapshot holds a cluster. It keeps handles, revisions and the order of free slots, so that
+// a restored cluster gives out the same handles as the original would have.
 
 #include <vector>
 
@@ -27,7 +28,7 @@ struct Stored<SlotTable<Id, Value>> {
     out(free);
   }
 
-  /// The table must be new. `load(id)` returns the value.
+  /// The table must be empty and unused. `load(id)` reads and returns the value of one row.
   template <class Load>
   static void load_rows(Reader& in, Table& table, Load load) {
     for (std::size_t count = in.take_length(); table.slot_count_ < count;) {
@@ -72,7 +73,7 @@ struct Stored<Cluster> {
     });
   }
 
-  /// The cluster must be new.
+  /// The cluster must be empty and unused.
   static void load(Reader& in, Cluster& cluster) {
     const auto changes = in.take<ChangeLog::Cursor>();
     load_rows(in, cluster.nodes_, [&](NodeId id) {
@@ -91,15 +92,17 @@ struct Stored<Cluster> {
     std::size_t linked = 0;
     for (std::size_t slot = 0; slot < cluster.slot_count(); ++slot) {
       cluster.changes_.touch(slot);
-      if (cluster.node_at(slot) != nullptr) linked += hold_all_on(cluster, cluster.id_at(slot));
+      if (cluster.node_at(slot) != nullptr)
+        linked += charge_allocations(cluster, cluster.id_at(slot));
     }
     Reader::expect(linked == cluster.allocation_count(), "an allocation is on no node");
     cluster.changes_.skip_to(changes);
   }
 
  private:
-  /// Returns how many there are.
-  static std::size_t hold_all_on(Cluster& cluster, NodeId node) {
+  /// Checks the node's allocations, charges them to the node and to their owners, and returns how
+  /// many there are.
+  static std::size_t charge_allocations(Cluster& cluster, NodeId node) {
     Cluster::Row& row = cluster.nodes_[node.slot];
     auto& all = cluster.allocations_;
     std::size_t count = 0;

@@ -1,14 +1,15 @@
 #pragma once
 
-// The stored form of the public value types.
+// How a snapshot holds the public value types that have no description, because they are not plain
+// aggregates. The others follow from description/values.hpp.
 
-#include <accelsched/resource/detail/stored.hpp>
 #include <accelsched/scheduling/detail/stored.hpp>
-#include <accelsched/scheduling/options.hpp>
+
+#include "../description/values.hpp"
 
 namespace accelsched::detail {
 
-/// By number, so new enumerators go at the end.
+/// Stores an enumeration by number, and refuses to load one above `Last`.
 template <auto Last>
 struct StoredUpTo {
   using Enum = decltype(Last);
@@ -21,21 +22,14 @@ struct StoredUpTo {
   }
 };
 
-// clang-format off
-template <> struct Stored<Unit> : StoredUpTo<Unit::bytes> {};
-template <> struct Stored<Health> : StoredUpTo<Health::failed> {};
-template <> struct Stored<PciePath> : StoredUpTo<PciePath::board> {};
-template <> struct Stored<OwnerId> : StoredUpTo<OwnerId{UINT64_MAX}> {};
-template <> struct Stored<AllocationClass> : StoredUpTo<AllocationClass::revocable> {};
-template <> struct Stored<Spacing> : StoredUpTo<Spacing::strict_spread> {};
-template <> struct Stored<OnFailure> : StoredUpTo<OnFailure::carry_on> {};
-template <> struct Stored<JobState> : StoredUpTo<JobState::gone> {};
-template <> struct Stored<Cause> : StoredUpTo<Cause::unrepaired> {};
-template <> struct Stored<Reclaim::Answer> : StoredUpTo<Reclaim::Answer::declined> {};
-template <> struct Stored<JobEvent::Kind> : StoredUpTo<JobEvent::Kind::abandoned> {};
-// clang-format on
+template <EnumWithWords Enum>
+struct Stored<Enum> : StoredUpTo<static_cast<Enum>(enumerator_count<Enum> - 1)> {};
 
-/// Stores a struct as these of its members, written `it.name`.
+template <>
+struct Stored<OwnerId> : StoredUpTo<OwnerId{UINT64_MAX}> {};
+
+/// Stores a class as these of its members, written `it.name`. Nothing checks that the list is
+/// whole, so give an aggregate a description instead.
 #define ACCELSCHED_STORED_AS(Type, ...)                                   \
   template <>                                                             \
   struct Stored<Type> {                                                   \
@@ -59,8 +53,6 @@ struct Stored<Amount> {
     amount = Amount::from_units(in.take<std::int64_t>(), unit);
   }
 };
-
-ACCELSCHED_STORED_AS(Resource, it.name, it.amount);
 
 template <>
 struct Stored<ResourceVector> {
@@ -92,8 +84,6 @@ struct Stored<DeviceRequests> {
   }
 };
 
-ACCELSCHED_STORED_AS(LabelRule, it.key, it.values, it.negated);
-
 template <class Part>
 struct Stored<Replacement<Part>> {
   static void save(Writer& out, const Replacement<Part>& part) {
@@ -104,60 +94,21 @@ struct Stored<Replacement<Part>> {
   }
 };
 
-ACCELSCHED_STORED_AS(Fallback, it.resources, it.devices, it.labels);
-ACCELSCHED_STORED_AS(Request, it.resources, it.devices, it.labels, it.fallbacks);
-ACCELSCHED_STORED_AS(Role, it.name, it.request, it.count, it.max_count, it.equal_per_node,
-                     it.per_node, it.ranked);
-ACCELSCHED_STORED_AS(Gang, it.roles, it.spacing, it.one_gpu_model, it.required_level,
-                     it.preferred_level);
-
 template <>
 struct Stored<DeviceLinks> {
   static void save(Writer& out, const DeviceLinks& links) {
     out(links.extent());
     for (std::size_t a = 0; a < links.extent(); ++a) {
       out(links.numa_node(a));
-      for (std::size_t b = 0; b < a; ++b)
-        out(links.between(a, b).nvlinks, links.between(a, b).pcie);
+      for (std::size_t b = 0; b < a; ++b) out(links.between(a, b));
     }
   }
   static void load(Reader& in, DeviceLinks& links) {
     for (std::size_t a = 0, extent = in.take_length(); a < extent; ++a) {
       if (const auto node = in.take<std::optional<std::uint16_t>>()) links.set_numa_node(a, *node);
-      for (std::size_t b = 0; b < a; ++b)
-        links.connect(a, b, {in.take<std::uint8_t>(), in.take<PciePath>()});
+      for (std::size_t b = 0; b < a; ++b) links.connect(a, b, in.take<DeviceLink>());
     }
   }
 };
-
-ACCELSCHED_STORED_AS(Device, it.kind, it.address, it.model, it.memory, it.capability.major,
-                     it.capability.minor, it.health);
-ACCELSCHED_STORED_AS(NodeSpec, it.name, it.resources, it.devices, it.labels, it.links);
-ACCELSCHED_STORED_AS(NodeState, it.free, it.free_shares, it.cordoned);
-ACCELSCHED_STORED_AS(DeviceGrant, it.devices, it.share);
-ACCELSCHED_STORED_AS(Placement, it.node, it.resources, it.grants, it.wish, it.revision);
-ACCELSCHED_STORED_AS(AllocationTerms, it.owner, it.allocation_class);
-ACCELSCHED_STORED_AS(Member, it.role, it.placement);
-
-ACCELSCHED_STORED_AS(RunId, it.job, it.attempt);
-ACCELSCHED_STORED_AS(JobTerms, it.queue, it.priority, it.limit, it.not_before, it.on_failure,
-                     it.max_retries, it.preemptible, it.min_run_time, it.grace,
-                     it.checkpoint_interval, it.best_effort, it.lends, it.key);
-ACCELSCHED_STORED_AS(Start, it.run, it.members, it.allocations, it.joins, it.revocable);
-ACCELSCHED_STORED_AS(Stop, it.run, it.allocations, it.cause, it.leaves_job);
-ACCELSCHED_STORED_AS(Reclaim, it.id, it.run, it.allocations, it.whole, it.cause, it.deadline,
-                     it.enforced, it.for_job, it.answer);
-ACCELSCHED_STORED_AS(Offer, it.id, it.framework, it.node, it.firm, it.revocable, it.expires,
-                     it.closes);
-ACCELSCHED_STORED_AS(Decisions, it.stops, it.starts, it.reclaims, it.withdrawn, it.rescinded,
-                     it.offers);
-ACCELSCHED_STORED_AS(JobEvent, it.kind, it.time, it.run, it.cause);
-ACCELSCHED_STORED_AS(FrameworkSpec, it.queue, it.min_offer, it.wants_devices, it.accepts_revocable);
-ACCELSCHED_STORED_AS(UseReading, it.time, it.used);
-ACCELSCHED_STORED_AS(Drain, it.for_job, it.room, it.nodes, it.ready_by, it.evict, it.move, it.wait,
-                     it.must_move, it.lost);
-// Those that are waiting or running are counted again.
-ACCELSCHED_STORED_AS(SchedulerCounters, it.submitted, it.started, it.backfilled, it.reclaimed,
-                     it.requeued, it.finished, it.abandoned, it.ignored);
 
 }  // namespace accelsched::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-// The stored form of the values that policies learn from.
+// How amounts and device requests are stored. This is in the core because policies save what they
+// have learned about requests.
 
 #include <accelsched/detail/archive.hpp>
 #include <accelsched/resource/device_request.hpp>
@@ -14,11 +15,26 @@ struct Stored<Type> {
   static void load(Reader& in, Type& amount) { amount = Type::from_units(in.take<std::int64_t>()); }
 };
 
+constexpr auto description(Of<ComputeCapability> /*type*/) {
+  return StoredFields<&ComputeCapability::major, &ComputeCapability::minor>{};
+}
+
+constexpr auto description(Of<DeviceRequest> /*type*/) {
+  return FieldList{
+      Field<&DeviceRequest::kind>{"kind"},
+      Field<&DeviceRequest::count>{"count"},
+      Field<&DeviceRequest::share>{"share"},
+      Field<&DeviceRequest::memory>{"memory"},
+      Field<&DeviceRequest::models>{"models"},
+      Field<&DeviceRequest::min_memory>{"min_memory"},
+      Field<&DeviceRequest::min_capability>{"min_capability"},
+  };
+}
+
 template <>
 struct Stored<DeviceRequest> {
   static void fields(auto& archive, auto& it) {
-    archive(it.kind, it.count, it.share, it.memory, it.models, it.min_memory,
-            it.min_capability.major, it.min_capability.minor);
+    archive_described(archive, it);
     Reader::expect(it.count >= 1 && it.count <= max_devices_per_node && it.share <= 1,
                    "a request for devices is out of range");
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The stored form of the values that defragmentation policies remember.
+// How handles and times are stored. This is in the core because defragmentation policies save them.
 
 #include <accelsched/cluster/handles.hpp>
 #include <accelsched/detail/archive.hpp>
@@ -9,9 +9,9 @@
 namespace accelsched::detail {
 
 template <class Tag>
-struct Stored<Handle<Tag>> {
-  static void fields(auto& archive, auto& it) { archive(it.slot, it.generation); }
-};
+constexpr auto description(Of<Handle<Tag>> /*type*/) {
+  return StoredFields<&Handle<Tag>::slot, &Handle<Tag>::generation>{};
+}
 
 template <>
 struct Stored<Time> {
