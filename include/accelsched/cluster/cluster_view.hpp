@@ -7,6 +7,7 @@
 
 #include <accelsched/cluster/node.hpp>
 #include <accelsched/cluster/node_state.hpp>
+#include <accelsched/detail/config.hpp>
 
 namespace accelsched {
 
@@ -66,14 +67,16 @@ const Node* find_node(const View& view, NodeId id) {
   return node != nullptr && detail::id_at(view, id.slot) == id ? node : nullptr;
 }
 
-/// Guards every read of a host's state, since device positions index into it.
+/// Throws the `InvalidInput` of `expect_consistent`.
+[[noreturn]] void reject_inconsistent(const Node& node, const NodeState& state);
+
+/// Throws unless the state has a share for each device. It guards every read of a host's state,
+/// since device positions index into the shares.
 inline void expect_consistent(const Node& node, const NodeState& state) {
-  if (state.free_shares.size() == node.hardware().device_count()) return;
-  throw InvalidInput("node '" + node.name() + "' has " +
-                     std::to_string(node.hardware().device_count()) +
-                     " devices, but its state has " + std::to_string(state.free_shares.size()));
+  if (state.free_shares.size() != node.hardware().device_count()) reject_inconsistent(node, state);
 }
 
+/// Whether the state is one that this hardware can be in.
 inline bool is_within(const NodeState& state, const Hardware& hardware) {
   bool within = state.free_shares.size() == hardware.device_count() &&
                 state.free.fits_in(hardware.capacity());
@@ -81,12 +84,12 @@ inline bool is_within(const NodeState& state, const Hardware& hardware) {
   return within;
 }
 
-/// Stricter than `expect_consistent`, for where a state is read once and then kept.
-inline void expect_within_capacity(const Node& node, const NodeState& state) {
-  expect_consistent(node, state);
-  if (is_within(state, node.hardware())) return;
-  throw InvalidInput("node '" + node.name() + "' would have more free than it has");
-}
+/// Throws unless the state is consistent and has no more free than the node has installed.
+void expect_within_capacity(const Node& node, const NodeState& state);
 
 }  // namespace detail
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/cluster/cluster_view.ipp>
+#endif

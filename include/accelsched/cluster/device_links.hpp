@@ -6,49 +6,49 @@
 #include <string>
 #include <vector>
 
+#include <accelsched/detail/config.hpp>
 #include <accelsched/resource/device_set.hpp>
 
 namespace accelsched {
 
 /// What lies between two devices on the PCIe tree, farthest first, with `nvidia-smi`'s names.
 enum class PciePath : std::uint8_t {
-  unknown,
-  system,       ///< SYS: the link between NUMA nodes
-  numa_node,    ///< NODE: two host bridges of one NUMA node
-  host_bridge,  ///< PHB
-  bridges,      ///< PXB: several PCIe bridges
-  bridge,       ///< PIX: at most one
-  board,        ///< nothing: they share a board
+  unknown,      ///< Not reported.
+  system,       ///< SYS: the link between NUMA nodes.
+  numa_node,    ///< NODE: two host bridges of one NUMA node.
+  host_bridge,  ///< PHB: one host bridge.
+  bridges,      ///< PXB: several PCIe bridges.
+  bridge,       ///< PIX: at most one PCIe bridge.
+  board,        ///< Nothing: the devices share a board.
 };
 
 /// How two devices of one node reach each other.
 struct DeviceLink {
-  /// Direct links, or the width of the narrower end if they meet at a switch.
+  /// The number of direct NVLinks, or that of the narrower end if they meet at a switch.
   std::uint8_t nvlinks = 0;
+  /// Their distance over PCIe.
   PciePath pcie = PciePath::unknown;
 
+  /// Equal if both fields are.
   friend bool operator==(DeviceLink, DeviceLink) = default;
 };
 
 /// The links among a node's devices, by their positions in its list. What is not set is unknown.
 class DeviceLinks {
  public:
-  /// Sets the link in both directions.
-  void connect(std::size_t a, std::size_t b, DeviceLink link) {
-    if (a == b) throw InvalidInput("device " + std::to_string(a) + " cannot be linked to itself");
-    cover(a > b ? a : b);
-    pairs_[pair_of(a, b)] = link;
-  }
+  /// Sets the link in both directions. Throws `InvalidInput` if `a` is `b`, or for a position above
+  /// 63.
+  void connect(std::size_t a, std::size_t b, DeviceLink link);
 
-  void set_numa_node(std::size_t device, std::uint16_t numa_node) {
-    cover(device);
-    numa_nodes_[device] = numa_node;
-  }
+  /// Records the NUMA node of a device. Throws `InvalidInput` for a position above 63.
+  void set_numa_node(std::size_t device, std::uint16_t numa_node);
 
+  /// The link between two devices; an empty one if none was set.
   [[nodiscard]] DeviceLink between(std::size_t a, std::size_t b) const {
     return a != b && a < extent() && b < extent() ? pairs_[pair_of(a, b)] : DeviceLink{};
   }
 
+  /// The NUMA node of a device, if it was set.
   [[nodiscard]] std::optional<std::uint16_t> numa_node(std::size_t device) const {
     return device < extent() ? numa_nodes_[device] : std::nullopt;
   }
@@ -78,6 +78,7 @@ class DeviceLinks {
     return sum;
   }
 
+  /// Equal if the links and the NUMA nodes are.
   friend bool operator==(const DeviceLinks&, const DeviceLinks&) = default;
 
  private:
@@ -85,15 +86,14 @@ class DeviceLinks {
     return a > b ? a * (a - 1) / 2 + b : b * (b - 1) / 2 + a;
   }
 
-  void cover(std::size_t device) {
-    if (device >= max_devices_per_node) throw InvalidInput("a device position is above 63");
-    if (device < extent()) return;
-    pairs_.resize(device * (device + 1) / 2);
-    numa_nodes_.resize(device + 1);
-  }
+  void cover(std::size_t device);
 
   std::vector<DeviceLink> pairs_;  // the lower triangle, row by row
   std::vector<std::optional<std::uint16_t>> numa_nodes_;
 };
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/cluster/device_links.ipp>
+#endif

@@ -6,17 +6,23 @@
 
 namespace accelsched {
 
-/// Names a row of a table. The generation tells the row's occupants apart, so a handle that has
-/// outlived its subject never reaches the next one.
+/// Identifies a row of a table. Rows are reused, but each occupant has its own generation, so a
+/// handle to something that is gone never refers to its successor.
 template <class Tag>
 struct Handle {
+  /// The row.
   std::uint32_t slot = 0;
+  /// Which of the row's occupants is meant. The library's own tables count from 1, so a default
+  /// handle names nothing in them.
   std::uint32_t generation = 0;
 
+  /// Orders by slot, then generation.
   friend constexpr auto operator<=>(Handle, Handle) = default;
 };
 
+/// Identifies a node of a cluster or view.
 using NodeId = Handle<struct NodeTag>;
+/// Identifies a committed placement.
 using AllocationId = Handle<struct AllocationTag>;
 
 /// Whoever an allocation is charged to: a job, a queue, a user. The host picks the numbers.
@@ -24,8 +30,10 @@ enum class OwnerId : std::uint64_t {};
 
 }  // namespace accelsched
 
+/// Lets a handle be the key of an unordered container.
 template <class Tag>
 struct std::hash<accelsched::Handle<Tag>> {
+  /// Hashes the slot and the generation.
   std::size_t operator()(accelsched::Handle<Tag> handle) const noexcept {
     return std::hash<std::uint64_t>{}(std::uint64_t{handle.generation} << 32U | handle.slot);
   }

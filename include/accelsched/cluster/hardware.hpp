@@ -1,12 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <accelsched/cluster/device_links.hpp>
-#include <accelsched/detail/deferred.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/resource/device.hpp>
 #include <accelsched/resource/resource_vector.hpp>
 
@@ -14,54 +13,46 @@ namespace accelsched {
 
 /// The devices of one node that are interchangeable.
 struct DeviceGroup {
+  /// The members' `Device::kind`.
   std::string kind{};
+  /// The members' `Device::model`.
   std::string model{};
+  /// The memory of each member.
   Bytes memory{};
+  /// The members' compute capability.
   ComputeCapability capability{};
+  /// The devices in the group, healthy or not.
   DeviceSet members{};
   /// The members that can take new work.
   DeviceSet healthy{};
   /// A hash of the first four fields, the same in every build. A key for a policy's own tables.
   std::uint64_t type = 0;
 
+  /// Equal if every field is.
   friend bool operator==(const DeviceGroup&, const DeviceGroup&) = default;
 };
 
-/// What a node is, apart from which node it is: no name, labels or addresses.
+/// A node's resources, devices and links, without its name, labels or addresses. Nodes with equal
+/// hardware in equal states are interchangeable.
 class Hardware {
  public:
-  template <class = detail::Deferred>
-  Hardware(ResourceVector capacity, std::span<const Device> devices, DeviceLinks links = {})
-      : capacity_(std::move(capacity)), device_count_(devices.size()), links_(std::move(links)) {
-    for (std::size_t position = 0; position < devices.size(); ++position) {
-      DeviceGroup& group = group_for(devices[position]);
-      group.members.insert(position);
-      if (devices[position].health == Health::failed) continue;
-      group.healthy.insert(position);
-      healthy_.insert(position);
-    }
-    detail::Hasher hasher;
-    detail::hash_into(hasher, capacity_);
-    for (const DeviceGroup& group : groups_) {
-      hasher.add(group.type).add(group.members.bits()).add(group.healthy.bits());
-    }
-    for (std::size_t a = 1; links_.extent() != 0 && a < device_count_; ++a) {
-      for (std::size_t b = 0; b < a; ++b) {
-        hasher.add(links_.strength(a, b));
-        uneven_links_ = uneven_links_ || links_.strength(a, b) != links_.strength(0, 1);
-      }
-    }
-    hash_ = hasher.value();
-  }
+  /// Sorts the devices into groups. `Node` does this after checking its description.
+  Hardware(ResourceVector capacity, std::span<const Device> devices, DeviceLinks links = {});
 
+  /// The CPUs, memory and named resources installed.
   [[nodiscard]] const ResourceVector& capacity() const { return capacity_; }
+  /// The number of devices of all kinds, healthy or not.
   [[nodiscard]] std::size_t device_count() const { return device_count_; }
+  /// The groups of interchangeable devices, in order of their first members.
   [[nodiscard]] std::span<const DeviceGroup> groups() const { return groups_; }
+  /// How the devices are connected.
   [[nodiscard]] const DeviceLinks& links() const { return links_; }
   /// Whether some pairs of devices are better connected than others.
   [[nodiscard]] bool has_uneven_links() const { return uneven_links_; }
+  /// The devices that can take new work.
   [[nodiscard]] DeviceSet healthy() const { return healthy_; }
 
+  /// The devices of one kind that can take new work.
   [[nodiscard]] DeviceSet healthy(std::string_view kind) const {
     DeviceSet found;
     for (const DeviceGroup& group : groups_) {
@@ -70,34 +61,23 @@ class Hardware {
     return found;
   }
 
+  /// The group of the device at that position. Throws `InvalidInput` if there is no such device.
   [[nodiscard]] const DeviceGroup& group_of(std::size_t device) const {
     for (const DeviceGroup& group : groups_) {
       if (group.members.contains(device)) return group;
     }
-    throw InvalidInput("the node has no device " + std::to_string(device));
+    reject_device(device);
   }
 
-  /// The same for equal hardware, in every build.
+  /// A hash that is the same for equal hardware, in every build.
   [[nodiscard]] std::uint64_t hash() const { return hash_; }
 
+  /// Equal if the capacity, the devices, their health and the links are.
   friend bool operator==(const Hardware&, const Hardware&) = default;
 
  private:
-  template <class = detail::Deferred>
-  DeviceGroup& group_for(const Device& device) {
-    const auto found = std::find_if(groups_.begin(), groups_.end(), [&](const DeviceGroup& group) {
-      return group.kind == device.kind && group.model == device.model &&
-             group.memory == device.memory && group.capability == device.capability;
-    });
-    if (found != groups_.end()) return *found;
-    detail::Hasher type;
-    type.add(device.kind)
-        .add(device.model)
-        .add(device.memory.units())
-        .add(to_string(device.capability));
-    return groups_.emplace_back(DeviceGroup{
-        device.kind, device.model, device.memory, device.capability, {}, {}, type.value()});
-  }
+  [[noreturn]] static void reject_device(std::size_t device);
+  DeviceGroup& group_for(const Device& device);
 
   std::uint64_t hash_ = 0;
   ResourceVector capacity_;
@@ -109,3 +89,7 @@ class Hardware {
 };
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/cluster/hardware.ipp>
+#endif

@@ -2,14 +2,17 @@
 
 #include <accelsched/cluster/hardware.hpp>
 #include <accelsched/cluster/placement.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/detail/short_list.hpp>
 
 namespace accelsched {
 
 /// What is free on a node now.
 struct NodeState {
+  /// A share for each device; used as a `std::vector<Quantity>`.
   using Shares = detail::ShortList<Quantity, 8>;
 
+  /// The unallocated CPUs, memory and named resources.
   ResourceVector free{};
   /// The unallocated share of each device, by position. Failed devices are listed too.
   Shares free_shares{};
@@ -17,11 +20,7 @@ struct NodeState {
   bool cordoned = false;
 
   /// The state with nothing running.
-  static NodeState idle(const Hardware& hardware) {
-    NodeState state{.free = hardware.capacity()};
-    state.free_shares.assign(hardware.device_count(), Quantity{1});
-    return state;
-  }
+  static NodeState idle(const Hardware& hardware);
 
   /// The free shares of `devices`, added up.
   [[nodiscard]] Quantity free_share_of(DeviceSet devices) const {
@@ -39,12 +38,13 @@ struct NodeState {
     return DeviceSet::from_bits(bits);
   }
 
+  /// Equal if every field is.
   friend bool operator==(const NodeState&, const NodeState&) = default;
 };
 
 namespace detail {
 
-/// The placement must fit: see `conflict_on`.
+/// Subtracts a placement from what is free. It must fit: see `conflict_on`.
 inline void take(NodeState& state, const Placement& placement) {
   state.free -= placement.resources;
   for (const DeviceGrant& grant : placement.grants) {
@@ -52,13 +52,14 @@ inline void take(NodeState& state, const Placement& placement) {
   }
 }
 
+/// Adds the shares of devices back to what is free.
 inline void give_back(NodeState& state, const Placement::Grants& grants) {
   for (const DeviceGrant& grant : grants) {
     for (const std::size_t device : grant.devices) state.free_shares[device] += grant.share;
   }
 }
 
-/// The placement must have been taken.
+/// Adds a placement back to what is free. It must have been taken.
 inline void give_back(NodeState& state, const Placement& placement) {
   state.free += placement.resources;
   give_back(state, placement.grants);
@@ -66,3 +67,7 @@ inline void give_back(NodeState& state, const Placement& placement) {
 
 }  // namespace detail
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/cluster/node_state.ipp>
+#endif

@@ -11,6 +11,7 @@
 namespace accelsched {
 namespace detail {
 
+/// The view's `Cursor` if it reports changes, and otherwise an empty type.
 template <class View>
 struct CursorOf {
   struct Type {};
@@ -33,12 +34,17 @@ class Overlay {
   /// A point to roll back to.
   enum class Mark : std::size_t {};
 
+  /// How far a reader has followed `visit_changes`.
   struct Cursor {
+    /// The position in the base's changes.
     typename detail::CursorOf<Base>::Type base{};
+    /// The position in the overlay's own changes.
     detail::ChangeLog::Cursor own = 0;
   };
 
+  /// An overlay on `base`, with no changes yet.
   explicit Overlay(const Base& base) : base_(&base) {}
+  /// A temporary base would not outlive the overlay.
   explicit Overlay(const Base&&) = delete;
 
   /// Takes the placement's resources, or says why not.
@@ -57,9 +63,9 @@ class Overlay {
     }
   }
 
-  /// Frees what an allocation of the base holds. Returns false, and changes nothing, if its node is
-  /// gone, has gone stale under the overlay, or if it is released already. Each allocation needs an
-  /// id of its own.
+  /// Frees what an allocation of the base holds. Returns false, and changes nothing, if it is
+  /// released already, or its node is gone or has changed in the base since the overlay touched it.
+  /// Allocations are told apart by id, so each needs its own.
   bool release(const Allocation& allocation) {
     const Placement& placement = allocation.placement;
     const Node* node = detail::find_node(*this, placement.node);
@@ -78,7 +84,9 @@ class Overlay {
     return true;
   }
 
+  /// Whether there are no tentative changes.
   [[nodiscard]] bool empty() const { return steps_.empty(); }
+  /// The present point, for a later `rollback`.
   [[nodiscard]] Mark mark() const { return Mark{steps_.size()}; }
 
   /// Undoes everything since the mark; by default, everything.
@@ -90,6 +98,7 @@ class Overlay {
     }
   }
 
+  /// The tentative releases and placements, for `Cluster::commit`.
   [[nodiscard]] Plan plan() const {
     Plan plan;
     for (const Step& step : steps_) {
@@ -99,7 +108,8 @@ class Overlay {
     return plan;
   }
 
-  /// Whether the base still holds the allocation, as far as it can tell, and the overlay too.
+  /// Whether the allocation is still held: not released on the overlay, nor in a base that can
+  /// tell.
   [[nodiscard]] bool holds(const Allocation& allocation) const {
     if constexpr (requires { base_->holds(allocation); }) {
       if (!base_->holds(allocation)) return false;
@@ -112,12 +122,16 @@ class Overlay {
   }
 
   // ClusterView
+
+  /// The base's number of slots.
   [[nodiscard]] std::size_t slot_count() const { return base_->slot_count(); }
+  /// The node in a slot, or null if the slot is empty.
   [[nodiscard]] const Node* node_at(std::size_t slot) const {
     const Step* step = step_at(slot);
     return step != nullptr ? &step->node : base_->node_at(slot);
   }
-  /// By reference if the base gives a reference, and then valid until the next change.
+  /// What is free after the tentative changes. It is a reference if the base gives one, and is then
+  /// valid until the next change.
   [[nodiscard]] decltype(auto) state_at(std::size_t slot) const {
     using State = std::conditional_t<std::is_lvalue_reference_v<decltype(base_->state_at(slot))>,
                                      const NodeState&, NodeState>;
@@ -125,15 +139,17 @@ class Overlay {
     if (step != nullptr) return static_cast<State>(step->after);
     return static_cast<State>(base_->state_at(slot));
   }
+  /// The handle of the node in a slot.
   [[nodiscard]] NodeId id_at(std::size_t slot) const {
     const Step* step = step_at(slot);
     return step != nullptr ? step->subject.placement.node : detail::id_at(*base_, slot);
   }
+  /// The node's revision in the base; for a touched node, as of when it was first touched.
   [[nodiscard]] std::uint64_t revision_at(std::size_t slot) const {
     const Step* step = step_at(slot);
     return step != nullptr ? step->revision : detail::revision_at(*base_, slot);
   }
-  /// The overlay's own changes, and the base's if it reports them.
+  /// Calls `visit(slot)` for the overlay's own changes, and for the base's if it reports them.
   template <class Visit>
   Cursor visit_changes(Cursor since, Visit&& visit) const {
     if constexpr (ReportsChanges<Base>) since.base = base_->visit_changes(since.base, visit);
@@ -208,7 +224,7 @@ Overlay(const Overlay<Base>&) -> Overlay<Overlay<Base>>;
 
 namespace detail {
 
-/// Plays the plan onto an overlay, as far as the first placement that does not fit.
+/// Applies the plan to an overlay, and stops at the first placement that does not fit.
 template <class Base>
 std::optional<Refusal> rehearse(Overlay<Base>& overlay, const Plan& plan) {
   for (const Allocation& allocation : plan.releases) overlay.release(allocation);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <iosfwd>
 #include <string>
 #include <string_view>
 
+#include <accelsched/detail/config.hpp>
 #include <accelsched/detail/short_list.hpp>
 #include <accelsched/resource/quantity.hpp>
 
@@ -13,27 +13,28 @@ namespace accelsched {
 
 /// Why a node was ruled out. A node is counted under the first rule that it breaks.
 enum class Rule : std::uint8_t {
-  // No amount of waiting helps against these.
-  labels,
-  capacity,           ///< the node is too small, even when idle
-  device_model,       ///< too few devices of the models asked for
-  device_memory,      ///< too few devices with enough memory in all
-  device_capability,  ///< too few devices with the compute capability
-  gang_capacity,      ///< too few of a gang's members fit, even on an idle cluster
-  node_gone,          ///< a plan names a node that has left
-  // These may pass.
-  excluded = 64,  ///< outside the call's `NodeMask`
-  cordoned,
-  device_failed,
-  free_devices,  ///< too few devices have room
-  free_share,    ///< no single device has room for the fraction
-  free_amount,   ///< too little of a scalar resource is free
-  filter,        ///< the policy objected
-  stale,         ///< the node changed after the plan was made
-  gang_room,     ///< too few of a gang's members fit now
-  search_limit,  ///< the search for a gang of mixed roles gave up; it may yet fit
+  // Permanent: no amount of waiting helps.
+  labels,             ///< The node's labels break one of the request's rules.
+  capacity,           ///< The node is too small, even when idle.
+  device_model,       ///< Too few devices are of the models asked for.
+  device_memory,      ///< Too few devices have enough memory installed.
+  device_capability,  ///< Too few devices have the compute capability.
+  gang_capacity,      ///< Too few of a gang's members fit, even on an idle cluster.
+  node_gone,          ///< A plan names a node that has left.
+  // Temporary: the request may fit later.
+  excluded = 64,  ///< The node is outside the call's `NodeMask`.
+  cordoned,       ///< The node takes no new work.
+  device_failed,  ///< Too few suitable devices are healthy.
+  free_devices,   ///< Too few devices have room.
+  free_share,     ///< No single device has room for the fraction.
+  free_amount,    ///< Too little of a scalar resource is free.
+  filter,         ///< The policy objected.
+  stale,          ///< The node changed after the plan was made.
+  gang_room,      ///< Too few of a gang's members fit now.
+  search_limit,   ///< The search for a gang of mixed roles gave up; it may yet fit.
 };
 
+/// Whether a node that breaks the rule still would with nothing running on it.
 constexpr bool is_permanent(Rule rule) { return rule < Rule::excluded; }
 
 namespace detail {
@@ -45,34 +46,38 @@ constexpr bool is_about_gang(Rule rule) {
 /// Some nodes that were ruled out for the same reason. Under a rule about a gang, the amounts count
 /// members, `detail` says which and where, and `nodes` are those with room for any.
 struct Shortfall {
+  /// The first rule that these nodes break.
   Rule rule = Rule::free_amount;
   /// The resource or kind of device; empty if the rule concerns none.
   std::string resource{};
   /// The label, the filter's name, or what was required of the devices.
   std::string detail{};
+  /// How much of `resource` the request needs; zero if the rule has no amount.
   Amount needed{};
   /// The most that any of these nodes offers.
   Amount best{};
+  /// How many nodes were ruled out this way.
   std::size_t nodes = 1;
-  /// 0 for the request itself, n for its n-th fallback.
+  /// Which alternative was refused: 0 for the request itself, n for its n-th fallback.
   std::size_t wish = 0;
 
+  /// Equal if every field is.
   friend bool operator==(const Shortfall&, const Shortfall&) = default;
 };
 
-/// A "no", with its numbers.
+/// Why a request or a plan does not fit, with the rules and amounts involved.
 struct Refusal {
+  /// Used as a `std::vector<Shortfall>`.
   using Shortfalls = detail::ShortList<Shortfall, 6>;
 
-  /// By wish, and within a wish the nearest miss first. Empty only if there are no nodes.
+  /// The reasons, ordered by `Shortfall::wish` and then nearest miss first. Empty only if there are
+  /// no nodes.
   Shortfalls shortfalls{};
 
   /// True for *never on this cluster*, false for *not now*.
-  [[nodiscard]] bool is_permanent() const {
-    return std::all_of(shortfalls.begin(), shortfalls.end(),
-                       [](const Shortfall& each) { return accelsched::is_permanent(each.rule); });
-  }
+  [[nodiscard]] bool is_permanent() const;
 
+  /// Equal if the shortfalls are.
   friend bool operator==(const Refusal&, const Refusal&) = default;
 };
 
@@ -102,65 +107,21 @@ constexpr std::string_view to_string(Rule rule) {
 
 namespace detail {
 
-inline std::string complaint(const Shortfall& shortfall) {
-  const std::string& what = shortfall.resource;
-  switch (shortfall.rule) {
-    case Rule::labels: return "not matching label " + shortfall.detail;
-    case Rule::capacity: return "too small in " + what;
-    case Rule::device_model: return "lacking " + what + " of model " + shortfall.detail;
-    case Rule::device_memory: return "lacking " + what + " with memory of " + shortfall.detail;
-    case Rule::device_capability: return "lacking " + what + " of capability " + shortfall.detail;
-    case Rule::node_gone: return "gone from the cluster";
-    case Rule::excluded: return "excluded from this call";
-    case Rule::cordoned: return "cordoned";
-    case Rule::device_failed: return "short of healthy " + what;
-    case Rule::free_share: return "with no single " + what + " that has room";
-    case Rule::free_devices:
-    case Rule::free_amount: return "short of " + what;
-    case Rule::filter:
-      return "ruled out by " + shortfall.detail + (what.empty() ? "" : " for " + what);
-    case Rule::stale: return "changed since the plan was made";
-    default: return "ruled out";
-  }
-}
+/// What is wrong with the nodes, as the words after "2 nodes".
+std::string complaint(const Shortfall& shortfall);
 
-inline std::string gang_complaint(const Shortfall& shortfall) {
-  const std::string members = to_string(shortfall.needed) + ' ' + shortfall.detail;
-  if (shortfall.rule == Rule::search_limit) return "gave up the search for room for " + members;
-  if (shortfall.resource.empty()) return "no room for " + members;
-  return "room for " + to_string(shortfall.best) + " of " + members + ", limited by " +
-         shortfall.resource;
-}
+/// The whole text of a shortfall under a rule about a gang.
+std::string gang_complaint(const Shortfall& shortfall);
 
 }  // namespace detail
 
 /// "2 nodes short of cpus (at best 2 of 4)", or "room for 2 of 3 members, limited by gpu".
-inline std::string to_string(const Shortfall& shortfall) {
-  if (detail::is_about_gang(shortfall.rule)) return detail::gang_complaint(shortfall);
-  std::string text = std::to_string(shortfall.nodes) +
-                     (shortfall.nodes == 1 ? " node " : " nodes ") + detail::complaint(shortfall);
-  if (shortfall.needed.units() != 0) {
-    text += " (at best " + to_string(shortfall.best) + " of " + to_string(shortfall.needed) + ")";
-  }
-  return text;
-}
+std::string to_string(const Shortfall& shortfall);
 
-inline std::string to_string(const Refusal& refusal) {
-  std::string text = refusal.is_permanent() ? "never on this cluster: " : "";
-  if (refusal.shortfalls.empty()) return text + "it has no nodes";
-  const Shortfall* before = nullptr;
-  for (const Shortfall& shortfall : refusal.shortfalls) {
-    if (before != nullptr && before->wish != shortfall.wish) {
-      text += "; fallback " + std::to_string(shortfall.wish) + ": ";
-    } else if (before != nullptr) {
-      text += detail::is_about_gang(before->rule) ? "; " : ", ";
-    }
-    text += to_string(shortfall);
-    before = &shortfall;
-  }
-  return text;
-}
+/// All the shortfalls on one line, after "never on this cluster: " if the refusal is permanent.
+std::string to_string(const Refusal& refusal);
 
+/// Writes `to_string(refusal)`.
 template <class Traits>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
                                              const Refusal& refusal) {
@@ -168,3 +129,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 }
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/cluster/refusal.ipp>
+#endif

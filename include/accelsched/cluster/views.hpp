@@ -13,17 +13,24 @@ namespace accelsched {
 /// One node of a view, valid until the view changes.
 template <ClusterView View>
 struct NodeEntry {
+  /// The node's handle.
   NodeId id;
+  /// Its description.
   const Node& node;
+  /// What is free on it: a reference or a copy, as the view gives it.
   decltype(std::declval<const View&>().state_at(0)) state;
 };
 
 /// One device of a node, with what is free of it.
 struct DeviceEntry {
+  /// The device's position on its node.
   std::size_t position;
+  /// Its kind, model and memory.
   const DeviceGroup& group;
+  /// Its unallocated share, from 0 to 1.
   Quantity free_share;
 
+  /// Whether it can take new work.
   [[nodiscard]] bool is_healthy() const { return group.healthy.contains(position); }
 };
 

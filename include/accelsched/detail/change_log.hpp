@@ -1,17 +1,18 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include <accelsched/detail/config.hpp>
+
 namespace accelsched::detail {
 
-/// Rows of a table, ordered by when each last changed.
+/// The rows of a table, ordered by when each last changed.
 ///
-/// A row stands in the log once, so the log never outgrows the table, and a reader that has been
-/// away for long pays for no row twice. Readers keep their own cursors: the log does not know them.
+/// Each row appears at most once, so the log never outgrows the table, and a reader visits a row
+/// once however often it has changed. Readers keep their own cursors.
 class ChangeLog {
  public:
   using Cursor = std::uint64_t;
@@ -21,21 +22,15 @@ class ChangeLog {
   ChangeLog(ChangeLog&&) = default;
   ~ChangeLog() = default;
 
-  /// The table has been replaced, so this log's readers are told that every row has changed.
-  ChangeLog& operator=(ChangeLog other) noexcept {
-    links_ = std::move(other.links_);
-    newest_ = other.newest_;
-    oldest_ = other.oldest_;
-    now_ = std::max(now_, other.now_);
-    for (std::size_t row = 0; row < links_.size(); ++row) touch(row);
-    return *this;
-  }
+  /// Replaces the table. Readers of this log then see every row as changed.
+  ChangeLog& operator=(ChangeLog other) noexcept;
 
   /// Makes room for rows below `rows`, so that touching them cannot throw.
   void reserve(std::size_t rows) {
-    if (rows > links_.size()) links_.resize(rows);
+    if (rows > links_.size()) grow(rows);
   }
 
+  /// Records that `row` has changed.
   void touch(std::size_t row) {
     reserve(row + 1);
     forget(row);
@@ -54,13 +49,11 @@ class ChangeLog {
     link.changed = 0;
   }
 
+  /// The cursor of a reader who has seen every change.
   [[nodiscard]] Cursor now() const { return now_; }
-  /// For a table that carries on from a stored one. A reader of that one who was behind is told
-  /// that every row has changed.
-  void skip_to(Cursor now) {
-    now_ = std::max(now_, now);
-    for (auto row = newest_; row != none; row = links_[row].older) links_[row].changed = now_;
-  }
+  /// Advances the clock to that of a restored table. A reader of the stored table who was behind
+  /// sees every row as changed.
+  void skip_to(Cursor now);
 
   /// The row untouched for longest. The log must not be empty.
   [[nodiscard]] std::uint32_t oldest() const { return oldest_; }
@@ -82,6 +75,8 @@ class ChangeLog {
     std::uint32_t newer = none;
   };
 
+  void grow(std::size_t rows);
+
   std::vector<Link> links_;
   std::uint32_t newest_ = none;
   std::uint32_t oldest_ = none;
@@ -89,3 +84,7 @@ class ChangeLog {
 };
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/detail/change_log.ipp>
+#endif

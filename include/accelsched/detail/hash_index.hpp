@@ -1,10 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
+
+#include <accelsched/detail/config.hpp>
 
 namespace accelsched::detail {
 
@@ -27,18 +28,18 @@ class HashIndex {
     return find(hash, [](std::uint32_t /*row*/) { return true; });
   }
 
-  /// After this, inserting the row cannot throw.
+  /// Allocates ahead, so that inserting `row` cannot throw.
   void make_room_for(std::uint32_t row) {
     if (row >= links_.size()) grow(row);
   }
 
-  /// `row` must not be listed already.
+  /// Lists `row` under `hash`. The row must not be listed already.
   void insert(std::uint32_t row, std::uint64_t hash) {
     make_room_for(row);
     link(row, hash);
   }
 
-  /// `row` must be listed.
+  /// Unlists `row`, which must be listed.
   void erase(std::uint32_t row) {
     auto* from = &buckets_[bucket_of(links_[row].hash)];
     while (*from != row) from = &links_[*from].next;
@@ -62,23 +63,14 @@ class HashIndex {
     first = row;
   }
 
-  void grow(std::uint32_t row) {
-    std::size_t rows = std::max<std::size_t>(links_.size(), 16);
-    while (rows <= row) rows *= 2;
-    std::vector<std::uint32_t> old(2 * rows, none);
-    links_.resize(rows);
-    old.swap(buckets_);
-    for (auto moved : old) {
-      while (moved != none) {
-        const Link was = links_[moved];
-        link(moved, was.hash);
-        moved = was.next;
-      }
-    }
-  }
+  void grow(std::uint32_t row);
 
   std::vector<std::uint32_t> buckets_;
   std::vector<Link> links_;
 };
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/detail/hash_index.ipp>
+#endif

@@ -8,7 +8,7 @@
 
 namespace accelsched {
 namespace detail {
-/// Lets a near miss through, so that the compiler says what is wrong with it.
+/// Also accepts a type whose `score` is wrong, so that a `static_assert` can say what is wrong.
 template <class Type>
 concept MeantAsPolicy = Policy<Type> || requires {
   &Type::score;
@@ -18,6 +18,7 @@ concept MeantAsPolicy = Policy<Type> || requires {
 /// Any copyable policy, chosen at run time. A copy carries on from what the original has learned.
 class AnyPolicy {
  public:
+  /// Wraps a policy, which must be copyable.
   template <class Type>
   requires(!std::same_as<Type, AnyPolicy> && detail::MeantAsPolicy<Type>) AnyPolicy(Type policy) {
     static_assert(Policy<Type>, "a policy needs `Score score(const Candidate&)`, an integer");
@@ -26,20 +27,33 @@ class AnyPolicy {
       held_ = std::make_unique<Model<Type>>(std::move(policy));
   }
 
+  /// Copies the wrapped policy, with what it has learned.
   AnyPolicy(const AnyPolicy& other) : held_(other.held_->clone()) {}
+  /// Afterwards the source may only be assigned to or destroyed.
   AnyPolicy(AnyPolicy&&) noexcept = default;
+  /// Replaces the wrapped policy with a copy of the other's.
   AnyPolicy& operator=(const AnyPolicy& other) { return *this = AnyPolicy{other}; }
+  /// Afterwards the source may only be assigned to or destroyed.
   AnyPolicy& operator=(AnyPolicy&&) noexcept = default;
   ~AnyPolicy() = default;
 
+  /// The wrapped policy's score.
   Score score(const Candidate& candidate) { return held_->score(candidate); }
+  /// The wrapped policy's objection; see `hooks::check`.
   std::optional<Objection> check(const Candidate& candidate) { return held_->check(candidate); }
+  /// The wrapped policy's choice of devices; see `hooks::pick_devices`.
   DeviceSet pick_devices(const DeviceChoice& choice) { return held_->pick_devices(choice); }
+  /// The wrapped policy's order of nodes; see `hooks::tie_rank`.
   std::uint32_t tie_rank(std::size_t slot) { return held_->tie_rank(slot); }
+  /// Whether the wrapped policy's scores may be cached; see `hooks::indexable`.
   bool indexable() { return held_->indexable(); }
+  /// Shows the wrapped policy a request; see `hooks::observe`.
   void observe(const Request& request, const Census& census) { held_->observe(request, census); }
+  /// The wrapped policy's epoch; see `hooks::epoch`.
   std::uint64_t epoch() { return held_->epoch(); }
+  /// What the wrapped policy has learned; see `hooks::save`.
   [[nodiscard]] std::string save() const { return held_->save(); }
+  /// Restores the wrapped policy; see `hooks::restore`.
   void restore(std::string_view state) { held_->restore(state); }
 
   /// False if the policy has no `check`, so that there is no need to ask.

@@ -5,13 +5,14 @@
 #include <utility>
 
 #include <accelsched/cluster/node.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/placement/best_connected.hpp>
 #include <accelsched/placement/detail/fit.hpp>
 
 namespace accelsched {
 namespace detail {
 
-/// What a policy has worked out about one state. It has room for one answer: the first.
+/// What a policy has worked out about one node state. It keeps only the first asker's answer.
 struct StateMemo {
   const void* asker = nullptr;
   std::uint64_t epoch = 0;
@@ -23,7 +24,7 @@ struct StateMemo {
   }
 };
 
-/// Where a shape is being tried. `node` is null when the place stands for many equal nodes.
+/// Where a shape is being tried. `node` is null when the site stands for a class of equal nodes.
 struct Site {
   const Hardware& hardware;
   const NodeState& state;
@@ -45,16 +46,20 @@ inline std::optional<Quantity> share_needed(const DeviceRequest& request,
 /// policy sees, and it is valid only during the call.
 class Candidate {
  public:
-  using Memo = decltype(detail::StateMemo::values);  // four 64-bit integers
+  /// What `remember` keeps: an array of four 64-bit integers.
+  using Memo = decltype(detail::StateMemo::values);
+  /// Only the placers make candidates.
   Candidate(const detail::Shape& shape, const detail::Site& site, DeviceSet devices)
       : shape_(shape), site_(site), devices_(devices) {}
 
-  // The request
+  /// The CPUs, memory and named resources that the request takes.
   [[nodiscard]] const ResourceVector& resources() const { return shape_.resources; }
+  /// What the request asks of devices.
   [[nodiscard]] const DeviceRequests& device_requests() const { return shape_.devices; }
 
-  // The node, before the placement
+  /// The node's capacity, devices and links.
   [[nodiscard]] const Hardware& hardware() const { return site_.hardware; }
+  /// What is free on the node before the placement.
   [[nodiscard]] const NodeState& state() const { return site_.state; }
 
   /// Returns `work_out()`, which must depend only on the node's hardware and state, and the epoch.
@@ -67,7 +72,7 @@ class Candidate {
     return memo.asker == asker ? memo.values : work_out();
   }
 
-  // The placement
+  /// The devices that the placement takes.
   [[nodiscard]] DeviceSet devices() const { return devices_; }
 
   /// The share taken of each chosen device in the group; zero if none is chosen.
@@ -77,47 +82,32 @@ class Candidate {
 
   /// From 0 to 1: how strongly the devices are linked, against the best such set that the node has
   /// when idle. It is 1 for a single device, and where links are even or unknown.
-  [[nodiscard]] Quantity connectedness() const {
-    if (!hardware().has_uneven_links()) return 1;
-    const DeviceLinks& links = hardware().links();
-    std::int64_t chosen = 0;
-    std::int64_t best = 0;
-    for (const DeviceRequest& request : device_requests()) {
-      if (request.count < 2) continue;
-      const DeviceSet pool = hardware().healthy(request.kind);
-      chosen += links.strength(devices_ & pool);
-      best += links.strength(best_connected(links, pool, request.count, {}));
-    }
-    if (chosen >= best) return 1;
-    return Quantity::from_units(detail::scale(Quantity::units_per_whole, chosen, best));
-  }
+  [[nodiscard]] Quantity connectedness() const;
 
-  // The node, after the placement
+  /// The CPUs that will be free after the placement.
   [[nodiscard]] Quantity cpus_left() const { return state().free.cpus() - resources().cpus(); }
+  /// The memory that will be free after the placement.
   [[nodiscard]] Bytes memory_left() const { return state().free.memory() - resources().memory(); }
 
-  /// The free shares of the group's healthy devices, added up.
+  /// The shares that will be free on the group's healthy devices, added up.
   [[nodiscard]] Quantity devices_left(const DeviceGroup& group) const {
     return state().free_share_of(group.healthy) -
            share_taken(group) * (devices_ & group.members).size();
   }
 
-  /// The same over all devices, of every kind.
+  /// The shares that will be free on all healthy devices, of every kind, added up.
   [[nodiscard]] Quantity devices_left() const {
     Quantity left;
     for (const DeviceGroup& group : hardware().groups()) left += devices_left(group);
     return left;
   }
 
-  /// The whole state. It is a copy, so the functions above are faster where they will do.
-  [[nodiscard]] NodeState state_after() const {
-    NodeState after = state();
-    detail::take(after, placement());
-    return after;
-  }
+  /// The node's whole state after the placement. It is a copy, so the functions above are faster.
+  [[nodiscard]] NodeState state_after() const;
 
-  // Which node it is. Only a policy whose `indexable()` is false may ask; others get an `Error`.
+  /// The node itself. Throws `Error` unless the policy's `indexable()` is false.
   [[nodiscard]] const Node& node() const { return *identified().node; }
+  /// The node's handle. Throws `Error` unless the policy's `indexable()` is false.
   [[nodiscard]] NodeId node_id() const { return identified().id; }
 
   /// The resources and grants, without the node.
@@ -137,3 +127,7 @@ class Candidate {
 };
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/candidate.ipp>
+#endif

@@ -14,10 +14,10 @@ template <class Walk>
 Census census_of(std::size_t slot_count, const Walk& walk);
 }  // namespace detail
 
-/// A learning policy's window on the whole cluster, valid only during the call.
+/// Lets a learning policy read the whole cluster. It is valid only during the call to `observe`.
 class Census {
  public:
-  /// At least the number of nodes. Costs nothing.
+  /// An upper bound on the number of nodes, in constant time.
   [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
 
   /// Calls `visit(const Hardware&, const NodeState&, std::size_t nodes)` until every node has been

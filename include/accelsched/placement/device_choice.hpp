@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <accelsched/cluster/node_state.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/placement/best_connected.hpp>
 #include <accelsched/resource/device_request.hpp>
 
@@ -12,11 +13,15 @@ namespace accelsched {
 
 /// The question put to a policy's `pick_devices`: which `request.count` of `eligible`?
 ///
-/// On a node with uneven links, the answers that it offers follow them: several devices are the
-/// best-connected set, and of the idle devices only the one that will be missed least is offered.
+/// On a node with uneven links, the options follow the links. A request for several devices is
+/// offered the best-connected set. A request for one is offered the partly used devices, and the
+/// one idle device whose loss leaves the other idle ones best connected.
 struct DeviceChoice {
+  /// The part of the request that is being settled: one kind of device.
   const DeviceRequest& request;
+  /// The node's devices and links.
   const Hardware& hardware;
+  /// What is free on the node, before the placement.
   const NodeState& state;
   /// The devices that suit the request and have room; at least `request.count` of them.
   DeviceSet eligible;
@@ -36,6 +41,7 @@ struct DeviceChoice {
     if (!one_model_will_do) for_each_run(favoured(eligible), visit);
   }
 
+  /// The option with the lowest positions.
   [[nodiscard]] DeviceSet first() const { return favoured(eligible).first(request.count); }
 
   /// The option with the least free, which leaves other devices whole.
@@ -45,6 +51,7 @@ struct DeviceChoice {
   [[nodiscard]] DeviceSet emptiest() const { return least(-1); }
 
  private:
+  /// The devices of `pool` that are offered, given the node's links.
   [[nodiscard]] DeviceSet favoured(DeviceSet pool) const {
     if (!hardware.has_uneven_links()) return pool;
     const DeviceSet idle = state.with_free(hardware.healthy(), 1);
@@ -52,31 +59,29 @@ struct DeviceChoice {
     return (pool - idle) | best_connected(hardware.links(), pool & idle, 1, idle);
   }
 
+  /// The option for which `sign` times the free share is least; the first of equal ones.
   [[nodiscard]] DeviceSet least(std::int64_t sign) const {
+    if (request.count != 1) return least_of_several(sign);
     DeviceSet best;
     std::int64_t best_free = INT64_MAX;
-    const auto consider = [&](DeviceSet option, Quantity free) {
-      if (sign * free.units() >= best_free) return;
-      best = option;
-      best_free = sign * free.units();
-    };
-    if (request.count == 1) {
-      for (const std::size_t device : favoured(eligible)) {
-        consider({device}, state.free_shares[device]);
-      }
-    } else {
-      for_each_option([&](DeviceSet option) { consider(option, state.free_share_of(option)); });
+    for (const std::size_t device : favoured(eligible)) {
+      const std::int64_t free = sign * state.free_shares[device].units();
+      if (free >= best_free) continue;
+      best = {device};
+      best_free = free;
     }
     return best;
   }
 
+  [[nodiscard]] DeviceSet least_of_several(std::int64_t sign) const;
   template <class Visit>
   void for_each_run(DeviceSet pool, Visit& visit) const {
     if (request.share == 1 || pool.size() == request.count) {
       visit(pool.first(request.count));
       return;
     }
-    // The free share above the position, so that one sort orders by both.
+    // Each key holds the free share in its high bits and the position in its low ones, so that one
+    // sort orders by both.
     constexpr unsigned position_bits = 6;
     std::array<std::uint64_t, max_devices_per_node> keys;  // NOLINT(*-member-init): filled below
     std::size_t size = 0;
@@ -99,3 +104,7 @@ struct DeviceChoice {
 };
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/device_choice.ipp>
+#endif

@@ -6,29 +6,37 @@
 #include <utility>
 #include <vector>
 
-#include <accelsched/placement/detail/gang/gang_search.hpp>
+#include <accelsched/cluster/overlay.hpp>
+#include <accelsched/detail/on_exception.hpp>
+#include <accelsched/placement/detail/gang/gang_engine.hpp>
+#include <accelsched/placement/detail/gang/need.hpp>
+#include <accelsched/placement/detail/room.hpp>
 #include <accelsched/placement/search.hpp>
 
 namespace accelsched {
 
+/// The settings of a `GangPlacer`.
 struct GangPlacerOptions {
   /// The keys of the labels that name a node's network domains, widest first: {"zone", "rack"}.
+  /// There may be up to 16.
   std::vector<std::string> levels{};
+  /// Whether to keep an index, the default, or to read every node for every call.
   Search search = Search::index;
-  /// How long the search for a gang of several roles goes on before it gives up.
+  /// How many steps the search for a gang of several roles takes before it gives up; at least 1.
   std::size_t max_search_steps = 200'000;
-  /// How many requests the index remembers the room for. It affects speed alone.
+  /// For how many distinct requests the index keeps each node's room. It affects speed alone.
   std::size_t max_cached_requests = 32;
 };
 
+/// The settings of one call to a `GangPlacer`.
 struct GangOptions {
   /// If set, new members go only on these nodes. The call then looks at each of them.
   const NodeMask* within = nullptr;
-  /// The most members to add, beyond which only a role's `count` can take it.
+  /// The most members to add. It is exceeded only where a role's `count` requires that.
   std::size_t at_most = max_gang_size;
 };
 
-/// Passes every candidate.
+/// The default filter of a `GangPlacer`, which passes every candidate.
 struct NoFilter {};
 
 /// Decides where gangs go. Like `Placer`, it changes nothing in the view, which must outlive it.
@@ -37,21 +45,24 @@ template <ClusterView View, class Checker = NoFilter>
 requires Filter<Checker> || std::same_as<Checker, NoFilter>
 class GangPlacer {
  public:
+  /// Throws `InvalidInput` if a level is empty or repeated, or an option is out of range.
   explicit GangPlacer(const View& view, GangPlacerOptions options = {}, Checker filter = {})
       : view_(view),
         filter_(std::move(filter)),
-        terrain_(view, filter_),
-        survey_(terrain_, std::move(options.levels), options.max_cached_requests),
-        max_steps_(options.max_search_steps),
-        indexed_(options.search == Search::index && hooks::indexable(filter_)) {
-    if (max_steps_ == 0) throw InvalidInput("max_search_steps must be at least 1");
-  }
+        filtered_(view, filter_),
+        engine_(filtered_, std::move(options.levels), options.max_cached_requests,
+                options.max_search_steps,
+                options.search == Search::index && hooks::indexable(filter_)) {}
+  /// A temporary view would not outlive the placer.
   explicit GangPlacer(const View&&, GangPlacerOptions = {}, Checker = {}) = delete;
+  /// A gang placer refers to its own members, so it can be neither copied nor moved.
   GangPlacer(const GangPlacer&) = delete;
+  /// A gang placer cannot be assigned, for the same reason.
   GangPlacer& operator=(const GangPlacer&) = delete;
   ~GangPlacer() = default;
 
-  /// A place for every member, or the reason why there is none.
+  /// A place for every member, or the reason why there is none. Throws `InvalidInput` if the gang
+  /// contradicts itself or names an unknown level.
   Outcome<Members> place(const Gang& gang, GangOptions options = {}) {
     return grow(gang, {}, options);
   }
@@ -61,68 +72,46 @@ class GangPlacer {
     return try_grow(gang, {}, options);
   }
 
-  /// The newcomers for a gang whose `running` members the view holds already: enough to bring each
-  /// role back to its `count`, or else a refusal; and beyond that as many as fit, which may be
-  /// none. To replace lost members, leave them out of `running`.
+  /// New members for a gang whose `running` members are already held in the view. It adds enough to
+  /// bring each role back to its `count`, or else refuses; beyond that it adds as many as fit,
+  /// which may be none. To replace lost members, leave them out of `running`.
   Outcome<Members> grow(const Gang& gang, std::span<const Member> running,
                         GangOptions options = {}) {
-    return guarded([&]() -> Outcome<Members> {
-      auto search = open(gang, running, options);
-      if (auto found = search.find()) return std::move(*found);
-      return search.explain();
-    });
+    return run([&] { return engine_.grow({gang, running, options.within, options.at_most}); });
   }
 
+  /// As `grow`, without the work of explaining a refusal.
   [[nodiscard]] std::optional<Members> try_grow(const Gang& gang, std::span<const Member> running,
                                                 GangOptions options = {}) {
-    return guarded([&] { return open(gang, running, options).find(); });
+    return run([&] { return engine_.try_grow({gang, running, options.within, options.at_most}); });
   }
 
   /// Reads the network labels of new nodes now, so that the next gang need not wait for that.
   void catch_up() {
-    if (!indexed_) return;
-    guarded([&] {
-      follow_view();
-      survey_.catch_up();
-    });
+    if (engine_.is_indexed()) run([&] { engine_.catch_up(); });
   }
 
   /// As `Placer::node_changed`.
-  void node_changed(std::size_t slot) { survey_.node_changed(slot); }
+  void node_changed(std::size_t slot) { engine_.node_changed(slot); }
 
  private:
-  /// An exception may leave the survey half changed, so the next call starts it over.
+  /// Tells the engine what has changed in the view and the filter, and then calls `action`.
   template <class Action>
-  auto guarded(Action action) {
-    try {
+  auto run(Action action) {
+    const auto follow_and_act = [&] {
+      if constexpr (ReportsChanges<View>) {
+        cursor_ = view_.visit_changes(cursor_, [this](std::size_t slot) { node_changed(slot); });
+      }
+      engine_.follow_epoch(filtered_.has_filter() ? hooks::epoch(filter_) : 0);
       return action();
-    } catch (...) {
-      survey_.distrust();
-      throw;
-    }
-  }
-
-  void follow_view() {
-    if constexpr (ReportsChanges<View>) {
-      cursor_ = view_.visit_changes(cursor_, [this](std::size_t slot) { node_changed(slot); });
-    }
-  }
-
-  detail::GangSearch open(const Gang& gang, std::span<const Member> running, GangOptions options) {
-    follow_view();
-    const std::uint64_t epoch = terrain_.has_filter() ? hooks::epoch(filter_) : 0;
-    if (std::exchange(epoch_, epoch) != epoch) survey_.forget_rooms();
-    survey_.open(options.within, !indexed_);
-    return {survey_, gang, running, options.at_most, max_steps_};
+    };
+    return detail::on_exception(follow_and_act, [this] { engine_.invalidate(); });
   }
 
   const View& view_;
   Checker filter_;
-  detail::TerrainOf<View, Checker> terrain_;
-  detail::Survey survey_;
-  std::size_t max_steps_;
-  bool indexed_;
-  std::uint64_t epoch_ = 0;
+  detail::FilteredView<View, Checker> filtered_;
+  detail::GangEngine engine_;
   typename detail::CursorOf<View>::Type cursor_{};
 };
 

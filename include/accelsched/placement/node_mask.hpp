@@ -7,23 +7,25 @@
 #include <vector>
 
 #include <accelsched/cluster/handles.hpp>
+#include <accelsched/detail/config.hpp>
 
 namespace accelsched {
 
-/// The nodes that one call may use. It goes by slot: a node that takes over a slot takes its
-/// place in the mask.
+/// The nodes that one call may use. It records slots, not generations: a node that reuses a slot is
+/// allowed if the slot's earlier node was.
 class NodeMask {
  public:
   /// Allows no node.
   NodeMask() = default;
 
+  /// Allows these nodes and no others.
   static NodeMask only(std::initializer_list<NodeId> nodes) {
     NodeMask mask;
     for (const NodeId node : nodes) mask.allow(node);
     return mask;
   }
 
-  /// Allows nodes that join later, too.
+  /// Allows every node except these, including nodes that join later.
   static NodeMask all_but(std::initializer_list<NodeId> nodes = {}) {
     NodeMask mask;
     mask.rest_allowed_ = true;
@@ -31,14 +33,17 @@ class NodeMask {
     return mask;
   }
 
+  /// Adds the node to the mask.
   void allow(NodeId node) { set(node.slot, true); }
+  /// Removes the node from the mask.
   void forbid(NodeId node) { set(node.slot, false); }
 
+  /// Whether the node may be used.
   [[nodiscard]] bool allows(NodeId node) const {
     return ((word(node.slot / word_bits) >> (node.slot % word_bits)) & 1U) != 0;
   }
 
-  /// How many of the first `slots` are allowed, if the mask names no slot beyond them.
+  /// How many of the first `slots` are allowed. It is exact if the mask names no slot beyond them.
   [[nodiscard]] std::size_t count(std::size_t slots) const {
     const std::size_t listed = std::min(exceptions_, slots);
     return rest_allowed_ ? slots - listed : listed;
@@ -63,12 +68,7 @@ class NodeMask {
     return rest_allowed_ ? ~flipped : flipped;
   }
 
-  void set(std::uint32_t slot, bool allowed) {
-    if (allows({.slot = slot}) == allowed) return;
-    flipped_.resize(std::max<std::size_t>(flipped_.size(), slot / word_bits + 1));
-    flipped_[slot / word_bits] ^= std::uint64_t{1} << (slot % word_bits);
-    allowed == rest_allowed_ ? --exceptions_ : ++exceptions_;
-  }
+  void set(std::uint32_t slot, bool allowed);
 
   std::vector<std::uint64_t> flipped_;  // a bit for each slot that differs from the rest
   std::size_t exceptions_ = 0;
@@ -76,3 +76,7 @@ class NodeMask {
 };
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/node_mask.ipp>
+#endif

@@ -7,21 +7,27 @@
 
 #include <accelsched/cluster/outcome.hpp>
 #include <accelsched/cluster/overlay.hpp>
+#include <accelsched/detail/on_exception.hpp>
 #include <accelsched/placement/detail/index.hpp>
 #include <accelsched/placement/policies/lookahead.hpp>
 #include <accelsched/placement/search.hpp>
 
 namespace accelsched {
 
+/// The policy that placers and the scheduler use unless they are given another.
 using DefaultPolicy = Lookahead;
 
+/// The settings of a `Placer`.
 struct PlacerOptions {
+  /// Whether to keep an index, the default, or to scan every node for every request.
   Search search = Search::index;
-  /// Limits on what the index remembers about request shapes. They affect speed alone.
+  /// For how many distinct requests the index keeps scores; at least 1. It affects speed alone.
   std::size_t max_cached_shapes = 1024;
+  /// Roughly the most memory that those scores may take. It affects speed alone.
   Bytes max_cache_size = 256_MiB;
 };
 
+/// The settings of one call to a `Placer`.
 struct PlaceOptions {
   /// If set, only these nodes are used.
   const NodeMask* within = nullptr;
@@ -33,7 +39,7 @@ struct PlaceOptions {
 struct Batch {
   /// To be committed as a whole. It may hold fewer placements than were asked for.
   Plan plan{};
-  /// If it does, why the next task did not fit.
+  /// Why the next task did not fit, if the plan is short.
   std::optional<Refusal> refusal{};
 };
 
@@ -42,6 +48,7 @@ struct Batch {
 template <ClusterView View, Policy Chooser = DefaultPolicy>
 class Placer {
  public:
+  /// Reads every node of the view. Throws `InvalidInput` if `max_cached_shapes` is 0.
   explicit Placer(const View& view, Chooser policy = {}, PlacerOptions options = {})
       : view_(view),
         policy_(std::move(policy)),
@@ -50,52 +57,48 @@ class Placer {
     if (options.max_cached_shapes == 0) throw InvalidInput("max_cached_shapes must be at least 1");
     catch_up();
   }
+  /// A temporary view would not outlive the placer.
   explicit Placer(const View&&, Chooser = {}, PlacerOptions = {}) = delete;
 
   /// The best node and devices, or the reason why none will do.
   Outcome<Placement> place(const Request& request, PlaceOptions options = {}) {
     if (auto placement = try_place(request, options)) return std::move(*placement);
-    return guarded([&] { return refusal_of(request, options.within); });
+    return run([&] { return refusal_of(request, options.within); });
   }
 
   /// As `place`, without the work of explaining a refusal.
   [[nodiscard]] std::optional<Placement> try_place(const Request& request,
                                                    PlaceOptions options = {}) {
-    return guarded([&] {
+    return run([&] {
       observe(request, options);
       return decide(request, options.within);
     });
   }
 
   /// The decisions of up to `count` calls to `place`, each of which sees the ones before it. The
-  /// plan grows with every task placed, so a request that takes next to nothing needs a real count.
+  /// plan holds a placement for every task, so do not pass a huge `count` for a tiny request.
   [[nodiscard]] Batch place_many(const Request& request, std::size_t count,
                                  PlaceOptions options = {}) {
     const auto roll_back = [](Overlay<View>* view) { view->rollback(); };
     const std::unique_ptr<Overlay<View>, decltype(roll_back)> at_exit{&view_, roll_back};
-    return guarded([&] { return fill(request, count, options); });
+    return run([&] { return fill(request, count, options); });
   }
 
   /// Tells the placer that a slot's node or state has changed. Needed only for a view that does
   /// not report its changes, and not for a table that has only grown, or only shrunk, at its end.
   void node_changed(std::size_t slot) {
-    if (indexed_ && slot < index_.slot_count()) guarded([&] { reported_.touch(slot); });
+    if (indexed_ && slot < index_.slot_count()) run([&] { reported_.touch(slot); });
   }
 
+  /// The placer's own copy of the policy, with what it has learned.
   [[nodiscard]] const Chooser& policy() const { return policy_; }
 
  private:
-  /// An exception may leave the index half changed, so it is dropped.
+  /// Calls `action`. An exception may leave the index half changed, so the index is then dropped.
   template <class Action>
-  auto guarded(Action action) {
-    try {
-      return action();
-    } catch (...) {
-      index_.clear();
-      throw;
-    }
+  auto run(Action action) {
+    return detail::on_exception(action, [this] { index_.clear(); });
   }
-
   Batch fill(const Request& request, std::size_t count, PlaceOptions options) {
     Batch batch;
     std::vector<Placement>& placements = batch.plan.placements;

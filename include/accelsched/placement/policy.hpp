@@ -12,16 +12,18 @@
 
 namespace accelsched {
 
-/// Higher is better.
+/// How good a placement is; higher is better. It is an integer so that builds agree.
 using Score = std::int64_t;
 
 /// A filter's veto. The texts must outlive the call to `Placer` that caused it.
 struct Objection {
   /// Names the filter in the refusal.
   std::string_view filter{};
-  /// Optional numbers: `needed` and `available` are amounts of `resource`.
+  /// The resource that the amounts are of; may be left empty.
   std::string_view resource{};
+  /// How much the request needs; optional.
   Amount needed{};
+  /// How much the filter would allow; optional.
   Amount available{};
 };
 
@@ -56,6 +58,7 @@ concept Filter = std::move_constructible<Type> &&
 /// A function with the right name and the wrong signature fails to compile; it is not skipped.
 namespace hooks {
 
+/// The policy's objection, or none if it has no `check`.
 template <class Type>
 std::optional<Objection> check(Type& policy, const Candidate& candidate) {
   if constexpr (
@@ -66,6 +69,7 @@ std::optional<Objection> check(Type& policy, const Candidate& candidate) {
   }
 }
 
+/// The policy's choice, or the empty set if it has no `pick_devices`.
 template <class Type>
 DeviceSet pick_devices(Type& policy, const DeviceChoice& choice) {
   if constexpr (
@@ -76,6 +80,7 @@ DeviceSet pick_devices(Type& policy, const DeviceChoice& choice) {
   }
 }
 
+/// The policy's rank for the slot, or 0 if it has no `tie_rank`.
 template <class Type>
 std::uint32_t tie_rank(Type& policy, std::size_t slot) {
   if constexpr (
@@ -86,6 +91,7 @@ std::uint32_t tie_rank(Type& policy, std::size_t slot) {
   }
 }
 
+/// The policy's answer, or true if it has no `indexable`.
 template <class Type>
 bool indexable(Type& policy) {
   if constexpr (
@@ -96,6 +102,7 @@ bool indexable(Type& policy) {
   }
 }
 
+/// Shows the policy a request, if it has `observe`.
 template <class Type>
 void observe(Type& policy, const Request& request, const Census& census) {
   if constexpr (
@@ -104,6 +111,7 @@ void observe(Type& policy, const Request& request, const Census& census) {
   }
 }
 
+/// The policy's epoch, or 0 if it has no `epoch`.
 template <class Type>
 std::uint64_t epoch(Type& policy) {
   if constexpr (
@@ -114,6 +122,7 @@ std::uint64_t epoch(Type& policy) {
   }
 }
 
+/// What the policy has learned, or nothing if it has no `save`.
 template <class Type>
 std::string save(const Type& policy) {
   if constexpr (
@@ -124,6 +133,7 @@ std::string save(const Type& policy) {
   }
 }
 
+/// Restores the policy, if it has `restore` and the state is not empty.
 template <class Type>
 void restore(Type& policy, std::string_view state) {
   if constexpr (

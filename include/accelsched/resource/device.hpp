@@ -4,66 +4,71 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include <accelsched/detail/config.hpp>
 #include <accelsched/resource/device_set.hpp>
 #include <accelsched/resource/quantity.hpp>
 
 namespace accelsched {
 
+/// The kind of device that `gpu()` asks for and `gpus()` describes.
 inline constexpr std::string_view gpu_kind = "gpu";
 
 /// CUDA's major and minor version, or another vendor's equivalent. 0.0 means unknown.
 struct ComputeCapability {
+  /// The 8 of 8.6.
   std::uint16_t major = 0;
+  /// The 6 of 8.6.
   std::uint16_t minor = 0;
 
+  /// Orders by major version, then minor.
   friend constexpr auto operator<=>(ComputeCapability, ComputeCapability) = default;
 };
 
-enum class Health : std::uint8_t { healthy, failed };
+/// Whether a device can be used.
+enum class Health : std::uint8_t {
+  healthy,  ///< It can take new work.
+  failed,   ///< It takes no new work; what it holds stays until released.
+};
 
 /// One schedulable accelerator.
 struct Device {
+  /// "gpu" by default, or any name that the host picks, such as "fpga".
   std::string kind{gpu_kind};
   /// Unique among the node's devices of this kind. If empty, it becomes "0", "1", ... in turn.
   std::string address{};
+  /// The name that `DeviceRequest::models` is matched against, such as "A100".
   std::string model{};
-  /// Zero means unknown: such a device meets no request that mentions device memory.
+  /// The device's own memory. Zero means unknown: such a device meets no request that mentions
+  /// device memory.
   Bytes memory{};
+  /// What `DeviceRequest::min_capability` is compared with; unknown by default.
   ComputeCapability capability{};
+  /// Whether it can take work; healthy by default.
   Health health = Health::healthy;
 
+  /// Equal if every field is.
   friend bool operator==(const Device&, const Device&) = default;
 };
 
-/// `count` identical devices, for describing a node.
-inline std::vector<Device> devices(std::string_view kind, int count, std::string_view model = {},
-                                   Bytes memory = {}, ComputeCapability capability = {}) {
-  if (count < 0 || std::cmp_greater(count, max_devices_per_node)) {
-    throw InvalidInput("a node has 0 to 64 devices, not " + std::to_string(count));
-  }
-  return {static_cast<std::size_t>(count), Device{.kind = std::string(kind),
-                                                  .model = std::string(model),
-                                                  .memory = memory,
-                                                  .capability = capability}};
-}
+/// `count` identical devices, for describing a node. Throws `InvalidInput` unless `count` is from 0
+/// to 64.
+std::vector<Device> devices(std::string_view kind, int count, std::string_view model = {},
+                            Bytes memory = {}, ComputeCapability capability = {});
 
-inline std::vector<Device> gpus(int count, std::string_view model = {}, Bytes memory = {},
-                                ComputeCapability capability = {}) {
-  return devices(gpu_kind, count, model, memory, capability);
-}
+/// `count` identical GPUs: `gpus(8, "A100", 80_GiB)`.
+std::vector<Device> gpus(int count, std::string_view model = {}, Bytes memory = {},
+                         ComputeCapability capability = {});
 
 /// Joins lists for a mixed node: `gpus(4, "A100") + devices("fpga", 2)`.
-inline std::vector<Device> operator+(std::vector<Device> first, const std::vector<Device>& second) {
-  first.reserve(first.size() + second.size());
-  for (const Device& device : second) first.push_back(device);
-  return first;
-}
+std::vector<Device> operator+(std::vector<Device> first, const std::vector<Device>& second);
 
-inline std::string to_string(ComputeCapability capability) {
-  return std::to_string(capability.major) + "." + std::to_string(capability.minor);
-}
+/// The version as it is usually written: "8.6".
+std::string to_string(ComputeCapability capability);
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/resource/device.ipp>
+#endif

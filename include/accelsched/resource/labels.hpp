@@ -1,48 +1,45 @@
 #pragma once
 
-#include <algorithm>
 #include <initializer_list>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
+
+#include <accelsched/detail/config.hpp>
 
 namespace accelsched {
 
+/// A node's labels, by key: `{{"zone", "a"}, {"rack", "r7"}}`.
 using Labels = std::map<std::string, std::string, std::less<>>;
 
 /// A condition on one of a node's labels.
 struct LabelRule {
+  /// The label's key.
   std::string key{};
-  /// Any one of these will do. If empty, the label need only be there.
+  /// The values that match. If empty, the label need only be present.
   std::vector<std::string> values{};
+  /// If set, the rule holds exactly where it otherwise would not.
   bool negated = false;
 
-  [[nodiscard]] bool holds_for(const Labels& labels) const {
-    const auto found = labels.find(key);
-    const bool matches =
-        found != labels.end() &&
-        (values.empty() || std::find(values.begin(), values.end(), found->second) != values.end());
-    return matches != negated;
-  }
+  /// Whether a node with these labels meets the rule.
+  [[nodiscard]] bool holds_for(const Labels& labels) const;
 
-  friend LabelRule operator!(LabelRule rule) {
-    rule.negated = !rule.negated;
-    return rule;
-  }
+  /// Equal if every field is.
   friend bool operator==(const LabelRule&, const LabelRule&) = default;
 };
+
+/// The opposite rule: `!label("spot")`.
+LabelRule operator!(LabelRule rule);
 
 /// Rules that must all hold.
 using LabelSelector = std::vector<LabelRule>;
 
-inline LabelRule label(std::string key) { return {.key = std::move(key)}; }
-inline LabelRule label(std::string key, std::string value) {
-  return {.key = std::move(key), .values = {std::move(value)}};
-}
-inline LabelRule label(std::string key, std::initializer_list<std::string> any_of) {
-  return {.key = std::move(key), .values = any_of};
-}
+/// Matches nodes that have the label, whatever its value.
+LabelRule label(std::string key);
+/// Matches nodes whose label has this value.
+LabelRule label(std::string key, std::string value);
+/// Matches nodes whose label has one of these values.
+LabelRule label(std::string key, std::initializer_list<std::string> any_of);
 
 namespace detail {
 
@@ -56,3 +53,7 @@ inline const LabelRule* broken_rule(const LabelSelector& selector, const Labels&
 
 }  // namespace detail
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/resource/labels.ipp>
+#endif

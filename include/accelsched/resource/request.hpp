@@ -39,25 +39,34 @@ class Replacement : public Part {
 
 }  // namespace detail
 
-/// A second best. It replaces the parts of the request that it names, and keeps the others. Each
-/// member is used as the type in its angle brackets, and `{}` means none of these.
+/// An alternative for a request that fits nowhere. It replaces the parts of the request that it
+/// names, and keeps the others. Each member is used as the type in its angle brackets. Setting one
+/// to `{}` asks for none of that part; leaving it out keeps the request's.
 struct Fallback {
+  /// Replaces `Request::resources`.
   detail::Replacement<ResourceVector> resources = std::nullopt;
+  /// Replaces `Request::devices`.
   detail::Replacement<DeviceRequests> devices = std::nullopt;
+  /// Replaces `Request::labels`.
   detail::Replacement<LabelSelector> labels = std::nullopt;
 
+  /// Equal if they replace the same parts with equal values.
   friend bool operator==(const Fallback&, const Fallback&) = default;
 };
 
 /// What one task needs, all on one node.
 struct Request {
+  /// CPUs, memory and named resources.
   ResourceVector resources{};
+  /// GPUs and other devices.
   DeviceRequests devices{};
+  /// Rules that the node's labels must meet.
   LabelSelector labels{};
   /// Tried in turn, each only if everything before it fits nowhere. "V100, else any" is
   /// `{.devices = gpu(1).of_model("V100"), .fallbacks = {{.devices = gpu(1)}}}`.
   std::vector<Fallback> fallbacks{};
 
+  /// Equal if every field is.
   friend bool operator==(const Request&, const Request&) = default;
 };
 
@@ -76,14 +85,16 @@ struct Shape {
   }
 };
 
-/// A request as first made, or with one fallback applied.
+/// One alternative of a request: the request itself, or the request with one fallback applied.
 struct Wish {
   Shape shape;
   const LabelSelector& labels;
 };
 
+/// How many alternatives the request has, itself included.
 inline std::size_t wish_count(const Request& request) { return 1 + request.fallbacks.size(); }
 
+/// Alternative `rank`: 0 is the request itself, n its n-th fallback. It points into `request`.
 inline Wish wish_of(const Request& request, std::size_t rank) {
   if (rank == 0) return {{request.resources, request.devices}, request.labels};
   const Fallback& fallback = request.fallbacks[rank - 1];

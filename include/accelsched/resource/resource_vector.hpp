@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -10,31 +9,44 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <accelsched/detail/config.hpp>
 #include <accelsched/detail/hash.hpp>
 #include <accelsched/resource/quantity.hpp>
 
 namespace accelsched {
 
+/// The name of CPUs, wherever resources go by name.
 inline constexpr std::string_view cpus_name = "cpus";
+/// The name of a node's main memory, wherever resources go by name.
 inline constexpr std::string_view memory_name = "memory";
 
 /// An amount of one scalar resource.
 struct Resource {
+  /// "cpus", "memory", or any name that the host picks, such as "licences".
   std::string name{};
+  /// How much of it.
   Amount amount{};
 
+  /// Equal if the name and the amount are.
   friend bool operator==(const Resource&, const Resource&) = default;
 };
 
-inline Resource cpus(Quantity amount) { return {std::string(cpus_name), amount}; }
-inline Resource memory(Bytes amount) { return {std::string(memory_name), amount}; }
-inline Resource resource(std::string name, Quantity amount) { return {std::move(name), amount}; }
-inline Resource resource(std::string name, Bytes amount) { return {std::move(name), amount}; }
+/// So many CPUs, which may be a fraction.
+Resource cpus(Quantity amount);
+/// So much main memory.
+Resource memory(Bytes amount);
+/// A named resource that is counted, such as licences.
+Resource resource(std::string name, Quantity amount);
+/// A named resource that is measured in bytes, such as scratch disk.
+Resource resource(std::string name, Bytes amount);
 
-/// A resource of which there is too little. The name points into the vector that needed it.
+/// A resource of which there is too little.
 struct Shortage {
+  /// Its name, which points into the vector that needed it.
   std::string_view resource{};
+  /// How much was asked for.
   Amount needed{};
+  /// How much there is.
   Amount available{};
 };
 
@@ -45,16 +57,16 @@ struct Refill;
 /// Amounts of CPUs, memory and any named resources. What it does not list is zero.
 class ResourceVector {
  public:
+  /// No resources.
   ResourceVector() = default;
 
-  ResourceVector(std::initializer_list<Resource> resources) {
-    for (const Resource& given : resources) {
-      if (units_of(given.name) != 0) throw InvalidInput(given.name + " is listed twice");
-      set(given);
-    }
-  }
+  /// `{cpus(4), memory(16_GiB)}`. Throws `InvalidInput` if a name is listed twice, or as `set`
+  /// does.
+  ResourceVector(std::initializer_list<Resource> resources);
 
+  /// The number of CPUs.
   [[nodiscard]] Quantity cpus() const { return cpus_; }
+  /// The main memory.
   [[nodiscard]] Bytes memory() const { return memory_; }
 
   /// The non-zero resources other than CPUs and memory, by name.
@@ -68,6 +80,7 @@ class ResourceVector {
     return found != nullptr ? found->amount.units() : 0;
   }
 
+  /// Whether every amount is zero.
   [[nodiscard]] bool empty() const {
     return cpus_.is_zero() && memory_.is_zero() && named_.empty();
   }
@@ -80,18 +93,9 @@ class ResourceVector {
     for (const Resource& entry : named_) visit(std::string_view{entry.name}, entry.amount);
   }
 
-  void set(const Resource& given) {
-    if (given.name.empty()) throw InvalidInput("a resource needs a name");
-    if (given.name == cpus_name) {
-      expect_unit(given, Unit::billionths);
-      cpus_ = Quantity::from_units(given.amount.units());
-    } else if (given.name == memory_name) {
-      expect_unit(given, Unit::bytes);
-      memory_ = Bytes::from_units(given.amount.units());
-    } else {
-      set_named(given.name, given.amount);
-    }
-  }
+  /// Replaces the amount of one resource; zero removes it. Throws `InvalidInput` for an empty name,
+  /// for CPUs in bytes, and for memory as a plain number.
+  void set(const Resource& given);
 
   /// The first resource, in the order of `for_each`, of which `available` has less than this.
   [[nodiscard]] std::optional<Shortage> shortage_in(const ResourceVector& available) const {
@@ -104,28 +108,23 @@ class ResourceVector {
     return std::nullopt;
   }
 
+  /// Whether `available` has at least this much of every resource.
   [[nodiscard]] bool fits_in(const ResourceVector& available) const {
     return !shortage_in(available);
   }
 
-  ResourceVector& operator+=(const ResourceVector& more) {
-    return combine(more, [](auto a, auto b) { return a + b; });
-  }
-  /// Throws if any amount would fall below zero.
-  ResourceVector& operator-=(const ResourceVector& less) {
-    return combine(less, [](auto a, auto b) { return a - b; });
-  }
-  friend ResourceVector operator+(ResourceVector a, const ResourceVector& b) { return a += b; }
-  friend ResourceVector operator-(ResourceVector a, const ResourceVector& b) { return a -= b; }
+  /// Adds resource by resource. Throws `InvalidInput` if a sum overflows or the units differ.
+  ResourceVector& operator+=(const ResourceVector& more);
+  /// Subtracts resource by resource. Throws `InvalidInput` if an amount would fall below zero.
+  ResourceVector& operator-=(const ResourceVector& less);
+
+  /// Equal if every amount is.
   friend bool operator==(const ResourceVector&, const ResourceVector&) = default;
 
  private:
   friend struct detail::Refill;
 
-  static void expect_unit(const Resource& given, Unit unit) {
-    if (given.amount.unit() == unit) return;
-    throw InvalidInput(given.name + " is given both in bytes and as a plain number");
-  }
+  static void expect_unit(const Resource& given, Unit unit);
 
   [[nodiscard]] const Resource* find(std::string_view name) const {
     for (const Resource& entry : named_) {
@@ -137,66 +136,27 @@ class ResourceVector {
   [[nodiscard]] Amount counterpart_of(const Resource& other) const {
     const Resource* own = find(other.name);
     if (own == nullptr) return Amount::from_units(0, other.amount.unit());
-    expect_unit(*own, other.amount.unit());
+    if (own->amount.unit() != other.amount.unit()) expect_unit(*own, other.amount.unit());
     return own->amount;
   }
 
-  void set_named(const std::string& name, Amount amount) {
-    const auto at = std::find_if(named_.begin(), named_.end(),
-                                 [&](const Resource& entry) { return entry.name >= name; });
-    if (at == named_.end() || at->name != name) {
-      if (amount.units() != 0) named_.insert(at, Resource{name, amount});
-    } else if (amount.units() != 0) {
-      at->amount = amount;
-    } else {
-      named_.erase(at);
-    }
-  }
+  void set_named(const std::string& name, Amount amount);
 
   template <class Operation>
-  ResourceVector& combine(const ResourceVector& other, Operation operation) {
-    const Quantity cpus = operation(cpus_, other.cpus_);
-    const Bytes memory = operation(memory_, other.memory_);
-    const auto result_for = [&](const Resource& entry) {
-      const Bytes units =
-          operation(Bytes{counterpart_of(entry).units()}, Bytes{entry.amount.units()});
-      return Amount::from_units(units.units(), entry.amount.unit());
-    };
-    bool gains_names = false;
-    for (const Resource& entry : other.named_) {
-      if (result_for(entry).units() != 0 && find(entry.name) == nullptr) gains_names = true;
-    }
-    const auto apply_to = [&](ResourceVector& result) {
-      for (std::size_t at = other.named_.size(); at-- > 0;) {  // `other` may be this, and shrink
-        result.set_named(other.named_[at].name, result_for(other.named_[at]));
-      }
-    };
-    // Only a new name can fail now, for want of memory. The ledger counts on the rest needing none.
-    if (gains_names) {
-      ResourceVector result = *this;
-      apply_to(result);
-      named_ = std::move(result.named_);
-    } else {
-      apply_to(*this);
-    }
-    cpus_ = cpus;
-    memory_ = memory;
-    return *this;
-  }
+  ResourceVector& combine(const ResourceVector& other, Operation operation);
 
   Quantity cpus_;
   Bytes memory_;
   boost::container::small_vector<Resource, 1> named_;
 };
 
-/// "cpus 4, memory 16 GiB".
-inline std::string to_string(const ResourceVector& resources) {
-  std::string text;
-  resources.for_each([&](std::string_view name, Amount amount) {
-    text.append(text.empty() ? "" : ", ").append(name).append(" ").append(to_string(amount));
-  });
-  return text.empty() ? "nothing" : text;
-}
+/// The sum, with the checks of `+=`.
+ResourceVector operator+(ResourceVector a, const ResourceVector& b);
+/// The difference, with the checks of `-=`.
+ResourceVector operator-(ResourceVector a, const ResourceVector& b);
+
+/// The non-zero amounts: "cpus 4, memory 16 GiB", or "nothing".
+std::string to_string(const ResourceVector& resources);
 
 namespace detail {
 
@@ -207,3 +167,7 @@ inline void hash_into(Hasher& hasher, const ResourceVector& resources) {
 
 }  // namespace detail
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/resource/resource_vector.ipp>
+#endif

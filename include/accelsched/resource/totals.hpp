@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 
 #include <boost/container/small_vector.hpp>
 
+#include <accelsched/detail/config.hpp>
 #include <accelsched/detail/text.hpp>
 #include <accelsched/detail/wide.hpp>
 #include <accelsched/resource/resource_vector.hpp>
@@ -13,29 +13,36 @@
 namespace accelsched {
 
 namespace detail {
-class Bookkeeper;
+class TotalsUpdater;
 }
 
 /// An exact sum of amounts. It has 128 bits, so no cluster overflows it.
 class Total {
  public:
+  /// Zero.
   constexpr Total() = default;
 
+  /// Adds an amount, and takes on its unit.
   constexpr Total& operator+=(Amount amount) { return change(amount.units(), amount.unit()); }
-  /// Only what was added may be subtracted.
+  /// Subtracts an amount, which must have been added before.
   constexpr Total& operator-=(Amount amount) { return change(-amount.units(), amount.unit()); }
 
+  /// Whether the sum is exactly zero.
   [[nodiscard]] constexpr bool is_zero() const { return units_ == 0; }
 
+  /// The unit of the amounts that were summed.
   [[nodiscard]] constexpr Unit unit() const { return unit_; }
 
-  /// In wholes, or in bytes.
+  /// The sum in wholes, or in bytes, for display and statistics.
   [[nodiscard]] constexpr double to_double() const {
     return static_cast<double>(units_) / (unit_ == Unit::bytes ? 1.0 : Quantity::units_per_whole);
   }
 
+  /// Compares the sums exactly, ignoring units.
   friend constexpr bool operator==(Total a, Total b) { return a.units_ == b.units_; }
+  /// Compares the sum with an amount exactly, ignoring units.
   friend constexpr bool operator==(Total a, Amount b) { return a.units_ == b.units(); }
+  /// The exact sum, written as an `Amount` is.
   friend std::string to_string(Total total) {
     return detail::amount_text(total.units_, total.unit_);
   }
@@ -54,11 +61,14 @@ class Total {
 /// A `Total` for each scalar resource and each kind of device.
 class Totals {
  public:
+  /// The sum of CPUs.
   [[nodiscard]] Total cpus() const { return cpus_; }
+  /// The sum of main memory.
   [[nodiscard]] Total memory() const { return memory_; }
+  /// The sum of GPUs, in which a fraction counts as its share.
   [[nodiscard]] Total gpus() const { return of("gpu"); }
 
-  /// By the name of a resource or of a kind of device.
+  /// The sum for a resource or a kind of device; zero for an unknown name.
   [[nodiscard]] Total of(std::string_view name) const {
     if (name == cpus_name) return cpus_;
     if (name == memory_name) return memory_;
@@ -68,26 +78,19 @@ class Totals {
     return {};
   }
 
-  [[nodiscard]] bool is_zero() const {
-    return cpus_.is_zero() && memory_.is_zero() &&
-           std::all_of(others_.begin(), others_.end(),
-                       [](const Entry& entry) { return entry.total.is_zero(); });
-  }
+  /// Whether every sum is zero.
+  [[nodiscard]] bool is_zero() const;
 
  private:
-  friend class detail::Bookkeeper;
+  friend class detail::TotalsUpdater;
 
   struct Entry {
     Total total;
     std::string name;
   };
 
-  Total& other(std::string_view name) {
-    for (Entry& entry : others_) {
-      if (detail::same_name(entry.name, name)) return entry.total;
-    }
-    return others_.emplace_back(Entry{{}, std::string(name)}).total;
-  }
+  /// The sum for a name other than CPUs and memory, which is added if it is new.
+  Total& other(std::string_view name);
 
   Total cpus_;
   Total memory_;
@@ -95,3 +98,7 @@ class Totals {
 };
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/resource/totals.ipp>
+#endif

@@ -5,48 +5,20 @@
 
 #include <accelsched/cluster/cluster_view.hpp>
 #include <accelsched/cluster/refusal.hpp>
+#include <accelsched/detail/config.hpp>
 
 namespace accelsched::detail {
 
-inline Refusal refusal_by(Rule rule, std::string_view resource = {}, Amount needed = {},
-                          Amount available = {}) {
-  return {{{.rule = rule, .resource = std::string(resource), .needed = needed, .best = available}}};
-}
+/// A refusal with a single shortfall, for one node.
+Refusal refusal_by(Rule rule, std::string_view resource = {}, Amount needed = {},
+                   Amount available = {});
 
 /// Throws unless the grants make sense on this node, whatever its state.
-inline void expect_well_formed(const Placement& placement, const Node& node) {
-  DeviceSet seen;
-  for (const DeviceGrant& grant : placement.grants) {
-    if (grant.share.is_zero() || grant.share > 1) {
-      throw InvalidInput("a device's share must be above 0 and at most 1, not " +
-                         to_string(grant.share));
-    }
-    if (!(seen & grant.devices).empty()) throw InvalidInput("a device is granted twice");
-    seen |= grant.devices;
-  }
-  for (const std::size_t device : seen) {
-    if (device < node.hardware().device_count()) continue;
-    throw InvalidInput("node '" + node.name() + "' has no device " + std::to_string(device));
-  }
-}
+void expect_well_formed(const Placement& placement, const Node& node);
 
 /// What the placement would over-commit, if anything.
-inline std::optional<Refusal> conflict_on(const Node& node, const NodeState& state,
-                                          const Placement& placement) {
-  expect_consistent(node, state);
-  expect_well_formed(placement, node);
-  for (const DeviceGrant& grant : placement.grants) {
-    for (const std::size_t device : grant.devices) {
-      if (state.free_shares[device] >= grant.share) continue;
-      return refusal_by(Rule::free_share, node.hardware().group_of(device).kind, grant.share,
-                        state.free_shares[device]);
-    }
-  }
-  if (const auto lack = placement.resources.shortage_in(state.free)) {
-    return refusal_by(Rule::free_amount, lack->resource, lack->needed, lack->available);
-  }
-  return std::nullopt;
-}
+std::optional<Refusal> conflict_on(const Node& node, const NodeState& state,
+                                   const Placement& placement);
 
 /// Why the placement cannot start as new work on `view`, if it cannot.
 template <ClusterView View>
@@ -68,3 +40,7 @@ std::optional<Refusal> conflict_in(const View& view, const Placement& placement)
 }
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/cluster/detail/conflict.ipp>
+#endif

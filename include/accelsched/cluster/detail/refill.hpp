@@ -3,31 +3,20 @@
 #include <utility>
 
 #include <accelsched/cluster/node_state.hpp>
-#include <accelsched/detail/deferred.hpp>
+#include <accelsched/detail/config.hpp>
 
 namespace accelsched::detail {
 
-/// Gives resources back without needing memory, so that a release cannot fail.
+/// Gives resources back without allocating, so that a release cannot fail.
 struct Refill {
-  /// The state must have begun as `NodeState::idle`, and so have room for every name. One that it
-  /// has run out of is moved back from the placement, which is then of no more use.
-  template <class = Deferred>
-  static void from(Placement& spent, NodeState& state) {
-    state.free.cpus_ += spent.resources.cpus_;
-    state.free.memory_ += spent.resources.memory_;
-    auto& named = state.free.named_;
-    auto at = named.begin();
-    for (Resource& entry : spent.resources.named_) {
-      while (at != named.end() && at->name < entry.name) ++at;
-      if (at == named.end() || at->name != entry.name) {
-        at = named.insert(at, std::move(entry));
-      } else {
-        at->amount =
-            Amount::from_units(at->amount.units() + entry.amount.units(), entry.amount.unit());
-      }
-    }
-    give_back(state, spent.grants);
-  }
+  /// Adds `spent` to what is free. The state must have begun as `NodeState::idle`, so that its list
+  /// has capacity for every name. A name that the state has run out of is moved out of `spent`,
+  /// which must not be used afterwards.
+  static void from(Placement& spent, NodeState& state);
 };
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/cluster/detail/refill.ipp>
+#endif

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <accelsched/cluster/handles.hpp>
-#include <accelsched/detail/deferred.hpp>
+#include <accelsched/detail/stored_fwd.hpp>
 
 namespace accelsched::detail {
 
@@ -22,7 +22,7 @@ class SlotTable {
     return first_free_ == none ? Id{slot_count_, 1} : id_at(first_free_);
   }
 
-  /// After this, so many inserts need no memory.
+  /// Allocates ahead, so that the next `inserts` insertions cannot throw.
   void make_room_for(std::size_t inserts) {
     if (slot_count_ + inserts <= chunks_.size() * chunk_size) return;
     for (auto slot = first_free_; slot != none && inserts != 0; slot = slot_at(slot).next_free) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Puts a rule and numbers to a failed fit test. It never decides whether something fits.
+// Explains a failed fit test with a rule and amounts. Only `fits` decides whether something fits.
 
 #include <accelsched/placement/detail/fit.hpp>
 
@@ -44,7 +44,8 @@ inline std::optional<Miss> hardware_miss(const Shape& shape, const Hardware& har
   return std::nullopt;
 }
 
-/// For part of one device: the most room on any, in the unit that the request uses.
+/// The miss of a request for part of one device. It reports the most room on any suitable device,
+/// as a share or in bytes, whichever the request uses.
 inline Miss share_miss(const DeviceRequest& request, const Hardware& hardware,
                        const NodeState& state) {
   const bool in_bytes = request.share.is_zero();

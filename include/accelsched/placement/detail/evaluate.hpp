@@ -10,7 +10,7 @@
 namespace accelsched::detail {
 
 /// The best way to put a shape on one node.
-struct Bid {
+struct ScoredDevices {
   Score score = 0;
   DeviceSet devices{};
 };
@@ -28,15 +28,16 @@ DeviceSet picked_by(Chooser& policy, const DeviceChoice& choice) {
                      "}");
 }
 
-/// Nothing if the shape does not fit or the policy objects to every choice of devices; the first
-/// objection is then left in `objection`, if that is given.
+/// The best devices for the shape on one node, and their score. It returns nothing if the shape
+/// does not fit, or if the policy objects to every choice of devices; the first objection is then
+/// left in `objection`, if that is given.
 template <Policy Chooser>
-std::optional<Bid> evaluate(Chooser& policy, const Shape& shape, const Site& site,
-                            std::optional<Objection>* objection = nullptr) {
+std::optional<ScoredDevices> evaluate(Chooser& policy, const Shape& shape, const Site& site,
+                                      std::optional<Objection>* objection = nullptr) {
   Eligible eligible;
   if (!fits(shape, site.hardware, site.state, eligible)) return std::nullopt;
 
-  std::optional<Bid> best;
+  std::optional<ScoredDevices> best;
   const auto consider = [&](DeviceSet devices) {
     const Candidate candidate{shape, site, devices};
     if (const auto veto = hooks::check(policy, candidate)) {
@@ -46,14 +47,14 @@ std::optional<Bid> evaluate(Chooser& policy, const Shape& shape, const Site& sit
     const Score score = policy.score(candidate);
     if (!best || score > best->score ||
         (score == best->score && devices.bits() < best->devices.bits())) {
-      best = Bid{score, devices};
+      best = ScoredDevices{score, devices};
     }
     return true;
   };
 
   const std::size_t parts = shape.devices.size();
   if (parts == 0) consider({});
-  // Kinds are settled one at a time, the later ones standing on their first devices meanwhile.
+  // Kinds of device are chosen one at a time. Until its turn, a kind uses its lowest devices.
   DeviceSet chosen;
   for (std::size_t part = 1; part < parts; ++part) {
     chosen |= eligible[part].first(shape.devices[part].count);
@@ -76,7 +77,7 @@ std::optional<Bid> evaluate(Chooser& policy, const Shape& shape, const Site& sit
   return best;
 }
 
-/// Why `evaluate` gives nothing; or nothing, if it gives an offer.
+/// Why `evaluate` finds no devices; nothing if it does find some.
 template <Policy Chooser>
 std::optional<Miss> explain(Chooser& policy, const Shape& shape, const Site& site) {
   if (auto miss = hardware_miss(shape, site.hardware)) return miss;

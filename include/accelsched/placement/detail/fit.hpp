@@ -7,6 +7,7 @@
 
 #include <accelsched/cluster/node_state.hpp>
 #include <accelsched/cluster/refusal.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/detail/text.hpp>
 #include <accelsched/resource/request.hpp>
 
@@ -41,6 +42,7 @@ inline bool has_memory(const DeviceGroup& group, const DeviceRequest& request) {
          (request.memory.is_zero() || mebibytes_down(group.memory) >= mebibytes_up(request.memory));
 }
 
+/// Whether the group's devices are of the kind, model, memory and capability that are asked for.
 inline bool suits(const DeviceGroup& group, const DeviceRequest& request) {
   return same_name(group.kind, request.kind) && has_memory(group, request) &&
          group.capability >= request.min_capability && has_model(group, request);
@@ -55,26 +57,14 @@ inline Quantity share_on(const DeviceGroup& group, const DeviceRequest& request)
   return std::max(request.share, Quantity::from_units(std::max<std::int64_t>(units, 1)));
 }
 
-/// The shape must ask for the group's kind.
+/// The share that the shape takes of a device in the group. It must ask for the group's kind.
 inline Quantity share_on(const DeviceGroup& group, const Shape& shape) {
   const DeviceRequests& requests = shape.devices;
   return share_on(group, requests.size() == 1 ? requests[0] : *requests.find(group.kind));
 }
 
 /// The resources and grants of the shape on those devices, without the node.
-inline Placement placement_on(const Hardware& hardware, const Shape& shape, DeviceSet devices) {
-  Placement made{.resources = shape.resources};
-  for (const DeviceGroup& group : hardware.groups()) {
-    if ((devices & group.members).empty()) continue;
-    const DeviceGrant grant{devices & group.members, share_on(group, shape)};
-    if (!made.grants.empty() && made.grants.back().share == grant.share) {
-      made.grants.back().devices |= grant.devices;
-    } else {
-      made.grants.push_back(grant);
-    }
-  }
-  return made;
-}
+Placement placement_on(const Hardware& hardware, const Shape& shape, DeviceSet devices);
 
 /// The one fit test. On success it fills in `eligible`.
 inline bool fits(const Shape& shape, const Hardware& hardware, const NodeState& state,
@@ -103,3 +93,7 @@ inline bool fits_on(DeviceSet devices, const Shape& shape, const Hardware& hardw
 }
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/detail/fit.ipp>
+#endif

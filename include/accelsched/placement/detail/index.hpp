@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include <accelsched/detail/deferred.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/placement/detail/label_masks.hpp>
 #include <accelsched/placement/detail/scan.hpp>
 #include <accelsched/placement/detail/shape_cache.hpp>
@@ -13,28 +13,21 @@
 namespace accelsched::detail {
 
 /// Gives the answers of `scan` and `scan_misses` at a cost that follows what has changed.
-template <class = Deferred>
-class BasicIndex {
+class Index {
  public:
-  BasicIndex(std::size_t max_shapes, std::size_t max_bytes) : shapes_(max_shapes, max_bytes) {}
+  Index(std::size_t max_shapes, std::size_t max_bytes);
 
-  // Cohorts keep iterators into themselves.
-  BasicIndex(const BasicIndex&) = delete;
-  BasicIndex& operator=(const BasicIndex&) = delete;
-  BasicIndex(BasicIndex&&) noexcept = default;
-  BasicIndex& operator=(BasicIndex&&) = delete;
-  ~BasicIndex() = default;
+  // `NodeClasses` holds iterators into its own sets, which a copy would not follow.
+  Index(const Index&) = delete;
+  Index& operator=(const Index&) = delete;
+  Index(Index&&) noexcept = default;
+  Index& operator=(Index&&) = delete;
+  ~Index() = default;
 
-  /// Forgets everything, whatever state it is in, and needs no memory.
-  void clear() {
-    slot_count_ = 0;
-    roster_ = {};
-    cohorts_ = {};
-    shapes_.clear();
-    labels_ = {};
-  }
+  /// Forgets everything, even after an exception, and does not allocate.
+  void clear();
 
-  /// As of the last `follow_size`.
+  /// The view's size as of the last `follow_size`.
   [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
 
   /// Reads one slot again.
@@ -43,13 +36,13 @@ class BasicIndex {
     const Node* node = slot < view.slot_count() ? view.node_at(slot) : nullptr;
     if (slot >= slot_count_ && node == nullptr) return;
     if (node == nullptr) {
-      cohorts_.remove(slot);
-      return roster_.vacate(slot);
+      classes_.remove(slot);
+      return registry_.erase(slot);
     }
     const NodeState& state = view.state_at(slot);
-    roster_.seat(slot, *node, [&](const Hardware& hardware) {
+    registry_.record(slot, *node, [&](const Hardware& hardware) {
       if (!is_within(state, hardware)) expect_within_capacity(*node, state);
-      cohorts_.file({hooks::tie_rank(policy, slot), slot}, hardware, state);
+      classes_.classify({hooks::tie_rank(policy, slot), slot}, hardware, state);
     });
   }
 
@@ -58,14 +51,16 @@ class BasicIndex {
   void follow_size(const View& view, Chooser& policy) {
     for (; slot_count_ < view.slot_count(); ++slot_count_) refresh(view, policy, slot_count_);
     for (; slot_count_ > view.slot_count(); --slot_count_) refresh(view, policy, slot_count_ - 1);
-    shapes_.suit(slot_count_);
+    shapes_.limit_for(slot_count_);
   }
 
+  /// The best node that matches the wish's labels and is in `within`, if any fits.
   template <ClusterView View, Policy Chooser>
   std::optional<Pick> best(const View& view, Chooser& policy, const Wish& wish,
                            const NodeMask* within) {
     // Of the two masks, `within` becomes the one that allows less.
-    const NodeMask* wider = wish.labels.empty() ? nullptr : &labels_.mask_for(wish.labels, roster_);
+    const NodeMask* wider =
+        wish.labels.empty() ? nullptr : &labels_.mask_for(wish.labels, registry_);
     if (allowed_by(wider) < allowed_by(within) || within == nullptr) std::swap(within, wider);
     if (within != nullptr && allowed_by(within) <= few_nodes) {
       return scan(view, policy, wish, within, wider);
@@ -75,16 +70,16 @@ class BasicIndex {
       return (within == nullptr || within->allows({slot})) &&
              (wider == nullptr || wider->allows({slot}));
     };
-    // Going down the ranking is given up before it costs more than scanning the mask.
+    // The search down the ranking gives up before it costs more than scanning the mask would.
     Ranking& ranking = shapes_.entry_for(wish.shape).ranking;
     const Ranking::Search search =
-        ranking.find(cohorts_, policy, wish.shape, allows, allowed_by(within));
+        ranking.find(classes_, policy, wish.shape, allows, allowed_by(within));
     if (search.finished) return verified(view, wish.shape, search.best);
     return scan(view, policy, wish, within, wider);
   }
 
-  /// For the node that `best` has just returned. With a mask, the rival may be one that the mask
-  /// forbids; that only ends the streak early.
+  /// Starts a streak for the node that `best` has just returned. The rival may be a node that the
+  /// mask forbids; that only ends the streak early.
   template <Policy Chooser>
   std::optional<Streak> streak_of(Chooser& policy, const Wish& wish, std::size_t slot,
                                   const NodeMask* within) {
@@ -92,18 +87,18 @@ class BasicIndex {
     Ranking& ranking = shapes_.entry_for(wish.shape).ranking;
     const auto is_rival = [&](std::size_t other) { return other != slot; };
     return Streak{slot, hooks::epoch(policy),
-                  ranking.find(cohorts_, policy, wish.shape, is_rival).best};
+                  ranking.find(classes_, policy, wish.shape, is_rival).best};
   }
 
   template <class Visit>
   void census(Visit& visit) const {
-    cohorts_.census(visit);
+    classes_.census(visit);
   }
 
-  /// Over all nodes: it takes no account of labels or masks.
+  /// Why the shape does not fit, over all nodes. It takes no account of labels or masks.
   template <Policy Chooser>
   const Tally& misses(Chooser& policy, const Shape& shape) {
-    return shapes_.entry_for(shape).misses.catch_up(cohorts_, policy, shape);
+    return shapes_.entry_for(shape).misses.catch_up(classes_, policy, shape);
   }
 
  private:
@@ -113,7 +108,8 @@ class BasicIndex {
     return mask != nullptr ? mask->count(slot_count_) : slot_count_;
   }
 
-  /// A host that forgot to report a change is told so, and is never led to over-commit.
+  /// Checks the pick against the view. If the host forgot to report a change, this throws rather
+  /// than let it over-commit the node.
   template <ClusterView View>
   static std::optional<Pick> verified(const View& view, const Shape& shape,
                                       std::optional<Pick> pick) {
@@ -128,11 +124,14 @@ class BasicIndex {
   }
 
   std::size_t slot_count_ = 0;
-  Roster roster_;
-  Cohorts cohorts_;
+  NodeRegistry registry_;
+  NodeClasses classes_;
   ShapeCache shapes_;
   LabelMasks labels_;
 };
-using Index = BasicIndex<>;
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/detail/index.ipp>
+#endif

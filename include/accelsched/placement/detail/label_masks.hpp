@@ -1,36 +1,18 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
-#include <accelsched/detail/deferred.hpp>
-#include <accelsched/placement/detail/roster.hpp>
+#include <accelsched/detail/config.hpp>
+#include <accelsched/placement/detail/node_registry.hpp>
 #include <accelsched/placement/node_mask.hpp>
 
 namespace accelsched::detail {
 
 /// The nodes that match each of the label selectors used lately.
-template <class = Deferred>
-class BasicLabelMasks {
+class LabelMasks {
  public:
-  /// Valid until the next call.
-  const NodeMask& mask_for(const LabelSelector& selector, const Roster& roster) {
-    auto found = std::find_if(recent_.begin(), recent_.end(),
-                              [&](const Entry& entry) { return entry.selector == selector; });
-    if (found == recent_.end()) {
-      if (recent_.size() < max_selectors) recent_.emplace_back();
-      found = recent_.end() - 1;
-      *found = Entry{selector};
-    }
-    std::rotate(recent_.begin(), found, found + 1);
-    Entry& entry = recent_.front();
-    entry.cursor = roster.replaced().visit_since(entry.cursor, [&](std::uint32_t slot) {
-      const Node* node = roster.node_at(slot);
-      const bool matches = node != nullptr && broken_rule(selector, node->labels()) == nullptr;
-      matches ? entry.mask.allow({slot}) : entry.mask.forbid({slot});
-    });
-    return entry.mask;
-  }
+  /// The nodes that match the selector. The mask is valid until the next call.
+  const NodeMask& mask_for(const LabelSelector& selector, const NodeRegistry& registry);
 
  private:
   static constexpr std::size_t max_selectors = 64;
@@ -43,6 +25,9 @@ class BasicLabelMasks {
 
   std::vector<Entry> recent_;  // the latest first
 };
-using LabelMasks = BasicLabelMasks<>;
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/detail/label_masks.ipp>
+#endif

@@ -4,33 +4,33 @@
 #include <optional>
 #include <vector>
 
-#include <accelsched/detail/deferred.hpp>
-#include <accelsched/placement/detail/cohorts.hpp>
+#include <accelsched/detail/config.hpp>
+#include <accelsched/placement/detail/node_classes.hpp>
 
 namespace accelsched::detail {
 
-/// The best of the cohorts that can take one shape, as a heap.
+/// The best of the node classes that can take one shape, as a heap.
 ///
-/// It is brought up to date only when its shape is asked for. An entry may flatter its cohort,
-/// which may have ended or lost its leader, but never does it an injustice; so the top is right
-/// once it has been checked. Cohorts below a floor are left out, which keeps the heap small on a
-/// large cluster. If a search gets down to the floor, the heap is built again, four times deeper.
-template <class = Deferred>
-class BasicRanking {
+/// It is brought up to date only when its shape is asked for. An entry may be stale, because its
+/// class has ended or lost its leader, but a stale entry only ever ranks too high; so the top is
+/// right once it has been checked. Classes below a floor are left out, which keeps the heap small
+/// on a large cluster. If a search gets down to the floor, the heap is built again, four times
+/// deeper.
+class Ranking {
  public:
   struct Search {
-    /// If false, `best` means nothing.
+    /// False if the search gave up, in which case `best` means nothing.
     bool finished = true;
     std::optional<Pick> best{};
   };
 
   /// The best node for which `allows(slot)`, giving up after `patience` nodes that are not.
   template <Policy Chooser, class Allows>
-  Search find(const Cohorts& cohorts, Chooser& policy, const Shape& shape, Allows allows,
+  Search find(const NodeClasses& classes, Chooser& policy, const Shape& shape, Allows allows,
               std::size_t patience = SIZE_MAX) {
     for (;; depth_ *= 4, cursor_ = 0) {
-      catch_up(cohorts, policy, shape);
-      const Search search = descend(cohorts, allows, patience);
+      catch_up(classes, policy, shape);
+      const Search search = descend(classes, allows, patience);
       if (!search.finished || !floor_ || (search.best && *floor_ < *search.best)) return search;
     }
   }
@@ -50,15 +50,15 @@ class BasicRanking {
 
   struct Entry {
     Pick pick;
-    Cohorts::Id cohort = 0;
-    Cohorts::Version version = 0;
+    NodeClasses::Id node_class = 0;
+    NodeClasses::Version version = 0;
 
     friend bool operator<(const Entry& a, const Entry& b) { return a.pick < b.pick; }
   };
 
-  /// Scores the cohorts offered since the last call.
+  /// Scores the classes that are new since the last call, or all of them in a new epoch.
   template <Policy Chooser>
-  void catch_up(const Cohorts& cohorts, Chooser& policy, const Shape& shape) {
+  void catch_up(const NodeClasses& classes, Chooser& policy, const Shape& shape) {
     const std::uint64_t epoch = hooks::epoch(policy);
     if (cursor_ == 0 || epoch != epoch_) {
       heap_.clear();
@@ -66,24 +66,26 @@ class BasicRanking {
       cursor_ = 0;
       epoch_ = epoch;
     }
-    const auto prefetch = [&](Cohorts::Id id) { cohorts.prefetch(id); };
-    const auto enter = [&](Cohorts::Id id) {
-      const auto offer = evaluate(policy, shape, cohorts.site(id, epoch));
-      if (!offer) return;
-      const Cohorts::Head& head = cohorts.head(id);
-      const Pick pick{offer->score, head.leader, offer->devices};
+    const auto prefetch = [&](NodeClasses::Id id) { classes.prefetch(id); };
+    const auto enter = [&](NodeClasses::Id id) {
+      const auto scored = evaluate(policy, shape, classes.site(id, epoch));
+      if (!scored) return;
+      const NodeClasses::Head& head = classes.head(id);
+      const Pick pick{scored->score, head.leader, scored->devices};
       if (floor_ && pick < *floor_) return;
       push({pick, id, head.version});
-      if (heap_.size() >= 2 * std::min(depth_, cohorts.id_count())) sweep(cohorts);
+      if (heap_.size() >= 2 * std::min(depth_, classes.id_count())) sweep(classes);
     };
-    cursor_ = cohorts.offered().visit_since(cursor_, Room::needed_by(shape), prefetch, enter);
+    cursor_ = classes.new_classes().visit_since(cursor_, ResourceSummary::needed_by(shape),
+                                                prefetch, enter);
   }
 
+  /// Goes down the heap to the best allowed node, and leaves the heap's contents as they were.
   template <class Allows>
-  Search descend(const Cohorts& cohorts, Allows& allows, std::size_t patience) {
+  Search descend(const NodeClasses& classes, Allows& allows, std::size_t patience) {
     Search search;
     set_aside_.clear();
-    while (search.finished && settle(cohorts) &&
+    while (search.finished && settle(classes) &&
            (!search.best || *search.best < heap_.front().pick)) {
       const Entry top = heap_.front();
       if (allows(top.pick.tie.slot())) {
@@ -92,7 +94,7 @@ class BasicRanking {
       }
       set_aside_.push_back(top);
       pop();
-      for (const TieKey member : cohorts.members(top.cohort)) {
+      for (const TieKey member : classes.members(top.node_class)) {
         const Pick pick{top.pick.score, member, top.pick.devices};
         if (allows(member.slot())) {
           search.best = std::max(search.best.value_or(pick), pick);
@@ -106,55 +108,26 @@ class BasicRanking {
     return search;
   }
 
-  void push(const Entry& entry) {
-    heap_.push_back(entry);
-    std::push_heap(heap_.begin(), heap_.end());
-  }
+  void push(const Entry& entry);
 
-  void pop() {
-    std::pop_heap(heap_.begin(), heap_.end());
-    heap_.pop_back();
-  }
+  void pop();
 
-  /// Makes the top entry true. Returns false if none is left.
-  bool settle(const Cohorts& cohorts) {
-    std::size_t dropped = 0;
-    while (!heap_.empty()) {
-      Entry top = heap_.front();
-      const Cohorts::Head& head = cohorts.head(top.cohort);
-      if (head.version == top.version && head.leader == top.pick.tie) return true;
-      pop();
-      if (head.version == top.version) {
-        top.pick.tie = head.leader;
-        push(top);
-      } else if (++dropped > 8 + heap_.size() / 8) {
-        sweep(cohorts);  // by now cheaper than popping the rest
-      }
-    }
-    return false;
-  }
+  /// Drops or corrects stale entries until the top one is current. Returns false if none is left.
+  bool settle(const NodeClasses& classes);
 
-  /// Drops the void entries, and raises the floor until no more than `depth_` are left.
-  void sweep(const Cohorts& cohorts) {
-    std::erase_if(heap_, [&](const Entry& entry) {
-      return cohorts.head(entry.cohort).version != entry.version;
-    });
-    if (heap_.size() > depth_) {
-      const auto cut = heap_.begin() + static_cast<std::ptrdiff_t>(depth_);
-      std::nth_element(heap_.begin(), cut, heap_.end(), [](auto& a, auto& b) { return b < a; });
-      floor_ = std::max(floor_.value_or(cut->pick), cut->pick);
-      heap_.erase(cut, heap_.end());
-    }
-    std::make_heap(heap_.begin(), heap_.end());
-  }
+  /// Drops the stale entries, and raises the floor until no more than `depth_` are left.
+  void sweep(const NodeClasses& classes);
 
   std::vector<Entry> heap_;
   std::vector<Entry> set_aside_;
-  std::optional<Pick> floor_;  // no cohort that is left out beats this
+  std::optional<Pick> floor_;  // no node_class that is left out beats this
   std::size_t depth_ = first_depth;
-  OfferLog::Cursor cursor_ = 0;
+  NewClassLog::Cursor cursor_ = 0;
   std::uint64_t epoch_ = 0;
 };
-using Ranking = BasicRanking<>;
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/detail/ranking.ipp>
+#endif

@@ -11,6 +11,7 @@
 
 namespace accelsched::detail {
 
+/// How many more tasks of one shape a node can take.
 struct Headroom {
   std::size_t tasks = 0;
   /// What runs out first; a kind of device wins a tie. Points into the shape.
@@ -33,6 +34,7 @@ inline ShareCounts share_counts(const DeviceRequest& request, const Hardware& ha
   return counts;
 }
 
+/// The most tasks whose request for one kind of device the node can meet together.
 inline std::size_t headroom_in(const DeviceRequest& request, const Hardware& hardware,
                                const NodeState& state) {
   if (request.share == 1) {

@@ -21,16 +21,16 @@ auto with_site(const View& view, std::size_t slot, const Node& node, Chooser& po
   return use(Site{node.hardware(), state, memo, &node, detail::id_at(view, slot)});
 }
 
-/// How the node in a slot stands, if there is one and the shape fits it.
+/// The score and best devices of the node in a slot, if there is one and the shape fits it.
 template <ClusterView View, Policy Chooser>
 std::optional<Pick> pick_on(const View& view, std::size_t slot, Chooser& policy,
                             const Shape& shape) {
   const Node* node = view.node_at(slot);
   if (node == nullptr) return std::nullopt;
-  const auto offer = with_site(view, slot, *node, policy,
-                               [&](const Site& site) { return evaluate(policy, shape, site); });
-  if (!offer) return std::nullopt;
-  return Pick{offer->score, {hooks::tie_rank(policy, slot), slot}, offer->devices};
+  const auto scored = with_site(view, slot, *node, policy,
+                                [&](const Site& site) { return evaluate(policy, shape, site); });
+  if (!scored) return std::nullopt;
+  return Pick{scored->score, {hooks::tie_rank(policy, slot), slot}, scored->devices};
 }
 
 /// The best of the nodes that both masks allow. A null mask allows all.

@@ -7,6 +7,7 @@
 
 namespace accelsched::detail {
 
+/// An extra filter, by which a scheduler rules out candidates that would exceed a quota.
 using Veto = std::function<bool(const Candidate&)>;
 
 /// Lets several placers share one policy, and so what it has learned.

@@ -2,21 +2,37 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include <accelsched/detail/archive.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/placement/policy.hpp>
 
 namespace accelsched {
+namespace detail {
+
+inline constexpr std::string_view weighted_sum_title = "weighted sum 1";
+
+/// Joins the saved states of a `WeightedSum`'s parts into one.
+std::string join_states(const std::vector<std::string>& states);
+
+/// The states of `parts` parts; all empty if `state` was not made by `join_states`.
+std::vector<std::string> split_states(std::string_view state, std::size_t parts);
+
+}  // namespace detail
 
 /// A policy and how much its score counts.
 template <Policy Type>
 struct Weighted {
+  /// What the policy's score is multiplied by. It may be zero or negative.
   std::int32_t weight;
+  /// The policy whose score is weighted.
   Type policy;
 };
+/// Lets `Weighted{3, BestFit{}}` deduce the policy's type.
 template <Policy Type>
 Weighted(std::int32_t, Type) -> Weighted<Type>;
 
@@ -29,64 +45,68 @@ Weighted(std::int32_t, Type) -> Weighted<Type>;
 template <Policy First, Policy... Rest>
 class WeightedSum {
  public:
+  /// Takes the parts, of which the first orders ties and picks devices.
   explicit WeightedSum(Weighted<First> first, Weighted<Rest>... rest)
       : parts_(std::move(first), std::move(rest)...) {}
 
+  /// The sum of each part's score times its weight.
   Score score(const Candidate& candidate) {
     detail::Wide sum = 0;
     for_each([&](auto& part) { sum += detail::Wide{part.weight} * part.policy.score(candidate); });
     return static_cast<Score>(std::clamp<detail::Wide>(sum, INT64_MIN, INT64_MAX));
   }
 
+  /// The objection of the first part that has one.
   std::optional<Objection> check(const Candidate& candidate) {
     std::optional<Objection> first;
     for_each([&](auto& part) { first = first ? first : hooks::check(part.policy, candidate); });
     return first;
   }
 
+  /// The first part's choice.
   DeviceSet pick_devices(const DeviceChoice& choice) {
     return hooks::pick_devices(std::get<0>(parts_).policy, choice);
   }
 
+  /// The first part's order of nodes.
   std::uint32_t tie_rank(std::size_t slot) {
     return hooks::tie_rank(std::get<0>(parts_).policy, slot);
   }
 
+  /// True if every part is indexable.
   bool indexable() {
     bool all = true;
     for_each([&](auto& part) { all = all && hooks::indexable(part.policy); });
     return all;
   }
 
+  /// Shows the request to every part.
   void observe(const Request& request, const Census& census) {
     for_each([&](auto& part) { hooks::observe(part.policy, request, census); });
   }
 
+  /// A hash of the parts' epochs, which changes when any of them does.
   std::uint64_t epoch() {
     detail::Hasher all;
     for_each([&](auto& part) { all.add(hooks::epoch(part.policy)); });
     return all.value();
   }
 
+  /// What all the parts have learned.
   [[nodiscard]] std::string save() const {
     return std::apply(
-        [](const auto&... parts) {
-          return detail::save_learned(title, std::vector{hooks::save(parts.policy)...});
-        },
+        [](const auto&... parts) { return detail::join_states({hooks::save(parts.policy)...}); },
         parts_);
   }
 
+  /// Gives each part its own share of what `save` returned.
   void restore(std::string_view state) {
-    std::vector<std::string> states;
-    detail::restore_learned(title, state, states);
-    states.resize(1 + sizeof...(Rest));
+    const std::vector<std::string> states = detail::split_states(state, 1 + sizeof...(Rest));
     auto next = states.begin();
     for_each([&](auto& part) { hooks::restore(part.policy, *next++); });
   }
 
  private:
-  static constexpr std::string_view title = "weighted sum 1";
-
   template <class Visit>
   void for_each(Visit visit) {
     std::apply([&](auto&... parts) { (visit(parts), ...); }, parts_);
@@ -123,3 +143,7 @@ auto filtered(Type policy, Filters... filters) {
 }
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/policies/compose.ipp>
+#endif

@@ -4,12 +4,13 @@
 
 namespace accelsched {
 
-/// The node whose free resources have the smallest dot product with the request, so that what is
-/// asked for most is fitted most tightly; and its fullest devices. The score is minus that product,
-/// in billionths, with both sides measured against the reference node.
+/// Picks the node whose free resources have the smallest dot product with the request, so that the
+/// resource that is asked for most is fitted most tightly.
 struct DotProduct {
+  /// How CPUs, devices and memory weigh against each other.
   ReferenceNode reference{};
 
+  /// Minus the dot product, in billionths, with both sides measured against the reference node.
   [[nodiscard]] Score score(const Candidate& candidate) const {
     const NodeState& state = candidate.state();
     const Quantity free_devices = state.free_share_of(candidate.hardware().healthy());
@@ -17,6 +18,7 @@ struct DotProduct {
            term(candidate.resources().memory(), state.free.memory(), reference.memory) -
            term(free_devices - candidate.devices_left(), free_devices, reference.devices);
   }
+  /// The fullest devices that have room.
   static DeviceSet pick_devices(const DeviceChoice& choice) { return choice.fullest(); }
 
  private:

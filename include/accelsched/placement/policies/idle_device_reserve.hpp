@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -10,9 +11,12 @@ namespace accelsched {
 /// A filter that keeps resources back for each idle device, so that work which uses none cannot
 /// strand them. Work that asks for this kind of device may spend the reserve.
 struct IdleDeviceReserve {
+  /// What is kept back for each idle device; nothing by default.
   ResourceVector per_device{};
+  /// The kind of device that the reserve is for.
   std::string kind{gpu_kind};
 
+  /// Objects if a task without such a device would take part of the reserve.
   [[nodiscard]] std::optional<Objection> check(const Candidate& candidate) const {
     if (candidate.device_requests().find(kind) != nullptr) return std::nullopt;
     const NodeState& state = candidate.state();

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <accelsched/detail/archive.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/detail/hash.hpp>
 #include <accelsched/placement/policy.hpp>
 
@@ -12,19 +12,23 @@ namespace accelsched {
 /// calls give the same decisions. A call with `learn` off repeats the last draw.
 class RandomFit {
  public:
+  /// Different seeds give different decisions.
   explicit RandomFit(std::uint64_t seed = 0) : draw_(detail::scramble(seed)) {}
 
+  /// False: the score depends on which node it is, so every node is scanned.
   static bool indexable() { return false; }
 
+  /// Makes a new draw for each request.
   void observe(const Request& /*request*/, const Census& /*census*/) {
     draw_ = detail::scramble(draw_ + 1);
   }
 
-  /// From 0 to a billion.
+  /// A random number below a billion, fixed by the draw and the node's slot.
   [[nodiscard]] Score score(const Candidate& candidate) const {
     return static_cast<Score>(roll(candidate.node_id().slot) % Quantity::units_per_whole);
   }
 
+  /// Random devices among the eligible ones.
   [[nodiscard]] DeviceSet pick_devices(const DeviceChoice& choice) const {
     DeviceSet picked;
     while (picked.size() < choice.request.count) {
@@ -35,14 +39,10 @@ class RandomFit {
     return picked;
   }
 
-  template <class = detail::Deferred>
-  [[nodiscard]] std::string save() const {
-    return detail::save_learned(title, draw_);
-  }
-  template <class = detail::Deferred>
-  void restore(std::string_view state) {
-    detail::restore_learned(title, state, draw_);
-  }
+  /// The state of the generator, for a snapshot.
+  [[nodiscard]] std::string save() const;
+  /// Carries on from what `save` returned. Another policy's state is ignored.
+  void restore(std::string_view state);
 
  private:
   static constexpr std::string_view title = "random fit 1";
@@ -55,3 +55,7 @@ class RandomFit {
 };
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/policies/random_fit.ipp>
+#endif

@@ -9,8 +9,11 @@ namespace accelsched {
 /// The exchange rate between resources: each amount here counts as one. Zero ignores a resource.
 /// The defaults are those of the best-fit baseline in the FGD paper.
 struct ReferenceNode {
+  /// The CPUs that count as one node.
   Quantity cpus = 128;
+  /// The devices that count as one node.
   Quantity devices = 8;
+  /// The memory that counts as one node; ignored by default.
   Bytes memory{};
 };
 

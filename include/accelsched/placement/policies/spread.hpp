@@ -4,9 +4,9 @@
 
 namespace accelsched {
 
-/// The node that will be least used for its size, and its emptiest devices. The score is the mean
-/// free part, in billionths, of the node's scalar resources and of its devices.
+/// Picks the node that will be least used for its size, and its emptiest devices.
 struct Spread {
+  /// The mean part left free, in billionths, over the node's scalar resources and its devices.
   static Score score(const Candidate& candidate) {
     Score sum = 0;
     Score terms = 0;
@@ -23,6 +23,7 @@ struct Spread {
     }
     return terms == 0 ? 0 : sum / terms;
   }
+  /// The emptiest devices.
   static DeviceSet pick_devices(const DeviceChoice& choice) { return choice.emptiest(); }
 };
 

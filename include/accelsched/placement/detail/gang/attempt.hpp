@@ -10,17 +10,18 @@
 
 namespace accelsched::detail {
 
-/// Looks for a place for a gang whose wishes and GPU model are settled. One role is a matter of
-/// counting. Several are seated greedily, scarcest first, and if that fails, by `Backtracking`.
+/// Looks for a place for a gang whose fallback and GPU model are chosen. A single role is placed by
+/// counting room. Several are assigned greedily, scarcest first, and if that fails, by
+/// `Backtracking`.
 class GangAttempt {
  public:
   using Id = RoomTree::Id;
 
   /// `needs` are by role. `steps` is what the search for mixed roles may still spend.
-  GangAttempt(Survey& survey, const Gang& gang, const std::vector<Need>& needs,
+  GangAttempt(GangIndex& index, const Gang& gang, const std::vector<Need>& needs,
               std::span<const Member> running, std::size_t& steps)
-      : survey_(survey),
-        network_(survey.network()),
+      : index_(index),
+        network_(index.network()),
         spacing_(gang.spacing),
         required_(network_.depth_of(gang.required_level)),
         depth_(gang.preferred_level.empty()
@@ -29,8 +30,8 @@ class GangAttempt {
         roles_(needs.size()),
         running_(running),
         steps_(steps),
-        lineup_(survey, needs, running),
-        filler_(survey, lineup_, spacing_, depth_) {
+        partial_(index, needs, running),
+        filler_(index, partial_, spacing_, depth_) {
     for (const Need& need : needs) {
       if (need.most > 0 || need.least > 0) needs_.push_back(need);
     }
@@ -39,7 +40,7 @@ class GangAttempt {
   /// The newcomers.
   std::optional<Members> run() {
     if (!(running_.empty() ? start() : extend())) return std::nullopt;
-    return lineup_.members();
+    return partial_.members();
   }
 
   /// Where the members may go, before any has a place.
@@ -47,7 +48,7 @@ class GangAttempt {
     return {Network::root, spacing_ == Spacing::strict_pack ? depth_ + 1 : required_};
   }
 
-  /// Where more may go; nothing if only on the gang's own nodes.
+  /// Where members may go, given one on `slot`; nothing if only on the gang's own nodes.
   [[nodiscard]] std::optional<Area> area_around(std::size_t slot) const {
     for (std::size_t depth = whole_area().depth; depth <= depth_; ++depth) {
       const Id domain = network_.domain_of(slot, depth);
@@ -59,7 +60,7 @@ class GangAttempt {
   RoleFiller& filler() { return filler_; }
 
  private:
-  /// Places that are merely better than the widest get this many tries at each level.
+  /// How many nodes or domains are tried at each level that is narrower than the gang requires.
   static constexpr std::size_t few_tries = 8;
 
   bool start() {
@@ -74,9 +75,9 @@ class GangAttempt {
       is_elastic = is_elastic || need.least < need.most;
       need.least = need.per_node != 0 ? need.most / need.per_node * need.per_node : need.most;
     }
-    if (start_close(full)) return true;
+    if (start_greedily(full)) return true;
     if (is_elastic && any_widest([&](Area area) { return fill_all(needs_, area); })) return true;
-    if (!start_anyhow()) return false;
+    if (!start_exhaustively()) return false;
     grow_to_the_most();
     return true;
   }
@@ -90,15 +91,15 @@ class GangAttempt {
       grow_to_the_most();
       return true;
     }
-    // Backtracking does not try every way to even out a role that has members, so it proves
-    // nothing.
+    // Backtracking does not try every way to even out a role that has members, so its failure
+    // proves nothing, and is reported as giving up.
     const auto is_even = [](const Need& need) { return need.is_even && need.least > 0; };
     if (std::any_of(needs_.begin(), needs_.end(), is_even)) steps_ = 0;
     return false;
   }
 
-  /// Greedily, in the narrowest place that will do.
-  bool start_close(const std::vector<Need>& needs) {
+  /// Fills the needs one after another, in the narrowest domain where that works.
+  bool start_greedily(const std::vector<Need>& needs) {
     const bool packs = spacing_ == Spacing::pack || spacing_ == Spacing::strict_pack;
     if (packs && start_on_one_node(needs, few_tries)) return true;
     for (std::size_t depth = depth_ + 1; depth-- > whole_area().depth;) {
@@ -112,8 +113,8 @@ class GangAttempt {
     return false;
   }
 
-  /// The least of each need, if there is any way and the steps last.
-  bool start_anyhow() {
+  /// Places the `least` of each need, if there is any way to and the steps do not run out.
+  bool start_exhaustively() {
     const std::vector<Need> least = least_of(needs_);
     if (any_widest([&](Area area) { return fill_all(least, area); })) return true;
     if (any_widest([&](Area area) { return backtrack_in(area); })) return true;
@@ -172,15 +173,15 @@ class GangAttempt {
   bool fill_all(const std::vector<Need>& needs, std::optional<Area> area) {
     const auto fills = [&](const Need& need) { return filler_.fill(need, area); };
     if (std::all_of(needs.begin(), needs.end(), fills)) return true;
-    lineup_.clear();
+    partial_.clear();
     return false;
   }
 
   void grow_to_the_most() {
-    const std::optional<Area> area = area_around(lineup_.hosts().front().slot);
+    const std::optional<Area> area = area_around(partial_.hosts().front().slot);
     for (Need need : needs_) {
       need.least = 0;
-      need.most -= lineup_.seated(need.role);
+      need.most -= partial_.assigned(need.role);
       filler_.fill(need, area);
     }
   }
@@ -188,20 +189,21 @@ class GangAttempt {
   bool start_on_one_node(const std::vector<Need>& needs, std::size_t tries) {
     const std::optional<Request> sum = sum_of(needs);
     if (!sum) return false;
-    const auto berths = survey_.tree_for(*sum, depth_, Survey::Filtered::no)
-                            .gather(network_, Network::root, RoomTree::End::tightest, tries);
-    return std::any_of(berths.begin(), berths.end(),
-                       [&](const Berth& berth) { return backtrack(needs, {berth.slot}); });
+    const auto capacities = index_.tree_for(*sum, depth_, GangIndex::Filtered::no)
+                                .gather(network_, Network::root, RoomTree::End::tightest, tries);
+    return std::any_of(capacities.begin(), capacities.end(), [&](const NodeCapacity& capacity) {
+      return backtrack(needs, {capacity.slot});
+    });
   }
 
   /// If a gang of n members fits at all, it fits on each role's n roomiest nodes: a member that is
   /// elsewhere could move to one of them that no other member uses.
   bool backtrack_in(std::optional<Area> area) {
-    const std::vector<Allotment> hosts = lineup_.hosts();
+    const std::vector<Allotment> hosts = partial_.hosts();
     std::size_t members = hosts.size();
     for (const Need& need : needs_) members += need.is_even ? need.most : need.least;
     std::vector<std::size_t> slots;
-    std::vector<bool> listed(survey_.terrain().slot_count());
+    std::vector<bool> listed(index_.view().slot_count());
     const auto list = [&](std::size_t slot) {
       if (!listed[slot]) slots.push_back(slot);
       listed[slot] = true;
@@ -209,47 +211,46 @@ class GangAttempt {
     for (const Allotment& host : hosts) list(host.slot);
     for (auto need = needs_.begin(); area && need != needs_.end(); ++need) {
       const RoomTree& tree = filler_.tree_for(*need);
-      for (const Berth& berth :
+      for (const NodeCapacity& capacity :
            tree.gather(network_, area->domain, RoomTree::End::roomiest, members)) {
-        list(berth.slot);
+        list(capacity.slot);
       }
     }
     return backtrack(needs_, slots);
   }
 
   bool backtrack(const std::vector<Need>& needs, const std::vector<std::size_t>& slots) {
-    const Terrain& terrain = survey_.terrain();
+    const AnyClusterView& view = index_.view();
     std::vector<Bin> bins;
     for (const std::size_t slot : slots) {
-      if (survey_.within() != nullptr && !survey_.within()->allows(terrain.id_at(slot))) continue;
-      Bin& bin = bins.emplace_back(Bin{slot, terrain.node_at(slot), terrain.state_at(slot)});
+      if (index_.within() != nullptr && !index_.within()->allows(view.id_at(slot))) continue;
+      Bin& bin = bins.emplace_back(Bin{slot, view.node_at(slot), view.state_at(slot)});
       bin.members.resize(roles_);
       for (const Member& member : running_) {
         if (member.placement.node.slot == slot) ++bin.members[member.role];
       }
     }
-    Backtracking search{terrain, needs, std::move(bins), spacing_ == Spacing::strict_spread,
-                        steps_};
-    const auto seats = search.run();
-    if (!seats) return false;
-    for (const auto& seat : *seats)
-      lineup_.seat(needs[seat.need], search.slot_of(seat), seat.devices);
+    Backtracking search{view, needs, std::move(bins), spacing_ == Spacing::strict_spread, steps_};
+    const auto assignments = search.run();
+    if (!assignments) return false;
+    for (const auto& assignment : *assignments)
+      partial_.assign(needs[assignment.need], search.slot_of(assignment), assignment.devices);
     if (std::all_of(needs.begin(), needs.end(), [&](const Need& need) { return is_level(need); })) {
       return true;
     }
-    lineup_.clear();
+    partial_.clear();
     return false;
   }
 
   [[nodiscard]] bool is_level(const Need& need) const {
     const std::vector<Allotment> hosts =
-        need.is_even ? lineup_.hosts(need.role) : std::vector<Allotment>{};
+        need.is_even ? partial_.hosts(need.role) : std::vector<Allotment>{};
     return std::all_of(hosts.begin(), hosts.end(), [&](const Allotment& host) {
       return host.members == hosts.front().members;
     });
   }
 
-  Survey& survey_;
+  GangIndex& index_;
   const Network& network_;
   Spacing spacing_;
   std::size_t required_;
@@ -257,7 +258,7 @@ class GangAttempt {
   std::size_t roles_;
   std::span<const Member> running_;
   std::size_t& steps_;
-  Lineup lineup_;
+  PartialGang partial_;
   RoleFiller filler_;
   std::vector<Need> needs_;  // those with members to gain
 };

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include <accelsched/placement/detail/gang/any_cluster_view.hpp>
 #include <accelsched/placement/detail/gang/need.hpp>
-#include <accelsched/placement/detail/gang/terrain.hpp>
 #include <accelsched/placement/detail/room.hpp>
 
 namespace accelsched::detail {
@@ -20,35 +20,37 @@ struct Bin {
   std::vector<std::size_t> members{};
 };
 
-/// Tries every way to seat the least of each need on a few nodes, until its steps run out. It
-/// skips nodes and devices that are the same as ones already tried.
+/// Tries every way to place the `least` members of each need on a few nodes, until its steps run
+/// out. It skips nodes and devices that are the same as ones already tried.
 class Backtracking {
  public:
-  struct Seat {
+  struct Assignment {
     std::size_t need;
     std::size_t bin;
     DeviceSet devices;
   };
 
   /// `steps` counts down; if it is zero afterwards, a failure proves nothing.
-  Backtracking(const Terrain& terrain, std::span<const Need> needs, std::vector<Bin> bins,
+  Backtracking(const AnyClusterView& view, std::span<const Need> needs, std::vector<Bin> bins,
                bool one_per_node, std::size_t& steps)
-      : terrain_(terrain),
+      : view_(view),
         needs_(needs),
         bins_(std::move(bins)),
         one_per_node_(one_per_node),
         steps_(steps) {}
 
-  [[nodiscard]] std::size_t slot_of(const Seat& seat) const { return bins_[seat.bin].slot; }
+  [[nodiscard]] std::size_t slot_of(const Assignment& assignment) const {
+    return bins_[assignment.bin].slot;
+  }
 
-  std::optional<std::vector<Seat>> run() {
+  std::optional<std::vector<Assignment>> run() {
     if (!has_enough_in_all()) return std::nullopt;
     // The stack is explicit because it is as deep as the gang is large.
     std::vector<Frame> stack;
     stack.push_back(first_frame_from(0));
     while (!stack.empty() && stack.back().need < needs_.size()) {
       Frame& frame = stack.back();
-      if (frame.seated) change(frame, false);
+      if (frame.assigned) change(frame, false);
       if (advance(frame)) {
         change(frame, true);
         stack.push_back(frame_after(frame));
@@ -58,14 +60,16 @@ class Backtracking {
     }
     if (stack.empty()) return std::nullopt;
     stack.pop_back();
-    std::vector<Seat> seats;
-    seats.reserve(stack.size());
-    for (const Frame& frame : stack) seats.push_back({frame.need, frame.bin, frame.options.back()});
-    return seats;
+    std::vector<Assignment> assignments;
+    assignments.reserve(stack.size());
+    for (const Frame& frame : stack)
+      assignments.push_back({frame.need, frame.bin, frame.options.back()});
+    return assignments;
   }
 
  private:
-  /// One member. Those of a need take bins in rising order, since they are interchangeable.
+  /// The choice for one member. The members of a need are interchangeable, so they take bins in
+  /// rising order.
   struct Frame {
     std::size_t need = 0;
     std::size_t number = 0;    // within the need
@@ -75,7 +79,7 @@ class Backtracking {
     std::size_t bin = 0;
     std::vector<DeviceSet> options{};  // still to try in `bin`, from the back
     std::vector<std::size_t> tried{};
-    bool seated = false;
+    bool assigned = false;
   };
 
   bool step() {
@@ -206,8 +210,8 @@ class Backtracking {
     const Bin& bin = bins_[frame.bin];
     if (part == shape.devices.size()) {
       StateMemo memo;
-      const Site site{bin.node->hardware(), bin.state, memo, bin.node, terrain_.id_at(bin.slot)};
-      if (!terrain_.check(Candidate{shape, site, chosen})) frame.options.push_back(chosen);
+      const Site site{bin.node->hardware(), bin.state, memo, bin.node, view_.id_at(bin.slot)};
+      if (!view_.check(Candidate{shape, site, chosen})) frame.options.push_back(chosen);
       return;
     }
     const DeviceRequest& request = shape.devices[part];
@@ -235,17 +239,17 @@ class Backtracking {
     }
   }
 
-  void change(Frame& frame, bool seated) {
+  void change(Frame& frame, bool assigned) {
     Bin& bin = bins_[frame.bin];
     const Need& need = needs_[frame.need];
     const Placement placement =
         placement_on(bin.node->hardware(), need.shape(), frame.options.back());
-    seated ? take(bin.state, placement) : give_back(bin.state, placement);
-    seated ? ++bin.members[need.role] : --bin.members[need.role];
-    frame.seated = seated;
+    assigned ? take(bin.state, placement) : give_back(bin.state, placement);
+    assigned ? ++bin.members[need.role] : --bin.members[need.role];
+    frame.assigned = assigned;
   }
 
-  const Terrain& terrain_;
+  const AnyClusterView& view_;
   std::span<const Need> needs_;
   std::vector<Bin> bins_;
   bool one_per_node_;

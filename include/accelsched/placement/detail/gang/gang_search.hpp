@@ -7,6 +7,7 @@
 
 #include <accelsched/cluster/outcome.hpp>
 #include <accelsched/placement/detail/gang/attempt.hpp>
+#include <accelsched/placement/detail/gang/idle_cluster_view.hpp>
 #include <accelsched/placement/detail/scan.hpp>
 
 namespace accelsched::detail {
@@ -14,19 +15,19 @@ namespace accelsched::detail {
 /// One call for a gang: makes an attempt for each wish and GPU model, and explains a failure.
 class GangSearch {
  public:
-  /// The survey must be open. At most `most` members are added, unless the minimum needs more.
-  GangSearch(Survey& survey, const Gang& gang, std::span<const Member> running, std::size_t most,
+  /// The index must be open. At most `most` members are added, unless a role's minimum needs more.
+  GangSearch(GangIndex& index, const Gang& gang, std::span<const Member> running, std::size_t most,
              std::size_t steps)
-      : survey_(survey), gang_(gang), running_(running), most_(most), max_steps_(steps) {
+      : index_(index), gang_(gang), running_(running), most_(most), max_steps_(steps) {
     expect_valid(gang);
     counts_ = count_by_role(gang, running);
-    static_cast<void>(survey.network().depth_of(gang.required_level));
-    static_cast<void>(survey.network().depth_of(gang.preferred_level));
+    static_cast<void>(index.network().depth_of(gang.required_level));
+    static_cast<void>(index.network().depth_of(gang.preferred_level));
     for (const Member& member : running) {
-      if (find_node(survey.terrain(), member.placement.node) == nullptr) {
+      if (find_node(index.view(), member.placement.node) == nullptr) {
         throw InvalidInput("a running member's node has gone; leave that member out");
       }
-      survey.noted(member.placement.node.slot);
+      index.noted(member.placement.node.slot);
       first_wish_ = std::max(first_wish_, member.placement.wish);
     }
     end_wish_ = running.empty() ? wish_count(gang) : first_wish_ + 1;
@@ -36,7 +37,7 @@ class GangSearch {
     for (std::size_t wish = first_wish_; wish < end_wish_; ++wish) {
       std::vector<Need> needs = needs_for(wish);
       if (auto found = best_of(needs)) return found;
-      // An even role may have to pass `most` to be even.
+      // An even role may need more than `most` members to have the same number on each node.
       bool is_wider = false;
       for (Need& need : needs) {
         const std::size_t all = gang_.roles[need.role].most() -
@@ -49,13 +50,13 @@ class GangSearch {
     return std::nullopt;
   }
 
-  /// After `find` has failed. It looks at every node.
+  /// Why `find` failed. It searches an idle copy of the cluster, to tell "never" from "not now".
   Refusal explain() {
     if (running_.empty()) {
-      const IdleTerrain idle{&survey_.terrain()};
-      Survey survey{idle, survey_.network().levels(), 1};
-      survey.open(nullptr, true);
-      GangSearch on_idle{survey, gang_, {}, 0, max_steps_};
+      const IdleClusterView idle{&index_.view()};
+      GangIndex index{idle, index_.network().levels(), 1};
+      index.open(nullptr, true);
+      GangSearch on_idle{index, gang_, {}, 0, max_steps_};
       if (!on_idle.find() && !on_idle.gave_up_) return on_idle.refusal(Rule::gang_capacity);
     }
     return refusal(gave_up_ ? Rule::search_limit : Rule::gang_room);
@@ -66,7 +67,7 @@ class GangSearch {
     std::optional<Members> best;
     for (const std::vector<Need>& needs : variants(wished)) {
       std::size_t steps = max_steps_;
-      auto found = GangAttempt{survey_, gang_, needs, running_, steps}.run();
+      auto found = GangAttempt{index_, gang_, needs, running_, steps}.run();
       gave_up_ = gave_up_ || (!found && steps == 0);
       if (found && (!best || cost_of(*found) < cost_of(*best))) best = std::move(found);
     }
@@ -91,7 +92,7 @@ class GangSearch {
 
   [[nodiscard]] std::optional<std::string> running_gpu_model() const {
     for (const Member& member : running_) {
-      const Hardware& hardware = survey_.terrain().node_at(member.placement.node.slot)->hardware();
+      const Hardware& hardware = index_.view().node_at(member.placement.node.slot)->hardware();
       for (const std::size_t device : member.placement.devices()) {
         if (hardware.group_of(device).kind == gpu_kind) return hardware.group_of(device).model;
       }
@@ -99,12 +100,14 @@ class GangSearch {
     return std::nullopt;
   }
 
+  /// The needs once for each GPU model that the gang could keep to; or just once, if it may mix
+  /// them.
   [[nodiscard]] std::vector<std::vector<Need>> variants(std::vector<Need> needs) const {
     std::vector<std::vector<Need>> found;
     std::vector<std::string> models;
     if (gang_.one_gpu_model) {
       const auto settled = running_gpu_model();
-      models = settled ? std::vector{*settled} : survey_.network().gpu_models();
+      models = settled ? std::vector{*settled} : index_.network().gpu_models();
     }
     for (const std::string& model : models) {
       if (auto narrowed = with_gpu_model(needs, model)) found.push_back(std::move(*narrowed));
@@ -113,9 +116,10 @@ class GangSearch {
     return found;
   }
 
-  /// To choose among GPU models: most members, then fewest domains at each level, and nodes.
+  /// Ranks the results for different GPU models; less is better. The most members come first, then
+  /// the fewest domains at each level and the fewest nodes, or the most if the gang is spread.
   [[nodiscard]] std::vector<std::size_t> cost_of(const Members& members) const {
-    const auto& network = survey_.network();
+    const auto& network = index_.network();
     std::vector<std::size_t> cost{max_gang_size - members.size()};
     for (std::size_t depth = 1; depth <= network.levels().size() + 1; ++depth) {
       const auto place_of = [&](const Member& member) {
@@ -151,16 +155,16 @@ class GangSearch {
       if (short_need == nullptr) {
         refusal.shortfalls.push_back(std::move(together));
       } else if (refusal.shortfalls.back().nodes == 0) {
-        TerrainPolicy policy{survey_.terrain()};
+        FilterPolicy policy{index_.view()};
         const Wish wished = wish_of(short_need->request, 0);
-        scan_misses(survey_.terrain(), policy, wished, survey_.within())
+        scan_misses(index_.view(), policy, wished, index_.within())
             .report(refusal, wished.shape, wish);
       }
     }
     return refusal;
   }
 
-  /// The numbers for a role that would not fit even alone.
+  /// The shortfall of a role that would not fit even without the others; nothing if it would.
   std::optional<Shortfall> shortfall_of(const Need& need, std::size_t wish, Rule rule) {
     const std::string& name = gang_.roles[need.role].name;
     Shortfall shortfall{.rule = rule,
@@ -172,7 +176,7 @@ class GangSearch {
     std::size_t best = 0;
     for (const std::vector<Need>& needs : variants(needs_for(wish))) {
       std::size_t steps = 0;
-      GangAttempt attempt{survey_, gang_, needs, running_, steps};
+      GangAttempt attempt{index_, gang_, needs, running_, steps};
       const Need& narrowed = needs[need.role];
       const auto& tree = attempt.filler().tree_for(narrowed);
       const auto area = running_.empty()
@@ -180,17 +184,17 @@ class GangSearch {
                             : attempt.area_around(running_.front().placement.node.slot);
       const std::size_t reach = area ? attempt.filler().reach(narrowed, tree, *area)
                                      : tree.room_at(running_.front().placement.node.slot);
-      const auto roomiest = tree.gather(survey_.network(), 0, RoomTree::End::roomiest, SIZE_MAX);
+      const auto roomiest = tree.gather(index_.network(), 0, RoomTree::End::roomiest, SIZE_MAX);
       if (roomiest.empty() || reach < best) continue;
       best = reach;
       const std::size_t slot = roomiest.front().slot;
-      const Terrain& terrain = survey_.terrain();
+      const AnyClusterView& view = index_.view();
       shortfall.nodes = roomiest.size();
-      shortfall.resource = gang_.spacing == Spacing::strict_spread
-                               ? "nodes"
-                               : headroom(narrowed.shape(), terrain.node_at(slot)->hardware(),
-                                          terrain.state_at(slot))
-                                     .limited_by;
+      shortfall.resource =
+          gang_.spacing == Spacing::strict_spread
+              ? "nodes"
+              : headroom(narrowed.shape(), view.node_at(slot)->hardware(), view.state_at(slot))
+                    .limited_by;
     }
     if (best >= need.least) return std::nullopt;
     shortfall.best = Quantity{best};
@@ -204,7 +208,7 @@ class GangSearch {
     return gang_.required_level.empty() ? text : text + " in one " + gang_.required_level;
   }
 
-  Survey& survey_;
+  GangIndex& index_;
   const Gang& gang_;
   std::span<const Member> running_;
   std::size_t most_;

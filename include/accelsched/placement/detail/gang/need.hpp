@@ -1,94 +1,45 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include <accelsched/detail/config.hpp>
 #include <accelsched/placement/gang.hpp>
 
 namespace accelsched::detail {
 
-/// The members that one role is to gain, with one wish and perhaps one GPU model settled.
+/// The members that one role is to gain, once its fallback, and perhaps its GPU model, is chosen.
 struct Need {
   std::size_t role = 0;
-  /// Without fallbacks.
+  /// What one member needs; it has no fallbacks.
   Request request{};
   std::size_t wish = 0;
   std::size_t least = 0;
   std::size_t most = 0;
   bool is_even = false;
-  /// For an even role, once it is known.
+  /// For an even role, the number on each node; 0 until that is decided.
   std::size_t per_node = 0;
 
   [[nodiscard]] Shape shape() const { return {request.resources, request.devices}; }
 };
 
-inline std::size_t wish_count(const Gang& gang) {
-  std::size_t count = 1;
-  for (const Role& role : gang.roles) count = std::max(count, wish_count(role.request));
-  return count;
-}
+/// How many alternatives the gang has: the most that any of its roles has.
+std::size_t wish_count(const Gang& gang);
 
-/// A role that has run out of fallbacks stays with its last.
-inline Need need_of(const Gang& gang, std::size_t role_at, std::size_t wish) {
-  const Role& role = gang.roles[role_at];
-  wish = std::min(wish, role.request.fallbacks.size());
-  const Wish wished = wish_of(role.request, wish);
-  return {role_at,      {wished.shape.resources, wished.shape.devices, wished.labels},
-          wish,         role.count,
-          role.most(),  role.is_even(),
-          role.per_node};
-}
+/// A role's need under the gang's alternative `wish`. A role with fewer fallbacks uses its last.
+Need need_of(const Gang& gang, std::size_t role_at, std::size_t wish);
 
-/// The needs with their GPUs held to one model; nothing if a role that must have members rules it
-/// out.
-inline std::optional<std::vector<Need>> with_gpu_model(std::vector<Need> needs,
-                                                       const std::string& model) {
-  for (Need& need : needs) {
-    DeviceRequests narrowed;
-    for (const DeviceRequest& request : need.request.devices) {
-      const auto& models = request.models;
-      const bool is_gpu = request.kind == gpu_kind;
-      narrowed.add(is_gpu ? request.of_model(model) : request);
-      if (!is_gpu || models.empty() || std::count(models.begin(), models.end(), model) != 0)
-        continue;
-      if (need.least > 0) return std::nullopt;
-      need.most = 0;
-    }
-    need.request.devices = std::move(narrowed);
-  }
-  return needs;
-}
+/// The needs with their GPUs restricted to one model; nothing if a role that must gain members does
+/// not accept that model.
+std::optional<std::vector<Need>> with_gpu_model(std::vector<Need> needs, const std::string& model);
 
-/// What any one node that holds the least of every need must at least offer; nothing if no node
-/// could. Fractions, models and labels are left out.
-inline std::optional<Request> sum_of(const std::vector<Need>& needs) {
-  Request sum;
-  std::vector<DeviceRequest> whole;
-  bool overflows = false;
-  for (const Need& need : needs) {
-    need.request.resources.for_each([&](std::string_view name, Amount amount) {
-      const Wide units = sum.resources.units_of(name) + Wide{amount.units()} * need.least;
-      overflows = overflows || units > INT64_MAX;
-      if (overflows) return;
-      sum.resources.set(
-          {std::string(name), Amount::from_units(static_cast<std::int64_t>(units), amount.unit())});
-    });
-    for (const DeviceRequest& request : need.request.devices) {
-      if (request.share < 1) continue;
-      auto kind = std::find_if(whole.begin(), whole.end(), [&](const DeviceRequest& seen) {
-        return seen.kind == request.kind;
-      });
-      if (kind == whole.end()) kind = whole.insert(kind, {.kind = request.kind, .count = 0});
-      kind->count += request.count * need.least;
-      overflows = overflows || kind->count > max_devices_per_node;
-    }
-  }
-  if (overflows) return std::nullopt;
-  whole.resize(std::min(whole.size(), max_device_kinds_per_request));
-  for (DeviceRequest& request : whole) sum.devices.add(std::move(request));
-  return sum;
-}
+/// A lower bound on what one node must have to hold `least` members of every need; nothing if no
+/// node could. Fractions, models and labels are left out.
+std::optional<Request> sum_of(const std::vector<Need>& needs);
 
 }  // namespace accelsched::detail
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/placement/detail/gang/need.ipp>
+#endif

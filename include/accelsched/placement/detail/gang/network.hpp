@@ -15,7 +15,7 @@ namespace accelsched::detail {
 /// The tree of network domains, read from the nodes' labels, and the GPU models seen on them.
 ///
 /// The root is the whole cluster, at depth 0, and each level adds one. Nodes that lack a level's
-/// label share a nameless domain, which is no promise that they are close.
+/// label share a nameless domain. Such a domain is not *real*: its nodes need not be close.
 class Network {
  public:
   using Id = std::uint32_t;
@@ -26,8 +26,8 @@ class Network {
     std::string name{};
     Id parent = root;
     std::size_t depth = 0;
-    std::vector<Id> children{};  // by name, once settled
-    std::size_t settled = 0;     // how many of them are
+    std::vector<Id> children{};  // by name, as far as `sorted`
+    std::size_t sorted = 0;      // how many of the children are in order
   };
 
   explicit Network(std::vector<std::string> levels) : levels_(std::move(levels)) {
@@ -41,7 +41,7 @@ class Network {
 
   [[nodiscard]] const std::vector<std::string>& levels() const { return levels_; }
 
-  /// 0 for an empty name.
+  /// The depth of a level; 0 for an empty name. Throws `InvalidInput` for an unknown one.
   [[nodiscard]] std::size_t depth_of(const std::string& level) const {
     if (level.empty()) return 0;
     const auto found = std::find(levels_.begin(), levels_.end(), level);
@@ -49,9 +49,10 @@ class Network {
     throw InvalidInput("'" + level + "' is not one of the placer's network levels");
   }
 
+  /// Records the node's domains and GPU models, adding those that are new.
   void note(std::size_t slot, const Node& node) {
-    if (slot >= seats_.size()) seats_.resize(slot + 1);
-    if (seats_[slot].node && seats_[slot].node->is(node)) return;
+    if (slot >= nodes_.size()) nodes_.resize(slot + 1);
+    if (nodes_[slot].node && nodes_[slot].node->is(node)) return;
     Id domain = root;
     for (const std::string& level : levels_) {
       const auto label = node.labels().find(level);
@@ -62,15 +63,16 @@ class Network {
       const bool is_new = at == models_.end() || *at != group.model;
       if (group.kind == gpu_kind && is_new) models_.insert(at, group.model);
     }
-    seats_[slot] = {node, domain};
+    nodes_[slot] = {node, domain};
   }
 
-  /// Puts new domains in their places. Doing so one by one would be quadratic in a wide level.
-  void settle() {
+  /// Sorts new domains in among their siblings. Doing so one by one would be quadratic in a wide
+  /// level.
+  void sort_new_domains() {
     const auto by_name = [this](Id a, Id b) { return domains_[a].name < domains_[b].name; };
-    for (const Id id : unsettled_) {
+    for (const Id id : unsorted_) {
       std::vector<Id>& children = domains_[id].children;
-      const auto first_new = children.begin() + static_cast<std::ptrdiff_t>(domains_[id].settled);
+      const auto first_new = children.begin() + static_cast<std::ptrdiff_t>(domains_[id].sorted);
       std::stable_sort(first_new, children.end(), by_name);
       if (children.end() - first_new > few) {
         std::inplace_merge(children.begin(), first_new, children.end(), by_name);
@@ -79,15 +81,15 @@ class Network {
           std::rotate(std::upper_bound(children.begin(), at, *at, by_name), at, at + 1);
         }
       }
-      domains_[id].settled = children.size();
+      domains_[id].sorted = children.size();
     }
-    unsettled_.clear();
+    unsorted_.clear();
   }
 
-  /// Domains and models outlive their nodes. True once most of them must be such leftovers.
-  [[nodiscard]] bool is_cluttered() const {
-    return domains_.size() > 2 * levels_.size() * seats_.size() + 64 ||
-           models_.size() > 2 * max_devices_per_node * seats_.size();
+  /// Domains and models are not removed with their nodes. True once most of them must be left over.
+  [[nodiscard]] bool is_mostly_stale() const {
+    return domains_.size() > 2 * levels_.size() * nodes_.size() + 64 ||
+           models_.size() > 2 * max_devices_per_node * nodes_.size();
   }
 
   [[nodiscard]] std::size_t domain_count() const { return domains_.size(); }
@@ -95,17 +97,17 @@ class Network {
   [[nodiscard]] bool is_real(Id id) const { return id == root || !domains_[id].name.empty(); }
   [[nodiscard]] const std::vector<std::string>& gpu_models() const { return models_; }
 
-  /// The slot must have been noted.
+  /// The domain at that depth of a node that has been noted.
   [[nodiscard]] Id domain_of(std::size_t slot, std::size_t depth) const {
-    Id id = seats_[slot].leaf;
+    Id id = nodes_[slot].leaf;
     while (domains_[id].depth > depth) id = domains_[id].parent;
     return id;
   }
 
   /// An order of nodes that keeps each domain together, and starts from the node in `first`.
   [[nodiscard]] bool precedes(std::size_t a, std::size_t b, std::size_t first) const {
-    Id of_a = seats_[a].leaf;
-    Id of_b = seats_[b].leaf;
+    Id of_a = nodes_[a].leaf;
+    Id of_b = nodes_[b].leaf;
     if (of_a == of_b) return b != first && (a == first || a < b);
     while (domains_[of_a].parent != domains_[of_b].parent) {
       of_a = domains_[of_a].parent;
@@ -118,7 +120,7 @@ class Network {
  private:
   static constexpr std::ptrdiff_t few = 16;
 
-  struct Seat {
+  struct KnownNode {
     std::optional<Node> node{};
     Id leaf = root;
   };
@@ -133,7 +135,7 @@ class Network {
     domains_.push_back({std::string(name), parent, domains_[parent].depth + 1});
     by_name_.insert(id, hash);
     Domain& above = domains_[parent];
-    if (above.children.size() == above.settled) unsettled_.push_back(parent);
+    if (above.children.size() == above.sorted) unsorted_.push_back(parent);
     above.children.push_back(id);
     return id;
   }
@@ -141,8 +143,8 @@ class Network {
   std::vector<std::string> levels_;
   std::vector<Domain> domains_{Domain{}};
   HashIndex by_name_;
-  std::vector<Id> unsettled_;
-  std::vector<Seat> seats_;
+  std::vector<Id> unsorted_;
+  std::vector<KnownNode> nodes_;
   std::vector<std::string> models_;  // in order
 };
 

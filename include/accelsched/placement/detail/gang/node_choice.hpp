@@ -21,13 +21,14 @@ struct Portion {
   }
 };
 
-/// Inside `domain`, and all in one real domain of at least `depth`. One node counts as a domain
-/// deeper than any.
+/// Where members may go: inside `domain`, and all within one real domain that is at least `depth`
+/// deep. A single node counts as a domain deeper than any level.
 struct Area {
   std::uint32_t domain = 0;
   std::size_t depth = 0;
 };
 
+/// How many members go on one node.
 struct Allotment {
   std::size_t slot;
   std::size_t members;
@@ -45,29 +46,30 @@ class NodeChoice {
   [[nodiscard]] std::size_t reach(Area area) const {
     const auto& buckets = tree_[area.domain].buckets;
     std::size_t most = buckets.empty() ? 0 : portion_.of(buckets.back().room);
-    for_each_widest(area, 1, [&](Id id) { most = std::max(most, worth(id)); });
+    for_each_widest(area, 1, [&](Id id) { most = std::max(most, members_in(id)); });
     return most;
   }
 
-  /// Level by level in the fewest domains, then on the fewest nodes, and the tightest of those.
-  /// `count` is within reach of an area in `domain`, and the choice then keeps to that area.
+  /// Puts `count` members in the fewest domains, level by level, then on the fewest nodes, and of
+  /// those the tightest. `count` must be at most the `reach` of an area in `domain`; the choice
+  /// then stays inside that area.
   void pack(Id domain, std::size_t count, std::vector<Allotment>& allotments) const {
     split(best_among({&domain, 1}, count), count, allotments);
   }
 
-  /// As evenly as can be, over the part of the area with the most nodes.
+  /// Spreads `count` members as evenly as possible over the part of the area with the most nodes.
   void spread(Area area, std::size_t count, std::vector<Allotment>& allotments) const {
     std::optional<Id> widest;
     const NodeChoice singly{network_, tree_, {1, 1}};
     if (singly.reach(area) >= count) return singly.pack(area.domain, count, allotments);
     for_each_widest(area, count, [&](Id id) {
-      if (!widest || singly.worth(id) > singly.worth(*widest)) widest = id;
+      if (!widest || singly.members_in(id) > singly.members_in(*widest)) widest = id;
     });
     if (!widest) return pack(area.domain, count, allotments);
-    const auto berths = tree_.gather(network_, *widest, RoomTree::End::tightest, count);
-    std::size_t nodes = berths.size();
-    for (const Berth& berth : berths) {
-      allotments.push_back({berth.slot, std::min<std::size_t>(berth.room, count / nodes--)});
+    const auto capacities = tree_.gather(network_, *widest, RoomTree::End::tightest, count);
+    std::size_t nodes = capacities.size();
+    for (const NodeCapacity& capacity : capacities) {
+      allotments.push_back({capacity.slot, std::min<std::size_t>(capacity.room, count / nodes--)});
       count -= allotments.back().members;
     }
   }
@@ -84,15 +86,16 @@ class NodeChoice {
   }
 
  private:
-  /// Domains one level down, nodes, room wasted on a single node, room in all. Less is better.
+  /// The cost of using a domain; less is better. In order: the child domains used, the nodes used,
+  /// the room of the node if one is enough, and the domain's total room.
   using Cost = std::tuple<std::size_t, std::size_t, std::size_t, std::size_t>;
 
   struct Part {
-    std::size_t worth;
+    std::size_t members;
     Id id;
   };
 
-  [[nodiscard]] std::size_t worth(Id id) const {
+  [[nodiscard]] std::size_t members_in(Id id) const {
     std::size_t sum = 0;
     for (const auto& bucket : tree_[id].buckets) sum += portion_.of(bucket.room) * bucket.nodes;
     return sum;
@@ -115,9 +118,10 @@ class NodeChoice {
     std::vector<Part> parts;
     parts.reserve(network_[id].children.size());
     for (const Id child : network_[id].children) {
-      if (const std::size_t members = worth(child); members > 0) parts.push_back({members, child});
+      if (const std::size_t members = members_in(child); members > 0)
+        parts.push_back({members, child});
     }
-    const auto is_roomier = [](const Part& a, const Part& b) { return a.worth > b.worth; };
+    const auto is_roomier = [](const Part& a, const Part& b) { return a.members > b.members; };
     // Thousands of idle hosts are all alike, and sorting them would be most of the call.
     if (!std::is_sorted(parts.begin(), parts.end(), is_roomier)) {
       std::stable_sort(parts.begin(), parts.end(), is_roomier);
@@ -129,7 +133,7 @@ class NodeChoice {
     std::size_t children = 0;
     if (network_[id].depth < tree_.depth()) {
       const std::vector<Part> parts = roomiest_first(id);
-      for (std::size_t held = 0; held < count; ++children) held += parts[children].worth;
+      for (std::size_t held = 0; held < count; ++children) held += parts[children].members;
     }
     const std::size_t nodes = fewest_nodes(id, count).first;
     const auto& buckets = tree_[id].buckets;
@@ -139,14 +143,15 @@ class NodeChoice {
             tree_[id].room};
   }
 
-  /// The cheapest of the deepest domains that hold `count`, in or among `roots`. One root must.
+  /// The cheapest of the deepest domains that hold `count`, among `roots` and inside them. One of
+  /// the roots must hold that many.
   [[nodiscard]] Id best_among(std::span<const Id> roots, std::size_t count) const {
     for (std::size_t depth = tree_.depth();; --depth) {
       std::optional<std::pair<Cost, Id>> best;
       for (const Id top : roots) {
         tree_.descend(network_, top, count, [&](Id id) {
           if (network_[id].depth < depth) return true;
-          if (worth(id) < count) return false;
+          if (members_in(id) < count) return false;
           const Cost cost = cost_in(id, count);
           const bool is_close = id == top || network_.is_real(id) || std::get<1>(cost) == 1;
           if (is_close && (!best || cost < best->first)) best = {cost, id};
@@ -162,10 +167,10 @@ class NodeChoice {
     if (network_[id].depth == tree_.depth()) return choose_nodes(id, count, allotments);
     std::vector<Id> rest;
     for (const Part& part : roomiest_first(id)) {
-      if (rest.empty() && part.worth < count) {
-        split(part.id, part.worth, allotments);
-        count -= part.worth;
-      } else if (part.worth >= count) {
+      if (rest.empty() && part.members < count) {
+        split(part.id, part.members, allotments);
+        count -= part.members;
+      } else if (part.members >= count) {
         rest.push_back(part.id);
       }
     }
@@ -195,9 +200,9 @@ class NodeChoice {
     }
     for (std::size_t at = buckets.size(); at-- > 0;) {
       if (taken[at] == 0) continue;
-      auto berth = tree_[id].berths.lower_bound({buckets[at].room, 0, INT64_MIN});
-      for (std::size_t left = taken[at]; left > 0; --left, ++berth) {
-        allotments.push_back({berth->slot, std::min(each(at), count)});
+      auto capacity = tree_[id].capacities.lower_bound({buckets[at].room, 0, INT64_MIN});
+      for (std::size_t left = taken[at]; left > 0; --left, ++capacity) {
+        allotments.push_back({capacity->slot, std::min(each(at), count)});
         count -= allotments.back().members;
       }
     }

@@ -4,27 +4,27 @@
 #include <optional>
 #include <vector>
 
-#include <accelsched/placement/detail/gang/lineup.hpp>
+#include <accelsched/placement/detail/gang/partial_gang.hpp>
 
 namespace accelsched::detail {
 
-/// Seats one role's members, near those of the gang that have a place. If the area has room for
-/// the least of them, it finds it.
+/// Assigns one role's members, near the members that the gang has already. It always succeeds if
+/// the area has room for the role's `least`.
 class RoleFiller {
  public:
-  RoleFiller(Survey& survey, Lineup& lineup, Spacing spacing, std::size_t depth)
-      : survey_(survey), lineup_(lineup), spacing_(spacing), depth_(depth) {}
+  RoleFiller(GangIndex& index, PartialGang& partial, Spacing spacing, std::size_t depth)
+      : index_(index), partial_(partial), spacing_(spacing), depth_(depth) {}
 
   RoomTree& tree_for(const Need& need) {
-    lineup_.publish();
-    return survey_.tree_for(need.request, depth_);
+    partial_.publish();
+    return index_.tree_for(need.request, depth_);
   }
 
   /// Without an area, it keeps to the nodes that the gang is on. After a failure, some members may
-  /// have been seated.
+  /// have been assigned.
   bool fill(Need need, std::optional<Area> area) {
     if (need.most == 0) return need.least == 0;
-    const std::vector<Allotment> hosts = lineup_.hosts();
+    const std::vector<Allotment> hosts = partial_.hosts();
     if (need.is_even && !level_up(need, area, hosts)) return false;
     if (spacing_ == Spacing::pack || !area) top_up(need, hosts, area.has_value());
     if (need.most == 0 || !area) return need.least == 0;
@@ -37,7 +37,7 @@ class RoleFiller {
       if (fill_near(apart, tree_without(need, hosts), *area, hosts)) return true;
     }
     const RoomTree& tree = spacing_ == Spacing::strict_spread ? tree_without(need, hosts)
-                           : need.is_even ? tree_without(need, lineup_.hosts(need.role))
+                           : need.is_even ? tree_without(need, partial_.hosts(need.role))
                                           : tree_for(need);
     return fill_near(need, tree, *area, hosts);
   }
@@ -48,13 +48,13 @@ class RoleFiller {
   }
 
  private:
-  struct Bid {
+  struct PortionFit {
     Portion portion{};
     std::size_t members = 0;
   };
 
-  void seat(Need& need, const std::vector<Allotment>& allotments) {
-    lineup_.seat(need, allotments);
+  void assign(Need& need, const std::vector<Allotment>& allotments) {
+    partial_.assign(need, allotments);
     for (const Allotment& allotment : allotments) {
       need.least -= std::min(need.least, allotment.members);
       need.most -= allotment.members;
@@ -63,14 +63,14 @@ class RoleFiller {
 
   const RoomTree& tree_without(const Need& need, const std::vector<Allotment>& hosts) {
     RoomTree& tree = tree_for(need);
-    for (const Allotment& host : hosts) survey_.hide(tree, host.slot);
+    for (const Allotment& host : hosts) index_.hide(tree, host.slot);
     return tree;
   }
 
-  /// Settles the number on each node for an even role that has members, as the least with which it
-  /// gains the most, and brings its nodes up to that.
+  /// For an even role that has members already: picks the number for each node, as the smallest
+  /// that gains the most members, and brings the role's nodes up to it.
   bool level_up(Need& need, std::optional<Area> area, const std::vector<Allotment>& hosts) {
-    std::vector<Allotment> own = lineup_.hosts(need.role);
+    std::vector<Allotment> own = partial_.hosts(need.role);
     if (own.empty()) return true;
     std::size_t lowest = std::max<std::size_t>(need.per_node, 1);
     std::size_t highest = need.per_node != 0 ? need.per_node : max_members_per_node;
@@ -96,16 +96,17 @@ class RoleFiller {
     if (!best_gain) return false;
     for (Allotment& host : own) host.members = need.per_node - host.members;
     std::erase_if(own, [](const Allotment& gap) { return gap.members == 0; });
-    seat(need, own);
+    assign(need, own);
     return true;
   }
 
+  /// Adds members to the nodes that the gang is on already.
   void top_up(Need& need, const std::vector<Allotment>& hosts, bool may_leave) {
     if (hosts.empty() || spacing_ == Spacing::strict_spread) return;
-    // The gaps that other roles leave should not settle how many a new even role has on each node.
+    // A new even role's number for each node should not be set by the gaps that other roles leave.
     if (need.is_even && need.per_node == 0 && may_leave) return;
     const RoomTree& tree =
-        need.is_even ? tree_without(need, lineup_.hosts(need.role)) : tree_for(need);
+        need.is_even ? tree_without(need, partial_.hosts(need.role)) : tree_for(need);
     const Portion portion = need.per_node != 0 ? Portion{need.per_node, need.per_node} : Portion{};
     std::vector<Allotment> allotments;
     std::size_t left = need.most;
@@ -114,12 +115,12 @@ class RoleFiller {
       if (members > 0) allotments.push_back({host.slot, members});
       left -= members;
     }
-    seat(need, allotments);
+    assign(need, allotments);
   }
 
   /// Tries the narrowest domains that the gang is in first, and takes one that holds them all.
   bool fill_near(Need& need, const RoomTree& tree, Area area, const std::vector<Allotment>& hosts) {
-    const auto& network = survey_.network();
+    const auto& network = index_.network();
     const std::size_t members = reach(need, tree, area);
     if (members < need.least) return false;
     if (members == 0) return true;
@@ -138,43 +139,43 @@ class RoleFiller {
   bool fill_area(Need& need, const RoomTree& tree, Area area, std::size_t members) {
     std::vector<Allotment> allotments;
     if (spacing_ == Spacing::spread && !need.is_even) {
-      NodeChoice{survey_.network(), tree}.spread(area, members, allotments);
+      NodeChoice{index_.network(), tree}.spread(area, members, allotments);
     } else {
       // The number on each node is chosen for the narrowest level that can hold them all.
-      Bid offer;
+      PortionFit fit;
       const bool may_narrow = need.is_even && spacing_ != Spacing::spread;
       for (auto depth = may_narrow ? std::max(depth_, area.depth) : area.depth;
-           offer.members < members; --depth) {
-        offer = best_portion(need, tree, {area.domain, depth});
+           fit.members < members; --depth) {
+        fit = best_portion(need, tree, {area.domain, depth});
       }
-      NodeChoice{survey_.network(), tree, offer.portion}.pack(area.domain, members, allotments);
+      NodeChoice{index_.network(), tree, fit.portion}.pack(area.domain, members, allotments);
     }
-    seat(need, allotments);
+    assign(need, allotments);
     return true;
   }
 
-  [[nodiscard]] Bid best_portion(const Need& need, const RoomTree& tree, Area area) const {
-    const auto offer_of = [&](Portion portion) {
+  [[nodiscard]] PortionFit best_portion(const Need& need, const RoomTree& tree, Area area) const {
+    const auto fit_of = [&](Portion portion) {
       const std::size_t wanted = need.most / portion.least * portion.least;
-      const NodeChoice choice{survey_.network(), tree, portion};
-      return Bid{portion, std::min(wanted, choice.reach(area))};
+      const NodeChoice choice{index_.network(), tree, portion};
+      return PortionFit{portion, std::min(wanted, choice.reach(area))};
     };
-    if (spacing_ == Spacing::strict_spread) return offer_of({1, 1});
-    if (need.per_node != 0) return offer_of({need.per_node, need.per_node});
+    if (spacing_ == Spacing::strict_spread) return fit_of({1, 1});
+    if (need.per_node != 0) return fit_of({need.per_node, need.per_node});
     const auto& buckets = tree[area.domain].buckets;
-    if (!need.is_even || buckets.empty()) return offer_of({});
-    Bid best;
+    if (!need.is_even || buckets.empty()) return fit_of({});
+    PortionFit best;
     const std::size_t largest = std::min<std::size_t>(buckets.back().room, need.most);
     for (std::size_t tried = 0; tried < largest && best.members < need.most; ++tried) {
       const std::size_t each = spacing_ == Spacing::spread ? tried + 1 : largest - tried;
       if (need.most / each * each <= best.members) continue;
-      if (const Bid offer = offer_of({each, each}); offer.members > best.members) best = offer;
+      if (const PortionFit fit = fit_of({each, each}); fit.members > best.members) best = fit;
     }
     return best;
   }
 
-  Survey& survey_;
-  Lineup& lineup_;
+  GangIndex& index_;
+  PartialGang& partial_;
   Spacing spacing_;
   std::size_t depth_;
 };

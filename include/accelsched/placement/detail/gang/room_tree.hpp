@@ -10,14 +10,14 @@
 
 namespace accelsched::detail {
 
-/// A node with room for some members. The tightest sorts first.
-struct Berth {
+/// How many members one node has room for. The tightest fit sorts first.
+struct NodeCapacity {
   std::uint32_t room = 0;
   std::uint32_t slot = 0;
-  /// What would lie idle beside a full load of members.
+  /// What is free on the node, as one number, to order nodes with equal room.
   std::int64_t spare = 0;
 
-  friend bool operator<(const Berth& a, const Berth& b) {
+  friend bool operator<(const NodeCapacity& a, const NodeCapacity& b) {
     if (a.room != b.room) return a.room < b.room;
     return a.spare != b.spare ? a.spare < b.spare : a.slot < b.slot;
   }
@@ -34,41 +34,42 @@ class RoomTree {
     std::uint32_t nodes;
   };
 
-  struct Stock {
+  /// The room in one network domain.
+  struct DomainRoom {
     std::size_t room = 0;
-    ShortList<Bucket, 1> buckets{};  // rising, and without zero
-    std::set<Berth> berths{};        // only at the tree's depth
+    ShortList<Bucket, 1> buckets{};       // rising, and without zero
+    std::set<NodeCapacity> capacities{};  // only at the tree's depth
   };
 
   /// Levels below `depth` are ignored.
   explicit RoomTree(std::size_t depth) : depth_(depth) {}
 
   [[nodiscard]] std::size_t depth() const { return depth_; }
-  [[nodiscard]] const Stock& operator[](Id domain) const {
-    return domain < stocks_.size() ? stocks_[domain] : nothing_;
+  [[nodiscard]] const DomainRoom& operator[](Id domain) const {
+    return domain < domain_rooms_.size() ? domain_rooms_[domain] : nothing_;
   }
   [[nodiscard]] std::size_t room_at(std::size_t slot) const {
-    return slot < filed_.size() ? filed_[slot].berth.room : 0;
+    return slot < filed_.size() ? filed_[slot].capacity.room : 0;
   }
 
-  /// A berth without room takes the node out.
-  void file(const Network& network, Berth berth) {
-    if (berth.room == 0 && room_at(berth.slot) == 0) return;
-    if (berth.slot >= filed_.size()) filed_.resize(berth.slot + 1);
-    if (stocks_.size() < network.domain_count()) stocks_.resize(network.domain_count());
-    Filed& filed = filed_[berth.slot];
-    std::set<Berth>::node_type handle;  // moving the tree node saves an allocation
-    if (filed.berth.room != 0) {
-      handle = stocks_[filed.domain].berths.extract(filed.berth);
+  /// Records a node's capacity. A capacity of no room removes the node.
+  void file(const Network& network, NodeCapacity capacity) {
+    if (capacity.room == 0 && room_at(capacity.slot) == 0) return;
+    if (capacity.slot >= filed_.size()) filed_.resize(capacity.slot + 1);
+    if (domain_rooms_.size() < network.domain_count()) domain_rooms_.resize(network.domain_count());
+    Filed& filed = filed_[capacity.slot];
+    std::set<NodeCapacity>::node_type handle;  // moving the tree node saves an allocation
+    if (filed.capacity.room != 0) {
+      handle = domain_rooms_[filed.domain].capacities.extract(filed.capacity);
       count(network, filed, false);
     }
-    filed = {berth, berth.room != 0 ? network.domain_of(berth.slot, depth_) : Id{}};
-    if (berth.room == 0) return;
+    filed = {capacity, capacity.room != 0 ? network.domain_of(capacity.slot, depth_) : Id{}};
+    if (capacity.room == 0) return;
     count(network, filed, true);
-    std::set<Berth>& berths = stocks_[filed.domain].berths;
-    if (!handle) return static_cast<void>(berths.insert(berths.end(), berth));
-    handle.value() = berth;
-    berths.insert(std::move(handle));
+    std::set<NodeCapacity>& capacities = domain_rooms_[filed.domain].capacities;
+    if (!handle) return static_cast<void>(capacities.insert(capacities.end(), capacity));
+    handle.value() = capacity;
+    capacities.insert(std::move(handle));
   }
 
   /// Calls `visit(domain)` for `from` and the domains in it with at least `room`, widest first.
@@ -82,17 +83,17 @@ class RoomTree {
 
   enum class End : bool { tightest, roomiest };
 
-  /// Up to `most` of the domain's berths, from that end. Equal ones go by slot.
-  [[nodiscard]] std::vector<Berth> gather(const Network& network, Id domain, End end,
-                                          std::size_t most) const {
+  /// Up to `most` of the domain's nodes, tightest or roomiest first.
+  [[nodiscard]] std::vector<NodeCapacity> gather(const Network& network, Id domain, End end,
+                                                 std::size_t most) const {
     auto buckets = (*this)[domain].buckets;
     if (end == End::roomiest) std::reverse(buckets.begin(), buckets.end());
-    std::vector<Berth> found;
+    std::vector<NodeCapacity> found;
     for (const Bucket& bucket : buckets) {
       descend(network, domain, bucket.room, [&](Id id) {
-        const std::set<Berth>& berths = (*this)[id].berths;
-        for (auto at = berths.lower_bound({bucket.room, 0, INT64_MIN});
-             at != berths.end() && at->room == bucket.room && found.size() < most; ++at) {
+        const std::set<NodeCapacity>& capacities = (*this)[id].capacities;
+        for (auto at = capacities.lower_bound({bucket.room, 0, INT64_MIN});
+             at != capacities.end() && at->room == bucket.room && found.size() < most; ++at) {
           found.push_back(*at);
         }
         return found.size() < most;
@@ -103,36 +104,37 @@ class RoomTree {
 
   /// Empties the tree, at a cost that follows what is in it.
   void reset(const Network& network, std::size_t depth) {
-    for (const Berth& berth : gather(network, Id{}, End::tightest, SIZE_MAX)) {
-      file(network, {0, berth.slot});
+    for (const NodeCapacity& capacity : gather(network, Id{}, End::tightest, SIZE_MAX)) {
+      file(network, {0, capacity.slot});
     }
     depth_ = depth;
   }
 
  private:
   struct Filed {
-    Berth berth{};
+    NodeCapacity capacity{};
     Id domain = 0;
   };
 
   void count(const Network& network, const Filed& filed, bool in) {
-    const std::uint32_t room = filed.berth.room;
+    const std::uint32_t room = filed.capacity.room;
     for (Id id = filed.domain;; id = network[id].parent) {
-      Stock& stock = stocks_[id];
-      auto at = std::partition_point(stock.buckets.begin(), stock.buckets.end(),
+      DomainRoom& domain_room = domain_rooms_[id];
+      auto at = std::partition_point(domain_room.buckets.begin(), domain_room.buckets.end(),
                                      [&](const Bucket& bucket) { return bucket.room < room; });
-      if (at == stock.buckets.end() || at->room != room) at = stock.buckets.insert(at, {room, 0});
+      if (at == domain_room.buckets.end() || at->room != room)
+        at = domain_room.buckets.insert(at, {room, 0});
       at->nodes = in ? at->nodes + 1 : at->nodes - 1;
-      stock.room = in ? stock.room + room : stock.room - room;
-      if (at->nodes == 0) stock.buckets.erase(at);
+      domain_room.room = in ? domain_room.room + room : domain_room.room - room;
+      if (at->nodes == 0) domain_room.buckets.erase(at);
       if (id == Network::root) return;
     }
   }
 
   std::size_t depth_;
-  std::vector<Stock> stocks_;  // by domain
-  std::vector<Filed> filed_;   // by slot
-  Stock nothing_;
+  std::vector<DomainRoom> domain_rooms_;  // by domain
+  std::vector<Filed> filed_;              // by slot
+  DomainRoom nothing_;
 };
 
 }  // namespace accelsched::detail

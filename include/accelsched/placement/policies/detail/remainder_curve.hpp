@@ -10,15 +10,17 @@ namespace accelsched::detail {
 
 /// How much of a device's free share is likely ever to be used, given the fractions in demand.
 ///
-/// A remainder holds out for the size that would waste least of it in the end, settles for the next
-/// best if that one is too rare to turn up, and so on down to staying empty.
+/// It is a dynamic programme over `cells` steps of a device. A free share is assumed to be filled
+/// by the size of request that leaves the least waste in the end, if one arrives; otherwise by the
+/// next best size, and so on. If none arrives, the whole share is wasted.
 class RemainderCurve {
  public:
   static constexpr std::size_t cells = 200;
   /// The weight of requests for each size, by cell.
   using Sizes = std::array<std::int64_t, cells + 1>;
 
-  /// Sizes and remainders both round down, so whatever fits in fact fits here too.
+  /// The step that a share falls in. Requests and free shares both round down, so a request that
+  /// fits a free share is never in a higher cell.
   static std::size_t cell_of(Quantity share) {
     return std::min(static_cast<std::size_t>(share.units() / cell_size), cells);
   }
@@ -50,7 +52,7 @@ class RemainderCurve {
       fitting += sizes[cell];
       const std::int64_t usable = share_at(cell) - waste[cell];
       const auto split = static_cast<double>(4 * cell * (cells - cell)) / (cells * cells);
-      // Some waste is the lot of every split device. Crediting it back keeps an idle one worth 1.
+      // Every device that is split wastes something. Adding that back keeps an idle device worth 1.
       const std::int64_t worth =
           usable + scale(waste[cells], share_at(cell), tuning::whole) -
           static_cast<std::int64_t>(tuning::split_cost * split * tuning::whole);
@@ -78,7 +80,7 @@ class RemainderCurve {
     return static_cast<std::int64_t>(cell) * cell_size;
   }
 
-  /// The chance that each size turns up for a remainder that waits for it.
+  /// For each size, the chance that a request of that size arrives to fill a free share.
   static Sizes chances_of(const Sizes& sizes) {
     std::int64_t total = 0;
     for (std::size_t cell = 1; cell < cells; ++cell) total += sizes[cell];

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include <accelsched/detail/deferred.hpp>
 #include <accelsched/detail/hash_index.hpp>
 #include <accelsched/detail/text.hpp>
 #include <accelsched/placement/policies/detail/remainder_curve.hpp>
@@ -30,15 +29,14 @@ inline Scalars scalars_of(const ResourceVector& resources, const std::vector<std
 }
 
 /// What has been asked for lately, in bounded memory. Weights are integers, so builds agree.
-template <class = Deferred>
-class BasicRequestMix {
+class RequestMix {
  public:
   /// The weight of one request, when new.
   static constexpr std::int64_t fresh = 1024;
   /// This many calls to `fade` halve every weight.
   static constexpr std::size_t fades_per_half_life = 8;
 
-  /// Similar requests for devices, standing under the first that was seen.
+  /// A group of similar requests for devices, represented by the first that was seen.
   struct Demand {
     DeviceRequest devices;
     Scalars resources{};
@@ -51,7 +49,7 @@ class BasicRequestMix {
   };
 
   /// The scalar resources that come with requests for one kind of device.
-  struct Appetite {
+  struct ScalarDemand {
     std::string kind{};
     std::int64_t weight = 0;
     /// The weight of those requests that ask for each resource, and the weighted amounts.
@@ -68,30 +66,31 @@ class BasicRequestMix {
     const Scalars resources = scalars_of(request.resources, named_);
     feed(overall_, resources);
     for (const DeviceRequest& devices : request.devices) {
-      if (Appetite* appetite = appetite_for(devices.kind)) feed(*appetite, resources);
+      if (ScalarDemand* scalar_demand = scalar_demand_for(devices.kind))
+        feed(*scalar_demand, resources);
       sizes_.add(devices, resources);
-      if (devices.count > 1 || devices.share == 1) bulky_.add(devices, resources);
+      if (devices.count > 1 || devices.share == 1) large_.add(devices, resources);
     }
   }
 
   void fade() {
     sizes_.fade();
-    bulky_.fade();
+    large_.fade();
     fade(overall_);
-    for (Appetite& appetite : appetites_) fade(appetite);
+    for (ScalarDemand& scalar_demand : scalar_demands_) fade(scalar_demand);
   }
 
   /// The names of the scalars after CPUs and memory.
   [[nodiscard]] const std::vector<std::string>& named() const { return named_; }
-  [[nodiscard]] const Appetite& overall() const { return overall_; }
-  [[nodiscard]] std::span<const Appetite> appetites() const { return appetites_; }
+  [[nodiscard]] const ScalarDemand& overall() const { return overall_; }
+  [[nodiscard]] std::span<const ScalarDemand> scalar_demands() const { return scalar_demands_; }
   /// Every request for devices, whatever its scalars.
   [[nodiscard]] std::span<const Demand> sizes() const { return sizes_.rows; }
   /// The requests for a whole device or for several, told apart by their scalars as well.
-  [[nodiscard]] std::span<const Demand> bulky() const { return bulky_.rows; }
+  [[nodiscard]] std::span<const Demand> large() const { return large_.rows; }
 
   static void fields(auto& archive, auto& it) {
-    archive(it.named_, it.overall_, it.appetites_, it.sizes_, it.bulky_);
+    archive(it.named_, it.overall_, it.scalar_demands_, it.sizes_, it.large_);
     Reader::expect(2 + it.named_.size() <= max_scalars, "too many resources have been learned");
   }
 
@@ -103,13 +102,13 @@ class BasicRequestMix {
     weight = weight * 235 / 256;
   }
 
-  static void fade(Appetite& appetite) {
-    fade(appetite.weight);
-    for (std::int64_t& askers : appetite.askers) fade(askers);
-    for (Wide& amount : appetite.amounts) fade(amount);
+  static void fade(ScalarDemand& scalar_demand) {
+    fade(scalar_demand.weight);
+    for (std::int64_t& askers : scalar_demand.askers) fade(askers);
+    for (Wide& amount : scalar_demand.amounts) fade(amount);
   }
 
-  /// When full, the lightest row gives way to a new one.
+  /// Demands by key. When the table is full, a new key replaces the row with the least weight.
   template <bool TellsScalarsApart>
   struct Table {
     static constexpr std::size_t max_rows = 512;
@@ -151,7 +150,7 @@ class BasicRequestMix {
     }
 
     void fade() {
-      for (Demand& row : rows) BasicRequestMix::fade(row.weight);
+      for (Demand& row : rows) RequestMix::fade(row.weight);
     }
 
     std::vector<Demand> rows;
@@ -173,32 +172,34 @@ class BasicRequestMix {
     return key;
   }
 
-  void feed(Appetite& appetite, const Scalars& resources) const {
-    appetite.weight += fresh;
+  /// Counts one request's scalars.
+  void feed(ScalarDemand& scalar_demand, const Scalars& resources) const {
+    scalar_demand.weight += fresh;
     for (std::size_t at = 0; at < 2 + named_.size(); ++at) {
-      appetite.askers[at] += resources[at] > 0 ? fresh : 0;
-      appetite.amounts[at] += Wide{resources[at]} * fresh;
+      scalar_demand.askers[at] += resources[at] > 0 ? fresh : 0;
+      scalar_demand.amounts[at] += Wide{resources[at]} * fresh;
     }
   }
 
+  /// Starts to follow a named resource, if there is still room for one.
   void track(const std::string& name) {
     if (2 + named_.size() == max_scalars) return;
     if (std::find(named_.begin(), named_.end(), name) == named_.end()) named_.push_back(name);
   }
 
-  Appetite* appetite_for(const std::string& kind) {
-    for (Appetite& appetite : appetites_) {
-      if (same_name(appetite.kind, kind)) return &appetite;
+  ScalarDemand* scalar_demand_for(const std::string& kind) {
+    for (ScalarDemand& scalar_demand : scalar_demands_) {
+      if (same_name(scalar_demand.kind, kind)) return &scalar_demand;
     }
-    return appetites_.size() < max_kinds ? &appetites_.emplace_back(Appetite{kind}) : nullptr;
+    return scalar_demands_.size() < max_kinds ? &scalar_demands_.emplace_back(ScalarDemand{kind})
+                                              : nullptr;
   }
 
   std::vector<std::string> named_;
-  Appetite overall_;
-  std::vector<Appetite> appetites_;
+  ScalarDemand overall_;
+  std::vector<ScalarDemand> scalar_demands_;
   Table<false> sizes_;
-  Table<true> bulky_;
+  Table<true> large_;
 };
-using RequestMix = BasicRequestMix<>;
 
 }  // namespace accelsched::detail

@@ -13,7 +13,8 @@
 
 namespace accelsched::detail::tuning {
 
-/// A size that makes up this part of all fractions turns up for a remainder half of the time.
+/// A size that makes up this part of all fractional requests has an even chance of arriving to fill
+/// a given free share.
 inline constexpr double patience = 0.035;
 /// The cost of a device being half used, beyond what its remainder will waste.
 inline constexpr double split_cost = 0.02;
@@ -23,15 +24,17 @@ inline constexpr double split_cost = 0.02;
 inline constexpr double stranding_when_filling = 0.9;
 inline constexpr double stranding_when_steady = 0.15;
 
-/// Where work keeps ending, this part of a remainder's worth is how well it suits the next request.
-inline constexpr double haste_when_steady = 0.35;
+/// On a cluster where work ends as fast as it comes, this part of a free share's value depends on
+/// the chance that the next request fits it.
+inline constexpr double readiness_when_steady = 0.35;
 
-/// Pressure is a share of demand over a share of supply. Beyond this it adds nothing.
+/// Pressure is a request's share of the demand over its share of the supply. It is capped at this.
 inline constexpr double max_pressure = 3.5;
-/// At a pressure of 1, the price of a device: of a model that some requests insist on; in room for
-/// a request for several devices; in room for a request for one.
+/// The premium, at a pressure of 1, on a device of a model that some requests insist on.
 inline constexpr double model_price = 0.7;
+/// The premium, at a pressure of 1, on each device of the room for a request for several.
 inline constexpr double large_room_price = 0.19;
+/// The premium, at a pressure of 1, on the room for a request for one whole device.
 inline constexpr double small_room_price = 0.035;
 /// A nearly empty node is worth this part of an empty one's room, as it may soon have that room.
 inline constexpr double recovery = 0.35;
@@ -44,7 +47,7 @@ inline constexpr double scalar_tightness = 0.0008;
 inline constexpr std::int64_t whole = Quantity::units_per_whole;
 
 /// The part of each device that a task is taken to waste if its devices have none of the links that
-/// the node could give them. A judgement, not a fit: the traces have no links.
+/// the node could give them. It is a judgement and was not fitted, since the traces have no links.
 inline constexpr double weak_links = 0.5;
 
 }  // namespace accelsched::detail::tuning

@@ -5,23 +5,23 @@
 #include <vector>
 
 #include <accelsched/cluster/overlay.hpp>
+#include <accelsched/placement/detail/gang/device_assigner.hpp>
 #include <accelsched/placement/detail/gang/room_tree.hpp>
-#include <accelsched/placement/detail/gang/seating.hpp>
 #include <accelsched/placement/node_mask.hpp>
 
 namespace accelsched::detail {
 
 /// What a search for a gang knows of the cluster: the network, its own tentative placements, and a
-/// `RoomTree` for each request seen lately, kept up to date from the nodes that have changed.
-class Survey {
+/// `RoomTree` for each request seen lately, cached up to date from the nodes that have changed.
+class GangIndex {
  public:
   enum class Filtered : bool { no, yes };
-  using Draft = Overlay<Terrain>;
+  using Draft = Overlay<AnyClusterView>;
 
-  Survey(const Terrain& terrain, std::vector<std::string> levels, std::size_t max_trees)
-      : terrain_(terrain), draft_(terrain), network_(std::move(levels)), max_trees_(max_trees) {}
+  GangIndex(const AnyClusterView& view, std::vector<std::string> levels, std::size_t max_trees)
+      : view_(view), draft_(view), network_(std::move(levels)), max_trees_(max_trees) {}
 
-  [[nodiscard]] const Terrain& terrain() const { return terrain_; }
+  [[nodiscard]] const AnyClusterView& view() const { return view_; }
   [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] Draft& draft() { return draft_; }
   [[nodiscard]] const NodeMask* within() const { return within_; }
@@ -29,19 +29,19 @@ class Survey {
   void node_changed(std::size_t slot) {
     if (slot < slot_count_) changes_.touch(slot);
   }
-  void forget_rooms() { kept_.clear(); }
-  /// The next call will read every node again.
-  void distrust() { is_trusted_ = false; }
+  void forget_rooms() { cached_.clear(); }
+  /// Makes the next call read every node again.
+  void invalidate() { is_valid_ = false; }
 
-  /// Starts a call. With a mask, or `afresh`, the trees are built from the nodes and not kept.
+  /// Starts a call. With a mask, or `afresh`, the trees are built from the nodes and not cached.
   void open(const NodeMask* within, bool afresh) {
     draft_.rollback();
     within_ = within;
     afresh_ = afresh || within != nullptr;
-    if (!is_trusted_ || network_.is_cluttered()) start_over();
+    if (!is_valid_ || network_.is_mostly_stale()) start_over();
     ++call_;
     // A slot may hold another node after the view has shrunk and grown again.
-    const std::size_t slots = terrain_.slot_count();
+    const std::size_t slots = view_.slot_count();
     for (; slot_count_ < slots; ++slot_count_) changes_.touch(slot_count_);
     for (; slot_count_ > slots; --slot_count_) changes_.touch(slot_count_ - 1);
     const auto note = [this](std::size_t slot) { static_cast<void>(noted(slot)); };
@@ -49,24 +49,24 @@ class Survey {
     noted_until_ = changes_.visit_since(noted_until_, note);
   }
 
-  /// Between calls: brings the network up to date.
+  /// Brings the network up to date, between calls.
   void catch_up() {
     open(nullptr, false);
-    network_.settle();
+    network_.sort_new_domains();
   }
 
-  /// The node in the slot, now known to the network; or null.
+  /// Adds the slot's node to the network and returns it; null if the slot is empty.
   const Node* noted(std::size_t slot) {
-    const Node* node = slot < slot_count_ ? terrain_.node_at(slot) : nullptr;
+    const Node* node = slot < slot_count_ ? view_.node_at(slot) : nullptr;
     if (node != nullptr) network_.note(slot, *node);
     return node;
   }
 
-  /// As the draft stands. The reference is good for the whole call; a further call for the same
-  /// request brings it up to date.
+  /// Each node's room for the request, after the draft's placements. The reference stays valid for
+  /// the whole call, and asking again for the same request brings it up to date.
   RoomTree& tree_for(const Request& request, std::size_t depth, Filtered filtered = Filtered::yes) {
     draft_seen_ = draft_.visit_changes(draft_seen_, [this](auto slot) { node_changed(slot); });
-    std::vector<std::unique_ptr<Entry>>& entries = afresh_ ? passing_ : kept_;
+    std::vector<std::unique_ptr<Entry>>& entries = afresh_ ? temporary_ : cached_;
     const auto found = std::find_if(entries.begin(), entries.end(), [&](const auto& entry) {
       return (!afresh_ || entry->call == call_) && entry->tree.depth() == depth &&
              entry->filtered == filtered && entry->request == request;
@@ -74,7 +74,7 @@ class Survey {
     Entry& entry = found != entries.end() ? **found : build(entries, request, depth, filtered);
     entry.call = call_;
     entry.cursor = changes_.visit_since(entry.cursor, [&](auto slot) { read(entry, slot); });
-    network_.settle();
+    network_.sort_new_domains();
     return entry.tree;
   }
 
@@ -99,7 +99,7 @@ class Survey {
     for (std::size_t slot = 0; slot < slot_count_; ++slot) visit(slot);
   }
 
-  /// Takes over the entry unused for longest, but never one that this call holds.
+  /// Builds a tree. It reuses the entry unused for longest, but never one that this call has used.
   Entry& build(std::vector<std::unique_ptr<Entry>>& entries, const Request& request,
                std::size_t depth, Filtered filtered) {
     const auto oldest =
@@ -124,39 +124,39 @@ class Survey {
   }
 
   void read(Entry& entry, std::size_t slot) {
-    Berth berth{0, static_cast<std::uint32_t>(slot)};
+    NodeCapacity capacity{0, static_cast<std::uint32_t>(slot)};
     const Request& request = entry.request;
-    const bool is_allowed = within_ == nullptr || within_->allows({berth.slot});
-    const Node* node = is_allowed && slot < slot_count_ ? terrain_.node_at(slot) : nullptr;
+    const bool is_allowed = within_ == nullptr || within_->allows({capacity.slot});
+    const Node* node = is_allowed && slot < slot_count_ ? view_.node_at(slot) : nullptr;
     if (node != nullptr && broken_rule(request.labels, node->labels()) == nullptr) {
       const NodeState state = draft_.state_at(slot);
       const Shape shape{request.resources, request.devices};
-      berth.room = static_cast<std::uint32_t>(
-          entry.filtered == Filtered::yes ? Seating{terrain_, slot, *node, state, shape}.room()
+      capacity.room = static_cast<std::uint32_t>(
+          entry.filtered == Filtered::yes ? DeviceAssigner{view_, slot, *node, state, shape}.room()
                                           : headroom(shape, node->hardware(), state).tasks);
-      if (berth.room != 0) {
+      if (capacity.room != 0) {
         network_.note(slot, *node);
-        berth.spare = spare_on(*node, state);
+        capacity.spare = spare_on(*node, state);
       }
     }
-    entry.tree.file(network_, berth);
+    entry.tree.file(network_, capacity);
   }
 
-  /// Of two nodes with equal room, the one with less free has less to waste. A device weighs as
-  /// much as 16 CPUs, as on the reference node.
+  /// What is free on the node, as one number: of two nodes with equal room, the one with less free
+  /// is filled first. A device weighs as much as 16 CPUs, as on the reference node.
   static std::int64_t spare_on(const Node& node, const NodeState& state) {
     return state.free_share_of(node.hardware().healthy()).units() + state.free.cpus().units() / 16;
   }
 
   void start_over() {
     network_ = Network{network_.levels()};
-    kept_.clear();
-    passing_.clear();
+    cached_.clear();
+    temporary_.clear();
     noted_until_ = 0;
-    is_trusted_ = true;
+    is_valid_ = true;
   }
 
-  const Terrain& terrain_;
+  const AnyClusterView& view_;
   Draft draft_;
   Draft::Cursor draft_seen_{};
   Network network_;
@@ -165,13 +165,13 @@ class Survey {
   std::size_t slot_count_ = 0;
   ChangeLog changes_;
   ChangeLog::Cursor noted_until_ = 0;
-  std::vector<std::unique_ptr<Entry>> kept_;
-  std::vector<std::unique_ptr<Entry>> passing_;
+  std::vector<std::unique_ptr<Entry>> cached_;
+  std::vector<std::unique_ptr<Entry>> temporary_;
 
   std::uint64_t call_ = 0;
   const NodeMask* within_ = nullptr;
   bool afresh_ = false;
-  bool is_trusted_ = true;
+  bool is_valid_ = true;
 };
 
 }  // namespace accelsched::detail

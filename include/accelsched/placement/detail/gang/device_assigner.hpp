@@ -4,75 +4,76 @@
 #include <vector>
 
 #include <accelsched/placement/detail/evaluate.hpp>
-#include <accelsched/placement/detail/gang/terrain.hpp>
+#include <accelsched/placement/detail/gang/any_cluster_view.hpp>
 #include <accelsched/placement/detail/room.hpp>
 
 namespace accelsched::detail {
 
 /// Gives devices to identical members on one node.
-class Seating {
+class DeviceAssigner {
  public:
-  Seating(const Terrain& terrain, std::size_t slot, const Node& node, const NodeState& state,
-          const Shape& shape)
-      : terrain_(terrain), slot_(slot), node_(node), state_(state), shape_(shape) {}
+  DeviceAssigner(const AnyClusterView& view, std::size_t slot, const Node& node,
+                 const NodeState& state, const Shape& shape)
+      : view_(view), slot_(slot), node_(node), state_(state), shape_(shape) {}
 
   /// How many members fit and pass the filter.
   [[nodiscard]] std::size_t room() const {
     const std::size_t most = headroom(shape_, hardware(), state_).tasks;
-    if (most == 0 || !terrain_.has_filter()) return most;
-    std::vector<DeviceSet> seats;
-    if (!seat_together(most, seats)) seat_one_by_one(most, seats);
-    return seats.size();
+    if (most == 0 || !view_.has_filter()) return most;
+    std::vector<DeviceSet> assignments;
+    if (!assign_together(most, assignments)) assign_one_by_one(most, assignments);
+    return assignments.size();
   }
 
   /// Appends each member's devices. `count` is at most `room()`.
-  void seat(std::size_t count, std::vector<DeviceSet>& seats) const {
-    const std::size_t before = seats.size();
-    if (seat_together(count, seats)) return;
-    // A filter that cares about position: take the first of the seats that `room` counted.
-    if (!seat_together(headroom(shape_, hardware(), state_).tasks, seats)) {
-      seat_one_by_one(count, seats);
+  void assign(std::size_t count, std::vector<DeviceSet>& assignments) const {
+    const std::size_t before = assignments.size();
+    if (assign_together(count, assignments)) return;
+    // The filter cares about position, so take the first of the assignments that `room` counted.
+    if (!assign_together(headroom(shape_, hardware(), state_).tasks, assignments)) {
+      assign_one_by_one(count, assignments);
     }
-    if (seats.size() < before + count) throw Error("a filter changed its mind within an epoch");
-    seats.resize(before + count);
+    if (assignments.size() < before + count)
+      throw Error("a filter changed its mind within an epoch");
+    assignments.resize(before + count);
   }
 
  private:
   [[nodiscard]] const Hardware& hardware() const { return node_.hardware(); }
 
   /// Appends nothing if the filter objects to any member.
-  bool seat_together(std::size_t count, std::vector<DeviceSet>& seats) const {
-    const std::size_t before = seats.size();
-    seats.resize(before + count);
-    const std::span<DeviceSet> added{seats.data() + before, count};
+  bool assign_together(std::size_t count, std::vector<DeviceSet>& assignments) const {
+    const std::size_t before = assignments.size();
+    assignments.resize(before + count);
+    const std::span<DeviceSet> added{assignments.data() + before, count};
     for (const DeviceRequest& request : shape_.devices) {
       request.share == 1 ? give_whole(request, added) : give_shares(request, added);
     }
-    if (!terrain_.has_filter() || all_pass(added)) return true;
-    seats.resize(before);
+    if (!view_.has_filter() || all_pass(added)) return true;
+    assignments.resize(before);
     return false;
   }
 
   /// The members talk to each other, so their devices are chosen as one set and then dealt out.
-  void give_whole(const DeviceRequest& request, std::span<DeviceSet> seats) const {
+  void give_whole(const DeviceRequest& request, std::span<DeviceSet> assignments) const {
     DeviceSet pool;
     for (const DeviceGroup& group : hardware().groups()) {
       if (suits(group, request)) pool |= state_.with_free(group.healthy, 1);
     }
-    if (pool.size() > request.count * seats.size()) {
-      const DeviceRequest all = request.on_each_of(request.count * seats.size());
+    if (pool.size() > request.count * assignments.size()) {
+      const DeviceRequest all = request.on_each_of(request.count * assignments.size());
       pool = DeviceChoice{all, hardware(), state_, pool}.fullest();
     }
-    for (DeviceSet& seat : seats) {
+    for (DeviceSet& assignment : assignments) {
       const DeviceSet given = request.count == 1
                                   ? pool.first(1)
                                   : DeviceChoice{request, hardware(), state_, pool}.fullest();
-      seat |= given;
+      assignment |= given;
       pool = pool - given;
     }
   }
 
-  void give_shares(const DeviceRequest& request, std::span<DeviceSet> seats) const {
+  void give_shares(const DeviceRequest& request, std::span<DeviceSet> assignments) const {
     NodeState state = state_;
     const auto after = [&](DeviceSet given) {
       NodeState next = state;
@@ -81,8 +82,8 @@ class Seating {
       }
       return next;
     };
-    std::size_t waiting = seats.size();
-    for (DeviceSet& seat : seats) {
+    std::size_t waiting = assignments.size();
+    for (DeviceSet& assignment : assignments) {
       const ShareCounts counts = share_counts(request, hardware(), state);
       DeviceSet pool;
       for (const std::size_t device : hardware().healthy()) {
@@ -92,12 +93,13 @@ class Seating {
       if (--waiting > headroom_in(request, hardware(), after(given))) {
         given = roomiest(pool, counts, request.count);
       }
-      seat |= given;
+      assignment |= given;
       state = after(given);
     }
   }
 
-  /// Taking these never costs a later member its place.
+  /// The devices with room for the most shares. Taking these never leaves a later member without
+  /// room.
   static DeviceSet roomiest(DeviceSet pool, const ShareCounts& counts, std::size_t count) {
     DeviceSet chosen;
     while (chosen.size() < count) {
@@ -109,31 +111,31 @@ class Seating {
     return chosen;
   }
 
-  [[nodiscard]] bool all_pass(std::span<const DeviceSet> seats) const {
+  [[nodiscard]] bool all_pass(std::span<const DeviceSet> assignments) const {
     NodeState state = state_;
-    for (const DeviceSet devices : seats) {
+    for (const DeviceSet devices : assignments) {
       StateMemo memo;
-      const Site site{hardware(), state, memo, &node_, terrain_.id_at(slot_)};
-      if (terrain_.check(Candidate{shape_, site, devices})) return false;
+      const Site site{hardware(), state, memo, &node_, view_.id_at(slot_)};
+      if (view_.check(Candidate{shape_, site, devices})) return false;
       take(state, placement_on(hardware(), shape_, devices));
     }
     return true;
   }
 
-  void seat_one_by_one(std::size_t count, std::vector<DeviceSet>& seats) const {
+  void assign_one_by_one(std::size_t count, std::vector<DeviceSet>& assignments) const {
     NodeState state = state_;
-    TerrainPolicy policy{terrain_};
+    FilterPolicy policy{view_};
     for (; count > 0; --count) {
       StateMemo memo;
-      const auto offer =
-          evaluate(policy, shape_, Site{hardware(), state, memo, &node_, terrain_.id_at(slot_)});
-      if (!offer) return;
-      seats.push_back(offer->devices);
-      take(state, placement_on(hardware(), shape_, offer->devices));
+      const auto scored =
+          evaluate(policy, shape_, Site{hardware(), state, memo, &node_, view_.id_at(slot_)});
+      if (!scored) return;
+      assignments.push_back(scored->devices);
+      take(state, placement_on(hardware(), shape_, scored->devices));
     }
   }
 
-  const Terrain& terrain_;
+  const AnyClusterView& view_;
   std::size_t slot_;
   const Node& node_;
   const NodeState& state_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include <accelsched/cluster/cluster_view.hpp>
@@ -9,9 +8,9 @@
 namespace accelsched::detail {
 
 /// A view and a filter behind one interface, so that the search for gangs is compiled once.
-class Terrain {
+class AnyClusterView {
  public:
-  virtual ~Terrain() = default;
+  virtual ~AnyClusterView() = default;
 
   [[nodiscard]] virtual std::size_t slot_count() const = 0;
   [[nodiscard]] virtual const Node* node_at(std::size_t slot) const = 0;
@@ -25,10 +24,11 @@ class Terrain {
   }
 };
 
+/// The `AnyClusterView` of a particular view and filter.
 template <ClusterView View, class Checker>
-class TerrainOf final : public Terrain {
+class FilteredView final : public AnyClusterView {
  public:
-  TerrainOf(const View& view, Checker& filter) : view_(view), filter_(filter) {}
+  FilteredView(const View& view, Checker& filter) : view_(view), filter_(filter) {}
 
   [[nodiscard]] std::size_t slot_count() const override { return view_.slot_count(); }
   [[nodiscard]] const Node* node_at(std::size_t slot) const override { return view_.node_at(slot); }
@@ -54,41 +54,15 @@ class TerrainOf final : public Terrain {
   Checker& filter_;
 };
 
-/// The same nodes with nothing running, cordoned, failed or filtered out.
-class IdleTerrain final : public Terrain {
- public:
-  explicit IdleTerrain(const Terrain* base) : base_(base) {}
-
-  [[nodiscard]] std::size_t slot_count() const override { return base_->slot_count(); }
-  [[nodiscard]] NodeId id_at(std::size_t slot) const override { return base_->id_at(slot); }
-  [[nodiscard]] NodeState state_at(std::size_t slot) const override {
-    return NodeState::idle(base_->node_at(slot)->hardware());
-  }
-  [[nodiscard]] const Node* node_at(std::size_t slot) const override {
-    const Node* node = base_->node_at(slot);
-    if (node == nullptr || node->hardware().healthy().size() == node->hardware().device_count()) {
-      return node;
-    }
-    if (const auto known = repaired_.find(slot); known != repaired_.end()) return &known->second;
-    NodeSpec spec = node->spec();
-    for (Device& device : spec.devices) device.health = Health::healthy;
-    return &repaired_.emplace(slot, Node{std::move(spec)}).first->second;
-  }
-
- private:
-  const Terrain* base_;
-  mutable std::map<std::size_t, Node> repaired_;
-};
-
-/// The terrain's filter as a policy, for the code that scores and explains single tasks.
-struct TerrainPolicy {
-  const Terrain& terrain;
+/// The view's filter as a policy, for the code that scores and explains single tasks.
+struct FilterPolicy {
+  const AnyClusterView& view;
 
   static Score score(const Candidate& /*candidate*/) { return 0; }
   static bool indexable() { return false; }
   static DeviceSet pick_devices(const DeviceChoice& choice) { return choice.fullest(); }
   [[nodiscard]] std::optional<Objection> check(const Candidate& candidate) const {
-    return terrain.check(candidate);
+    return view.check(candidate);
   }
 };
 

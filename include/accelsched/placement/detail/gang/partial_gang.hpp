@@ -5,57 +5,57 @@
 #include <span>
 #include <vector>
 
+#include <accelsched/placement/detail/gang/gang_index.hpp>
 #include <accelsched/placement/detail/gang/need.hpp>
 #include <accelsched/placement/detail/gang/node_choice.hpp>
-#include <accelsched/placement/detail/gang/survey.hpp>
 
 namespace accelsched::detail {
 
-/// A gang in the making: the members that run already, and those seated so far.
-class Lineup {
+/// A gang while it is being placed: the members that run already, and those assigned so far.
+class PartialGang {
  public:
-  Lineup(Survey& survey, std::span<const Need> needs, std::span<const Member> running)
-      : survey_(survey), needs_(needs), running_(running) {}
-  Lineup(const Lineup&) = delete;
-  Lineup& operator=(const Lineup&) = delete;
-  ~Lineup() { clear(); }
+  PartialGang(GangIndex& index, std::span<const Need> needs, std::span<const Member> running)
+      : index_(index), needs_(needs), running_(running) {}
+  PartialGang(const PartialGang&) = delete;
+  PartialGang& operator=(const PartialGang&) = delete;
+  ~PartialGang() { clear(); }
 
   void clear() noexcept {
-    survey_.draft().rollback();
+    index_.draft().rollback();
     runs_.clear();
-    seats_.clear();
+    assignments_.clear();
     drafted_ = 0;
   }
 
-  /// Shows the survey the members seated so far. That costs more than seating them, so it waits
-  /// until another role needs to see them.
+  /// Adds the members assigned so far to the index's draft. That costs more than assigning them, so
+  /// it is put off until another role needs to see them.
   void publish() {
     for (; drafted_ < runs_.size(); ++drafted_) {
       for_each_member(runs_[drafted_],
-                      [&](const Placement& placement) { survey_.draft().add(placement); });
+                      [&](const Placement& placement) { index_.draft().add(placement); });
     }
   }
 
-  /// The nodes must differ, and nothing unpublished may be on them.
-  void seat(const Need& need, std::span<const Allotment> allotments) {
+  /// Assigns members to nodes, which must be distinct and have no unpublished members on them.
+  void assign(const Need& need, std::span<const Allotment> allotments) {
     for (const Allotment& allotment : allotments) {
-      const Node* node = survey_.terrain().node_at(allotment.slot);
+      const Node* node = index_.view().node_at(allotment.slot);
       const NodeState state =
-          node != nullptr ? survey_.draft().state_at(allotment.slot) : NodeState{};
+          node != nullptr ? index_.draft().state_at(allotment.slot) : NodeState{};
       if (node == nullptr ||
           headroom(need.shape(), node->hardware(), state).tasks < allotment.members) {
         throw Error("slot " + std::to_string(allotment.slot) +
                     " changed without a call to node_changed()");
       }
-      runs_.push_back({allotment.slot, need.role, seats_.size(), allotment.members});
-      Seating{survey_.terrain(), allotment.slot, *node, state, need.shape()}.seat(allotment.members,
-                                                                                  seats_);
+      runs_.push_back({allotment.slot, need.role, assignments_.size(), allotment.members});
+      DeviceAssigner{index_.view(), allotment.slot, *node, state, need.shape()}.assign(
+          allotment.members, assignments_);
     }
   }
 
-  void seat(const Need& need, std::size_t slot, DeviceSet devices) {
-    runs_.push_back({slot, need.role, seats_.size(), 1});
-    seats_.push_back(devices);
+  void assign(const Need& need, std::size_t slot, DeviceSet devices) {
+    runs_.push_back({slot, need.role, assignments_.size(), 1});
+    assignments_.push_back(devices);
   }
 
   /// The nodes in use, by slot, with their members of one role or of all.
@@ -76,7 +76,7 @@ class Lineup {
     return merged;
   }
 
-  [[nodiscard]] std::size_t seated(std::size_t role) const {
+  [[nodiscard]] std::size_t assigned(std::size_t role) const {
     std::size_t members = 0;
     for (const Run& run : runs_) members += run.role == role ? run.members : 0;
     return members;
@@ -94,9 +94,9 @@ class Lineup {
                                   ? std::min_element(runs.begin(), runs.end(), by_role)->slot
                                   : running_.back().placement.node.slot;
     std::sort(runs.begin(), runs.end(), [&](const Run& a, const Run& b) {
-      return a.slot == b.slot ? by_role(a, b) : survey_.network().precedes(a.slot, b.slot, first);
+      return a.slot == b.slot ? by_role(a, b) : index_.network().precedes(a.slot, b.slot, first);
     });
-    members.reserve(seats_.size());
+    members.reserve(assignments_.size());
     for (const Run& run : runs) {
       for_each_member(run, [&](Placement&& placement) {
         members.push_back({run.role, std::move(placement)});
@@ -106,7 +106,7 @@ class Lineup {
   }
 
  private:
-  /// Members of one role on one node. Their devices are consecutive in `seats_`.
+  /// Members of one role on one node. Their devices are consecutive in `assignments_`.
   struct Run {
     std::size_t slot;
     std::size_t role;
@@ -116,13 +116,13 @@ class Lineup {
 
   template <class Use>
   void for_each_member(const Run& run, Use use) const {
-    const Terrain& terrain = survey_.terrain();
-    const Hardware& hardware = terrain.node_at(run.slot)->hardware();
-    const NodeId node = terrain.id_at(run.slot);
-    const std::uint64_t revision = terrain.revision_at(run.slot);
+    const AnyClusterView& view = index_.view();
+    const Hardware& hardware = view.node_at(run.slot)->hardware();
+    const NodeId node = view.id_at(run.slot);
+    const std::uint64_t revision = view.revision_at(run.slot);
     const Need& need = needs_[run.role];
     for (std::size_t at = run.first; at < run.first + run.members; ++at) {
-      Placement placement = placement_on(hardware, need.shape(), seats_[at]);
+      Placement placement = placement_on(hardware, need.shape(), assignments_[at]);
       placement.node = node;
       placement.revision = revision;
       placement.wish = need.wish;
@@ -130,11 +130,11 @@ class Lineup {
     }
   }
 
-  Survey& survey_;
+  GangIndex& index_;
   std::span<const Need> needs_;  // by role
   std::span<const Member> running_;
   std::vector<Run> runs_;
-  std::vector<DeviceSet> seats_;
+  std::vector<DeviceSet> assignments_;
   std::size_t drafted_ = 0;
 };
 

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <utility>
+
+#include <accelsched/placement/gang.hpp>
+
+namespace accelsched {
+
+ACCELSCHED_INLINE Gang gang_of(std::size_t count, Request request) {
+  Gang gang;
+  gang.roles.push_back({.request = std::move(request), .count = count});
+  return gang;
+}
+
+ACCELSCHED_INLINE Plan plan_of(std::span<const Member> members) {
+  Plan plan;
+  plan.placements.reserve(members.size());
+  for (const Member& member : members) plan.placements.push_back(member.placement);
+  return plan;
+}
+
+}  // namespace accelsched
+
+namespace accelsched::detail {
+
+ACCELSCHED_INLINE void expect_valid(const Gang& gang) {
+  if (gang.roles.size() > max_roles_per_gang) throw InvalidInput("a gang has over 1024 roles");
+  std::size_t least = 0;
+  std::size_t most = 0;
+  for (const Role& role : gang.roles) {
+    const auto reject = [&](const std::string& cause) {
+      throw InvalidInput((role.name.empty() ? "a role " : "role '" + role.name + "' ") + cause);
+    };
+    if (role.max_count != 0 && role.max_count < role.count) reject("has max_count below count");
+    if (role.most() > max_gang_size - most) reject("takes the gang over a million members");
+    if (role.per_node != 0 && role.count % role.per_node != 0) {
+      reject("has a count that is no multiple of per_node");
+    }
+    if (role.per_node > 1 && gang.spacing == Spacing::strict_spread) {
+      reject("has per_node above 1 in a strictly spread gang");
+    }
+    least += role.count;
+    most += role.most();
+  }
+  if (least == 0) throw InvalidInput("a gang needs at least one member");
+}
+
+ACCELSCHED_INLINE std::vector<std::size_t> count_by_role(const Gang& gang,
+                                                         std::span<const Member> members) {
+  std::vector<std::size_t> counts(gang.roles.size());
+  for (const Member& member : members) {
+    if (member.role >= counts.size()) {
+      throw InvalidInput("the gang has no role " + std::to_string(member.role));
+    }
+    ++counts[member.role];
+  }
+  return counts;
+}
+
+}  // namespace accelsched::detail
+
+namespace accelsched {
+
+ACCELSCHED_INLINE std::vector<std::size_t> shrink(const Gang& gang, std::span<const Member> members,
+                                                  std::size_t count) {
+  std::vector<std::size_t> left = detail::count_by_role(gang, members);
+  std::vector<bool> settled(members.size());
+  std::vector<std::size_t> leaving;
+  for (std::size_t at = members.size(); at-- > 0 && leaving.size() < count;) {
+    if (settled[at]) continue;
+    const Member& last = members[at];
+    const Role& role = gang.roles[last.role];
+    const std::size_t before = leaving.size();
+    leaving.push_back(at);
+    for (std::size_t peer = at; role.is_even() && peer-- > 0;) {
+      if (!detail::leave_together(gang, last, members[peer])) continue;
+      settled[peer] = true;
+      leaving.push_back(peer);
+    }
+    if (left[last.role] < role.count + leaving.size() - before) leaving.resize(before);
+    left[last.role] -= leaving.size() - before;
+  }
+  return leaving;
+}
+
+}  // namespace accelsched
