@@ -2,6 +2,7 @@
 
 #include <accelsched/sim/replay.hpp>
 
+#include "../io/log/scalars.hpp"
 #include "../sim/playback/settings.hpp"
 #include "replay_summary.hpp"
 

@@ -6,7 +6,7 @@
 
 namespace accelsched::cli {
 
-/// An empty name means the log's own setting.
+/// The arguments of `accelsched replay`. An empty name leaves the log's own setting in force.
 struct ReplayOptions {
   std::string log;
   std::optional<std::string> why;
@@ -22,7 +22,7 @@ struct ReplayOptions {
 
 struct ReplayOutput {
   std::string text;
-  /// Whether a decision is not the one recorded.
+  /// Whether any decision differs from the recorded one.
   bool differs = false;
 };
 

@@ -1,8 +1,8 @@
 #include "replay_summary.hpp"
 
-#include <array>
-
 #include <fmt/format.h>
+
+#include "../io/log/values.hpp"
 
 namespace accelsched::cli {
 namespace {
@@ -12,6 +12,10 @@ using log::scalar;
 
 std::string seconds(Time time) { return detail::in_seconds(time.time_since_epoch()) + " s"; }
 std::string shown(const log::Name& name) { return name.value_or("(gone)"); }
+
+std::string escaped_for_terminal(std::string_view text) {
+  return io::printable(text, io::Escapes::json);
+}
 
 std::string contents(const Placement& placement) {
   std::vector<std::string> parts;
@@ -26,16 +30,17 @@ std::string contents(const Placement& placement) {
 
 std::string start_text(const log::Decision& it) {
   constexpr std::size_t most_shown = 8;
-  std::vector<std::string> seats;
-  for (const log::Seat& seat : it.members) {
-    if (seats.size() == most_shown) {
-      seats.push_back(fmt::format("and {} more", it.members.size() - most_shown));
+  std::vector<std::string> members;
+  for (const log::StartedMember& started : it.members) {
+    if (members.size() == most_shown) {
+      members.push_back(fmt::format("and {} more", it.members.size() - most_shown));
       break;
     }
-    seats.push_back(fmt::format("{} ({})", shown(seat.node), contents(seat.member.placement)));
+    members.push_back(
+        fmt::format("{} ({})", shown(started.node), contents(started.member.placement)));
   }
   return fmt::format("{} {}on {}{}", shown(it.job), it.joins ? "grows " : "",
-                     fmt::join(seats, ", "), it.revocable ? ", revocable" : "");
+                     fmt::join(members, ", "), it.revocable ? ", revocable" : "");
 }
 
 std::string decision_text(const log::Decision& it) {
@@ -46,7 +51,7 @@ std::string decision_text(const log::Decision& it) {
     case Kind::stop:
       return fmt::format("{}{} ({}), which is now {}",
                          it.leaves_job == JobState::running ? some : "", shown(it.job), it.cause,
-                         log::word_for(it.leaves_job));
+                         detail::word_for(it.leaves_job));
     case Kind::reclaim:
       return fmt::format("{}{} by {} ({}{}{}); reclaim {}", it.whole ? "" : some, shown(it.job),
                          seconds(it.deadline.value_or(Time{})), it.cause,
@@ -64,35 +69,24 @@ std::string decision_text(const log::Decision& it) {
 
 std::string answer_text(const sim::Playback::Answer& answer, Time time) {
   std::string text =
-      fmt::format("At {}, {} is {}", seconds(time), answer.job, log::word_for(answer.state));
+      fmt::format("At {}, {} is {}", seconds(time), answer.job, detail::word_for(answer.state));
   if (answer.behind) text += " behind " + *answer.behind;
-  return log::printable(text + (answer.wait ? ": " + to_string(*answer.wait) : "")) + ".\n";
+  return escaped_for_terminal(text + (answer.wait ? ": " + to_string(*answer.wait) : "")) + ".\n";
 }
-
-log::Json word(std::string_view text) { return scalar(std::string(text)); }
 
 template <class Value>
 log::Json scalar_or_null(const std::optional<Value>& value) {
-  return value ? scalar(*value) : log::Json{};
-}
-
-log::Json object(std::initializer_list<std::pair<std::string_view, log::Json>> fields) {
-  log::Json json{log::Json::Kind::object};
-  for (const auto& [key, value] : fields) json.add(key, value);
-  return json;
+  return value ? scalar(*value) : log::Json();
 }
 
 log::Json answer_json(const sim::Playback::Answer& answer) {
-  constexpr std::array reasons{"never",     "unavailable", "not_before",  "quota",
-                               "resources", "reservation", "making_room", "turn"};
   const std::optional<Wait>& wait = answer.wait;
-  return object(
-      {{"job", scalar(answer.job)},
-       {"state", word(log::word_for(answer.state))},
-       {"reason", wait ? word(reasons.at(static_cast<std::size_t>(wait->reason))) : log::Json{}},
-       {"message", wait ? scalar(to_string(*wait)) : log::Json{}},
-       {"behind", scalar_or_null(answer.behind)},
-       {"estimated_start", wait ? scalar_or_null(wait->estimated_start) : log::Json{}}});
+  return {{"job", answer.job},
+          {"state", scalar(answer.state)},
+          {"reason", wait ? scalar(wait->reason) : log::Json()},
+          {"message", wait ? scalar(to_string(*wait)) : log::Json()},
+          {"behind", scalar_or_null(answer.behind)},
+          {"estimated_start", wait ? scalar_or_null(wait->estimated_start) : log::Json()}};
 }
 
 }  // namespace
@@ -104,7 +98,7 @@ std::string step_text(const sim::PlaybackStep& step) {
     kind = log::word_for(step.decision->kind);
     text = decision_text(*step.decision);
   }
-  return fmt::format("{:>10}  {:<8}  {}\n", seconds(step.time), kind, log::printable(text));
+  return fmt::format("{:>10}  {:<8}  {}\n", seconds(step.time), kind, escaped_for_terminal(text));
 }
 
 std::string playback_text(const std::vector<std::string>& steps, const sim::Playback& playback) {
@@ -125,40 +119,37 @@ std::string playback_text(const std::vector<std::string>& steps, const sim::Play
 }
 
 std::string step_json(const sim::PlaybackStep& step) {
-  log::Json json = object({{"at", scalar(step.time)}, {"line", scalar(step.line)}});
+  log::Json json{{"at", scalar(step.time)}, {"line", step.line}};
   if (step.decision) {
-    for (log::Json& part : log::to_json(*step.decision).parts)
-      json.parts.push_back(std::move(part));
+    json.update(log::to_json(*step.decision));
   } else {
-    json.add("kind", word(step.kind));
-    step.job ? json.add("job", scalar(*step.job)) : json.add("message", scalar(step.message));
+    json["kind"] = std::string(step.kind);
+    json[step.job ? "job" : "message"] = step.job.value_or(step.message);
   }
-  return dump(json);
+  return log::to_line(json);
 }
 
 std::string playback_json(const std::vector<std::string>& steps, const sim::Playback& playback) {
   const SchedulerCounters& jobs = playback.counters;
   log::Json difference;
   if (const auto& first = playback.difference) {
-    difference = object({{"line", scalar(first->line)},
-                         {"recorded", log::parse_json(first->recorded)},
-                         {"replayed", log::parse_json(first->replayed)}});
+    difference = {{"line", first->line},
+                  {"recorded", log::parse_json(first->recorded)},
+                  {"replayed", log::parse_json(first->replayed)}};
   }
-  log::Json cut_short{log::Json::Kind::list};
-  for (const std::size_t line : playback.cut_short) cut_short.parts.push_back(scalar(line));
-  const log::Json summary =
-      object({{"at", scalar(playback.time)},
-              {"jobs", object({{"waiting", scalar(jobs.waiting)},
-                               {"running", scalar(jobs.running)},
-                               {"finished", scalar(jobs.finished)},
-                               {"abandoned", scalar(jobs.abandoned)}})},
-              {"matched", scalar(playback.matched)},
-              {"difference", difference},
-              {"cut_short", cut_short},
-              {"why", playback.why ? answer_json(*playback.why) : log::Json{}}});
+  const log::Json summary{{"at", scalar(playback.time)},
+                          {"jobs",
+                           {{"waiting", jobs.waiting},
+                            {"running", jobs.running},
+                            {"finished", jobs.finished},
+                            {"abandoned", jobs.abandoned}}},
+                          {"matched", playback.matched},
+                          {"difference", difference},
+                          {"cut_short", playback.cut_short},
+                          {"why", playback.why ? answer_json(*playback.why) : log::Json()}};
   std::string text = "{\n";
-  for (const log::Json& part : summary.parts)
-    text += fmt::format("  \"{}\": {},\n", part.key, dump(part));
+  for (const auto& field : summary.items())
+    text += fmt::format("  \"{}\": {},\n", field.key(), log::to_line(field.value()));
   if (steps.empty()) return text + "  \"steps\": []\n}\n";
   return text + fmt::format("  \"steps\": [\n    {}\n  ]\n}}\n", fmt::join(steps, ",\n    "));
 }

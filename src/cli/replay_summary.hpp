@@ -7,6 +7,9 @@
 
 namespace accelsched::cli {
 
+// The output of `accelsched replay`, as text and as JSON. Each step is formatted as it happens, and
+// `playback_text` or `playback_json` puts the formatted steps together with the result.
+
 std::string step_text(const sim::PlaybackStep& step);
 std::string playback_text(const std::vector<std::string>& steps, const sim::Playback& playback);
 

@@ -44,11 +44,10 @@ sim::PlaybackOptions code_of(const Storm& storm) {
 template <class Call>
 Call through_a_log(const Call& call) {
   namespace log = io::log;
-  const std::string line =
-      dump(log::write_event(call, log::write_arguments(call, {}), {.names = {"name"}}));
+  const std::string line = log::EventWriter{call, {}}.finish({.names = {"name"}});
   CHECK(
       std::all_of(line.begin(), line.end(), [](char byte) { return byte >= ' ' && byte <= '~'; }));
-  return std::get<Call>(log::read_event(log::parse_json(line), {}).call.value());
+  return std::get<Call>(std::get<log::Event>(log::read_line(line, {})).call.value());
 }
 
 std::string every_byte() {

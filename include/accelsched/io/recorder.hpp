@@ -10,28 +10,34 @@
 
 namespace accelsched::io {
 
-/// Names for the code that a recorder cannot recognise. Each stands for a built-in with its default
-/// settings. Any other is logged as "custom", and a replay must then be told what to use.
+/// The names of the scheduler's policies, which a recorder cannot work out by itself. A name stands
+/// for that built-in with its default settings. A policy without a name, or one that plainly is not
+/// the named one, is logged as "custom", and a replay must then be told what to use.
 struct RecorderOptions {
-  /// As for `--policy`. The default policy needs none.
+  /// The placement policy, named as for `--policy`: "best-fit", say. The default policy needs none.
   std::string policy{};
-  /// "periodic" or "demand".
+  /// The defragmentation policy, if there is one: "periodic" or "demand".
   std::string defrag{};
 };
 
 /// An observer that writes a line of JSON for each call to one scheduler, and flushes it.
+/// Pass it as `SchedulerOptions::observer`. `sim::play_log` and `accelsched replay` read the log.
 ///
 /// If a line cannot be written, the next call throws `Error` and is not made. So does each one
 /// after it, until the stream works again or `stop` is called.
 class Recorder : public detail::CallListener {
  public:
-  /// `out` must outlive the recording. `next` is the host's own observer, if it has one.
+  /// Writes nothing until the scheduler's first call. `out` must outlive the recording. `next` is
+  /// the host's own observer, if it has one, and gets every event and counter.
   explicit Recorder(std::ostream& out, RecorderOptions options = {}, Observer* next = nullptr);
+  /// A recorder cannot be copied or moved, since the scheduler points to it.
   Recorder(const Recorder&) = delete;
+  /// A recorder cannot be assigned to.
   Recorder& operator=(const Recorder&) = delete;
+  /// Leaves the stream open. The scheduler must get no more calls afterwards.
   ~Recorder() override;
 
-  /// Writes no more. `next` goes on hearing.
+  /// Ends the recording for good, and forgets a failed write. `next` still gets every event.
   void stop();
 
  private:

@@ -12,25 +12,34 @@
 
 namespace accelsched {
 
-/// What an order knows of a job. Sizes are for its fewest members.
+/// What an order knows about a waiting job.
 struct JobFacts {
+  /// When the job was submitted. A job that is requeued keeps this time.
   Time submitted{};
+  /// `JobTerms::priority`: higher is more urgent.
   std::int32_t priority = 0;
+  /// `JobTerms::limit`: the longest that the job expects to run, if it has said.
   std::optional<Duration> limit{};
+  /// The fewest members that the job can run with.
   std::size_t members = 1;
-  /// Shares of devices of any kind, added up.
+  /// The shares of devices that those members ask for, of any kind, added up: 0.5 for half a GPU.
   double devices = 0;
+  /// The CPUs that those members ask for, added up.
   double cpus = 0;
 };
 
-/// Lower goes first, and of equal keys the earlier submission.
+/// A job's place in line. Keys compare element by element, and the lower one goes first. Of two
+/// jobs with equal keys, the one that was submitted earlier goes first.
 using OrderKey = std::array<std::int64_t, 2>;
 
-/// Has queues take turns by their shares of the cluster.
+/// The settings of fair sharing, under which the queue with the lowest weighted share of the
+/// cluster gets the next turn. An order turns it on by having a `sharing()` that returns this.
 struct FairSharing {
-  /// If set, past use counts too, and this is how long it takes to count half.
+  /// If set, a queue's past use counts against it too, and counts half after this long. By default
+  /// only present use counts.
   std::optional<Duration> half_life{};
-  /// How much the average past share weighs against the present one.
+  /// The weight of a queue's average past share, where its present share weighs 1. It has no effect
+  /// without `half_life`.
   double history_weight = 1;
 };
 
@@ -39,23 +48,26 @@ struct FairSharing {
 ///     OrderKey key(const JobFacts&) const  // asked at submission, and at a restore
 ///     FairSharing sharing() const          // keys then only order jobs within a queue
 ///
-/// A key is fixed, so that no event has to sort the queue. To age a job, add to `submitted`.
+/// A job's key never changes, so that no event has to sort the waiting jobs. To let jobs gain by
+/// waiting, make the key a time: `submitted` plus a handicap, as `Balanced` does.
 template <class Type>
 concept Order = std::copy_constructible<Type> && requires(const Type& order, const JobFacts& job) {
   { order.key(job) } -> std::convertible_to<OrderKey>;
 };
 
 namespace detail {
-/// Lets a near miss through, so that the compiler says what is wrong with it.
+/// Also accepts a type whose `key` has the wrong signature, so that `AnyOrder` can say what is
+/// wrong.
 template <class Type>
 concept MeantAsOrder = Order<Type> || requires {
   &Type::key;
 };
 }  // namespace detail
 
-/// Any order, chosen at run time.
+/// Holds a copy of any `Order`, so that the order can be chosen at run time.
 class AnyOrder {
  public:
+  /// Takes over `order`. If it has a `sharing()`, that is called once, here.
   template <class Type>
   requires(!std::same_as<Type, AnyOrder> && detail::MeantAsOrder<Type>) AnyOrder(Type order) {
     static_assert(Order<Type>,
@@ -63,14 +75,29 @@ class AnyOrder {
     if constexpr (
         requires { order.sharing(); } || requires { &Type::sharing; })
       sharing_ = order.sharing();
-    if constexpr (Order<Type>)
-      key_ = [held = std::move(order)](const JobFacts& job) { return held.key(job); };
+    if constexpr (Order<Type>) key_ = Held<Type>{std::move(order)};
   }
 
+  /// The held order's key for the job. It throws whatever that order throws.
   [[nodiscard]] OrderKey key(const JobFacts& job) const { return key_(job); }
+  /// The held order's settings for fair sharing. Empty if it does not share between queues.
   [[nodiscard]] const std::optional<FairSharing>& sharing() const { return sharing_; }
 
+  /// The held order if its type is exactly `Type`, and otherwise null, as in `std::function`. The
+  /// pointer is valid until this object is assigned to, moved from or destroyed.
+  template <Order Type>
+  [[nodiscard]] const Type* target() const {
+    const auto* held = key_.target<Held<Type>>();
+    return held != nullptr ? &held->order : nullptr;
+  }
+
  private:
+  template <class Type>
+  struct Held {
+    Type order;
+    OrderKey operator()(const JobFacts& job) const { return order.key(job); }
+  };
+
   std::function<OrderKey(const JobFacts&)> key_;
   std::optional<FairSharing> sharing_;
 };

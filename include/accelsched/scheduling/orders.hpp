@@ -9,25 +9,33 @@
 
 namespace accelsched {
 
+/// First come, first served. Priorities do not affect the order.
 struct Fifo {
+  /// The same key for every job, which leaves them in the order of submission.
   static OrderKey key(const JobFacts& /*job*/) { return {}; }
 };
 
+/// Higher priority first, and first come, first served within a priority.
 struct ByPriority {
+  /// The negated priority.
   static OrderKey key(const JobFacts& job) { return {-std::int64_t{job.priority}}; }
 };
 
-/// By limit. Long jobs can starve under it.
+/// The job with the shortest time limit first, and jobs without a limit last. Long jobs can starve.
 struct ShortestFirst {
+  /// The limit in milliseconds.
   static OrderKey key(const JobFacts& job) { return {job.limit.value_or(Duration::max()).count()}; }
 };
 
-/// Short jobs first, and none starves: a job queues as if it had come later by `scale` times its
-/// limit, up to `max_handicap`, which is also what a job without a limit gets. Priority goes first.
+/// Favours short jobs without starving long ones. Higher priority goes first. Within a priority, a
+/// job queues as if it had been submitted later by a handicap that grows with its time limit.
 struct Balanced {
+  /// The largest handicap, which is also that of a job without a limit.
   Duration max_handicap = std::chrono::hours{60};
+  /// A job's handicap is its limit times this.
   std::uint16_t scale = 4;
 
+  /// The negated priority, and then the time of submission plus the handicap.
   [[nodiscard]] OrderKey key(const JobFacts& job) const {
     const Duration most = std::clamp(max_handicap, Duration{}, max_duration);
     const Duration handicap = job.limit ? std::min(scale * *job.limit, most) : most;
@@ -37,12 +45,16 @@ struct Balanced {
 
 /// Weighted hierarchical dominant-resource fairness among queues.
 struct Fair {
-  /// As in `FairSharing`.
+  /// If set, a queue's past use counts against it too, and counts half after this long.
   std::optional<Duration> half_life{};
+  /// The weight of a queue's average past share, where its present share weighs 1.
   double history_weight = 1;
+  /// The order of the jobs in each queue.
   AnyOrder within_queue = ByPriority{};
 
+  /// The key that `within_queue` gives.
   [[nodiscard]] OrderKey key(const JobFacts& job) const { return within_queue.key(job); }
+  /// The settings above, in the form in which the scheduler takes them.
   [[nodiscard]] FairSharing sharing() const { return {half_life, history_weight}; }
 };
 

@@ -1,38 +1,64 @@
 #pragma once
 
-// The lines after a log's header: a call each, or a snapshot.
+// The lines of a log. After a header, each is a call or a snapshot.
+
+#include <memory>
+#include <variant>
 
 #include <accelsched/scheduling/detail/calls.hpp>
 
 #include "decisions.hpp"
+#include "header.hpp"
 
 namespace accelsched::io::log {
 
-/// What a line has besides the arguments of its call.
-struct Notes {
+/// What a line says besides the arguments of its call.
+struct Annotations {
   std::optional<Time> at{};
-  /// For the jobs, or the reservation, that the call makes.
+  /// The names of the jobs, or of the reservation, that the call creates.
   std::vector<std::string> names{};
+  /// How long after its start the replay reports such a job as finished.
   std::optional<Duration> runs_for{};
-  /// How many numbered nodes to add.
+  /// For `add_node`: how many nodes to add, with a number after each name.
   std::optional<std::uint32_t> count{};
+  /// For `decide`: what it returned when it was recorded.
   std::optional<std::vector<Decision>> decisions{};
   std::optional<Time> next_call{};
 };
 
 struct Event {
-  std::string_view name{};
-  /// Its time is in the notes. A snapshot has none.
+  /// The line's `event` field.
+  std::string_view word{};
+  /// Empty for a snapshot. The call's `now` is not set: the time is in the annotations.
   std::optional<detail::calls::Any> call{};
-  Notes notes{};
+  Annotations annotations{};
+  /// For a `finished` line that means the running attempt: the job's name as it is written.
+  Name finished_job{};
   std::string snapshot{};
 };
 
-Event read_event(const Json& line, const Names& names);
+/// Throws `InvalidInput` with the cause, or `CutShort`.
+std::variant<Header, Event> read_line(std::string_view line, const Names& names);
 
-/// The arguments are written apart, since they name what the call may end.
-Json write_arguments(detail::calls::Any call, const Names& names);
-Json write_event(const detail::calls::Any& call, Json arguments, Notes notes);
-Json write_snapshot_event(std::string_view bytes);
+/// Writes the line of one call in two steps. The arguments are written before the call is made,
+/// since it may end the things that they name. The annotations are known only after it.
+class EventWriter {
+ public:
+  EventWriter(detail::calls::Any call, const Names& names);
+  EventWriter(const EventWriter&) = delete;
+  EventWriter& operator=(const EventWriter&) = delete;
+  ~EventWriter();
+
+  /// The whole line, without a line break. Call it once.
+  std::string finish(Annotations annotations);
+
+ private:
+  struct Arguments;
+
+  std::string_view word_;
+  std::unique_ptr<Arguments> arguments_;
+};
+
+std::string snapshot_line(std::string_view snapshot);
 
 }  // namespace accelsched::io::log

@@ -1,46 +1,46 @@
 #pragma once
 
-// The line that opens a log: its version, and a scheduler's settings.
+// The line that opens a log: its version, and the settings of a scheduler.
 
 #include <accelsched/scheduling/options.hpp>
 #include <accelsched/scheduling/order.hpp>
 
-#include "json.hpp"
-
 namespace accelsched::io::log {
 
-/// The name of a setting that is the host's own code.
+/// The name that a header gives to an order, policy, estimator or controller of the host's own.
 inline constexpr std::string_view custom = "custom";
 
+/// `Lending`, with names in place of its code.
 struct LendingSettings {
-  /// measuring, fixed or custom
+  /// "measuring", "fixed" or "custom". Only the named estimator's settings are in the log.
   std::string estimator = "measuring";
   MeasuringEstimator measuring{};
   FixedEstimator fixed{};
-  /// fewest_borrowers or custom
+  /// "fewest_borrowers" or "custom".
   std::string controller = "fewest_borrowers";
-  /// But for its code.
-  Lending rest{};
+  /// Its estimator and controller are not used.
+  Lending options{};
 };
 
 struct Header {
-  /// Whether the replay calls `decide` by itself.
+  /// Whether the replay calls `decide` by itself, as a log that is written by hand needs.
   bool auto_decide = true;
   std::string order = "fifo";
+  /// Used only if the order is "fair".
   FairSharing sharing{};
   std::string policy = "lookahead";
   std::string backfill = "easy";
   std::size_t backfill_depth = Backfill{}.depth;
-  /// Only where the name does not give it.
+  /// Set only if it does not follow from `backfill`.
   std::optional<std::size_t> backfill_reservations{};
   std::string defrag = "off";
   std::optional<LendingSettings> lending{};
-  /// But for the above, and the observer.
-  SchedulerOptions rest{};
+  /// The remaining options. Its backfill, defragmentation, lending and observer are not used.
+  SchedulerOptions options{};
 };
 
-inline bool is_header(const Json& line) { return line.find("format") != nullptr; }
-Header read_header(const Json& line);
-Json write_header(Header header);
+/// Throws `InvalidInput` with the cause, also if the line is no header; or `CutShort`.
+Header read_header(std::string_view line);
+std::string header_line(Header header);
 
 }  // namespace accelsched::io::log

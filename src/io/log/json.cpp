@@ -1,144 +1,109 @@
 #include "json.hpp"
 
-#include <algorithm>
 #include <array>
-#include <utility>
+#include <iterator>
 
-#include "../text.hpp"
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/utf.hpp>
 
 namespace accelsched::io::log {
 namespace {
 
-constexpr std::uint32_t stand_ins = 0xef00;
+using Utf8 = boost::locale::utf::utf_traits<char>;
+using CodePoint = boost::locale::utf::code_point;
 
-bool is_stand_in(std::uint32_t code) {
-  return code >= stand_ins + 0x80 && code <= stand_ins + 0xff;
+/// Added to a byte, it gives the character that stands in for that byte.
+constexpr CodePoint stand_in_offset = 0xef00;
+
+bool is_stand_in(CodePoint code) {
+  return code >= stand_in_offset + 0x80 && code <= stand_in_offset + 0xff;
 }
 
-struct Letter {
-  std::uint32_t code = 0;
-  /// Zero if the bytes are not UTF-8.
-  std::size_t size = 0;
-};
-
-Letter first_letter(std::string_view text) {
-  const auto byte = [&](std::size_t at) -> std::uint32_t {
-    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U;
-  };
-  if (byte(0) < 0x80) return {byte(0), 1};
-  if (byte(0) < 0xc0 || byte(0) >= 0xf8) return {};
-  const std::size_t size = std::size_t{2} + (byte(0) >= 0xe0 ? 1 : 0) + (byte(0) >= 0xf0 ? 1 : 0);
-  std::uint32_t code = byte(0) & (0x7fU >> size);
-  for (std::size_t at = 1; at < size; ++at) {
-    if (byte(at) >> 6U != 2) return {};
-    code = code << 6U | (byte(at) & 0x3fU);
-  }
-  constexpr std::array<std::uint32_t, 3> least{0x80, 0x800, 0x10000};
-  if (code < least[size - 2] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return {};
-  return {code, size};
-}
-
-void escape(std::uint32_t code, std::string& out) {
-  if (code > 0xffff) {
-    escape(0xd800 + ((code - 0x10000) >> 10U), out);
-    return escape(0xdc00 + (code & 0x3ffU), out);
-  }
-  out += "\\u";
-  for (const unsigned shift : {12U, 8U, 4U, 0U}) out += "0123456789abcdef"[code >> shift & 0xfU];
-}
-
-template <class IsPlain>
-void append_escaped(std::string_view text, std::string& out, IsPlain is_plain) {
-  while (!text.empty()) {
-    Letter letter = first_letter(text);
-    if (letter.size == 0 || is_stand_in(letter.code))
-      letter = {stand_ins + static_cast<unsigned char>(text.front()), 1};
-    if (is_plain(letter.code)) {
-      out += text.substr(0, letter.size);
-    } else {
-      escape(letter.code, out);
+/// The inverse of `bytes_of`. A stand-in that is in the text itself is taken byte by byte too.
+std::string unicode_of(std::string_view bytes) {
+  std::string unicode;
+  const char* const end = bytes.data() + bytes.size();
+  for (const char* next = bytes.data(); next != end;) {
+    const char* const first = next;
+    CodePoint code = Utf8::decode(next, end);
+    if (!boost::locale::utf::is_valid_codepoint(code) || is_stand_in(code)) {
+      code = stand_in_offset + static_cast<unsigned char>(*first);
+      next = first + 1;
     }
-    text.remove_prefix(letter.size);
+    Utf8::encode(code, std::back_inserter(unicode));
   }
+  return unicode;
 }
 
-void append_quoted(std::string_view text, std::string& out) {
-  out += '"';
-  append_escaped(text, out, [](std::uint32_t code) {
-    return code >= ' ' && code <= '~' && code != '"' && code != '\\';
-  });
-  out += '"';
+std::string string_literal(std::string_view bytes) {
+  // Version 1 spells every escape with four digits. The backslash must be replaced first.
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> long_escapes{
+      {{R"(\\)", "\\u005c"},
+       {R"(\")", "\\u0022"},
+       {R"(\b)", "\\u0008"},
+       {R"(\t)", "\\u0009"},
+       {R"(\n)", "\\u000a"},
+       {R"(\f)", "\\u000c"},
+       {R"(\r)", "\\u000d"}}};
+  std::string literal = Json(unicode_of(bytes)).dump(-1, ' ', /*ensure_ascii=*/true);
+  if (literal.find('\\') == std::string::npos) return literal;
+  for (const auto& [brief, spelled_out] : long_escapes)
+    boost::replace_all(literal, brief, spelled_out);
+  return literal;
 }
 
-void append(const Json& json, std::string& out) {
-  if (json.kind == Json::Kind::text) return append_quoted(json.text, out);
-  const bool is_object = json.kind == Json::Kind::object;
-  if (!is_object && json.kind != Json::Kind::list) {
-    out += json.kind == Json::Kind::null ? "null" : json.text;
-    return;
-  }
-  out += is_object ? '{' : '[';
-  for (const Json& part : json.parts) {
-    if (&part != json.parts.data()) out += ", ";
-    if (is_object) {
-      append_quoted(part.key, out);
-      out += ": ";
+/// nlohmann's own `dump` can neither write a decimal's digits nor put spaces into one line.
+void append_json(const Json& json, std::string& line) {
+  if (json.is_string()) {
+    line += string_literal(json.get_ref<const std::string&>());
+  } else if (json.is_primitive()) {
+    line += is_number(json) ? digits_of(json) : json.dump();
+  } else {
+    line += json.is_object() ? '{' : '[';
+    for (auto part = json.begin(); part != json.end(); ++part) {
+      if (part != json.begin()) line += ", ";
+      if (json.is_object()) line += string_literal(part.key()) + ": ";
+      append_json(*part, line);
     }
-    append(part, out);
+    line += json.is_object() ? '}' : ']';
   }
-  out += is_object ? '}' : ']';
 }
 
 }  // namespace
 
-const Json* Json::find(std::string_view name) const {
-  const auto found =
-      std::find_if(parts.begin(), parts.end(), [&](const Json& part) { return part.key == name; });
-  return found != parts.end() ? &*found : nullptr;
+Json decimal(std::string_view digits) {
+  return Json::binary(std::vector<std::uint8_t>(digits.begin(), digits.end()));
 }
 
-void Json::add(std::string_view name, Json part) {
-  part.key = name;
-  parts.push_back(std::move(part));
+std::string digits_of(const Json& number) {
+  if (number.is_binary()) return {number.get_binary().begin(), number.get_binary().end()};
+  return number.is_number_unsigned() ? std::to_string(number.get<std::uint64_t>())
+                                     : std::to_string(number.get<std::int64_t>());
 }
 
-// Clang 14 crashes on the defaulted one.
-bool Json::operator==(const Json& other) const {
-  return kind == other.kind && text == other.text && key == other.key && parts == other.parts;
+Json object_of(JsonMembers members) {
+  return Json::object_t(std::make_move_iterator(members.begin()),
+                        std::make_move_iterator(members.end()));
 }
 
-std::string dump(const Json& json) {
-  std::string out;
-  append(json, out);
-  return out;
+std::string to_line(const Json& json) {
+  std::string line;
+  append_json(json, line);
+  return line;
 }
 
 std::string bytes_of(std::string_view unicode) {
   std::string bytes;
-  while (!unicode.empty()) {
-    const Letter letter = first_letter(unicode);
-    const std::size_t size = std::max<std::size_t>(letter.size, 1);
-    if (is_stand_in(letter.code)) {
-      bytes += static_cast<char>(letter.code - stand_ins);
+  const char* const end = unicode.data() + unicode.size();
+  for (const char* next = unicode.data(); next != end;) {
+    const char* const first = next;
+    if (const CodePoint code = Utf8::decode(next, end); is_stand_in(code)) {
+      bytes += static_cast<char>(code - stand_in_offset);
     } else {
-      bytes += unicode.substr(0, size);
+      bytes.append(first, next);
     }
-    unicode.remove_prefix(size);
   }
   return bytes;
 }
-
-std::string printable(std::string_view text) {
-  std::string out;
-  append_escaped(text, out, [](std::uint32_t code) {
-    const bool is_control = code < ' ' || (code > '~' && code < 0xa0);
-    const bool moves_text =
-        (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return !is_control && !moves_text && !is_stand_in(code);
-  });
-  return out;
-}
-
-std::string cited(std::string_view text) { return printable(shown(text)); }
 
 }  // namespace accelsched::io::log

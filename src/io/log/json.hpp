@@ -1,51 +1,47 @@
 #pragma once
 
-// JSON as a log needs it: numbers keep their digits, fields their order, and text any bytes.
+// A log's JSON, in nlohmann's tree. It differs from plain use of that library in two ways:
+//
+// - A double cannot hold every amount exactly, so a decimal is kept as its digits. They go in the
+//   tree's binary type, which JSON text never produces. Use `decimal`, `is_number` and `digits_of`.
+// - A name may hold any bytes, and JSON only Unicode. Strings in the tree hold the bytes. In the
+//   text, U+EF80 to U+EFFF stand for those bytes from 80 to FF that are not UTF-8.
+//
+// nlohmann's header is slow to compile, so events.hpp, header.hpp and decisions.hpp do without it.
 
-#include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <accelsched/error.hpp>
+#include <nlohmann/json.hpp>
+
+#include "errors.hpp"
 
 namespace accelsched::io::log {
 
-struct Json {
-  enum class Kind : std::uint8_t { null, boolean, number, text, list, object };
+using Json = nlohmann::ordered_json;
+using JsonMembers = std::vector<std::pair<std::string, Json>>;
 
-  Kind kind = Kind::null;
-  /// The bytes of a text; a number or a boolean as it is written.
-  std::string text{};
-  std::vector<Json> parts{};
-  /// Its name, if it is a part of an object.
-  std::string key{};
+/// The number with exactly these digits.
+Json decimal(std::string_view digits);
+inline bool is_number(const Json& json) { return json.is_number() || json.is_binary(); }
+/// A number as it is written.
+std::string digits_of(const Json& number);
 
-  /// Null if the object has no such field.
-  [[nodiscard]] const Json* find(std::string_view name) const;
-  void add(std::string_view name, Json part);
+/// Takes linear time, whereas adding the members one by one searches and copies the earlier ones.
+/// The keys must differ.
+Json object_of(JsonMembers members);
 
-  bool operator==(const Json& other) const;
-};
-
-/// The text ended inside a value.
-class CutShort : public InvalidInput {
- public:
-  CutShort() : InvalidInput("the JSON ends too soon; each event must be whole on one line") {}
-};
-
-/// Throws `InvalidInput` with the cause.
+/// Throws `CutShort` if the line ends too soon. Throws `InvalidInput` if it is not JSON, repeats a
+/// key, or is too large.
 Json parse_json(std::string_view line);
 
-/// One line of ASCII, so that a crash cannot cut a letter in two.
-std::string dump(const Json& json);
+/// One line, with a space after each comma and colon. It is ASCII, so that a crash cannot cut a
+/// character in two.
+std::string to_line(const Json& json);
 
-/// JSON holds only Unicode, so U+EF80 to U+EFFF stand for the bytes 80 to FF. This gets them back.
+/// The bytes that a string of the JSON text stands for.
 std::string bytes_of(std::string_view unicode);
-
-/// For a terminal: control characters and stray bytes become escapes.
-std::string printable(std::string_view text);
-/// As `shown`, for text that may hold a zero byte, which would end a message.
-std::string cited(std::string_view text);
 
 }  // namespace accelsched::io::log

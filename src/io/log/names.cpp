@@ -1,8 +1,10 @@
 #include "names.hpp"
 
+#include <algorithm>
+
 #include <accelsched/scheduling/detail/core.hpp>
 
-#include "json.hpp"
+#include "errors.hpp"
 
 namespace accelsched::io::log {
 namespace {
@@ -46,53 +48,52 @@ void Names::find(const Name& name, FrameworkId& id) const {
   id = known(core->framework_of_queue(*name), "framework", *name);
 }
 
-Place Names::place_of(AllocationId id) const {
+PositionInOwner Names::position_of(AllocationId id) const {
   if (core == nullptr || !core->cluster().contains(id)) return {};
   const JobId job = job_of(core->cluster().allocation(id).terms.owner);
   return {name_of(job), position_in(core->allocations_of(job), id)};
 }
 
-Place Names::place_of(ReclaimId id) const {
+PositionInOwner Names::position_of(ReclaimId id) const {
   const Reclaim* reclaim = core != nullptr ? core->find(id) : nullptr;
   if (reclaim == nullptr) return {};
   return {name_of(reclaim->run.job), position_in(core->reclaims_of(reclaim->run.job), id)};
 }
 
-Place Names::place_of(OfferId id) const {
-  const auto* entry = core != nullptr ? core->find(id) : nullptr;
-  if (entry == nullptr) return {};
-  const Offer& offer = *entry;
-  return {name_of(offer.framework), position_in(core->offers_to(offer.framework, offer.node), id),
-          name_of(offer.node)};
+PositionInOwner Names::position_of(OfferId id) const {
+  const Offer* offer = core != nullptr ? core->find(id) : nullptr;
+  if (offer == nullptr) return {};
+  return {name_of(offer->framework),
+          position_in(core->offers_to(offer->framework, offer->node), id), name_of(offer->node)};
 }
 
-void Names::find(const Place& place, AllocationId& id) const {
+void Names::find(const PositionInOwner& where, AllocationId& id) const {
   if (core == nullptr) return;
   JobId job;
-  find(place.owner, job);
+  find(where.owner, job);
   const std::vector<AllocationId> held = core->allocations_of(job);
-  if (place.position < held.size()) id = held[place.position];
+  if (where.position < held.size()) id = held[where.position];
 }
 
-void Names::find(const Place& place, ReclaimId& id) const {
+void Names::find(const PositionInOwner& where, ReclaimId& id) const {
   if (core == nullptr) return;
   JobId job;
-  find(place.owner, job);
+  find(where.owner, job);
   const std::span<const ReclaimId> open = core->reclaims_of(job);
-  if (place.position < open.size()) id = open[place.position];
+  if (where.position < open.size()) id = open[where.position];
 }
 
-void Names::find(const Place& place, OfferId& id) const {
+void Names::find(const PositionInOwner& where, OfferId& id) const {
   if (core == nullptr) return;
   FrameworkId framework;
   NodeId node;
-  find(place.owner, framework);
-  find(place.node, node);
+  find(where.owner, framework);
+  find(where.node, node);
   const std::vector<OfferId> open = core->offers_to(framework, node);
-  if (place.position < open.size()) id = open[place.position];
+  if (where.position < open.size()) id = open[where.position];
 }
 
-std::uint32_t Names::attempt_of(JobId id) const {
+std::uint32_t Names::running_attempt_of(JobId id) const {
   return core != nullptr ? core->attempt_of(id) : 0;
 }
 

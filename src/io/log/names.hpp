@@ -1,7 +1,9 @@
 #pragma once
 
-// A log has names where a scheduler has handles, so that it still means the same once it is edited.
+// A log has names where a scheduler has handles. Handles depend on all that came before, so with
+// them a log would change its meaning when a line is added or deleted.
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,7 +11,7 @@
 #include <accelsched/scheduling/decisions.hpp>
 #include <accelsched/scheduling/reservation.hpp>
 
-#include "../text.hpp"
+#include "../numbers.hpp"
 
 namespace accelsched::detail {
 class SchedulerCore;
@@ -17,17 +19,18 @@ class SchedulerCore;
 
 namespace accelsched::io::log {
 
-/// "3.1"
+/// "3.1" for slot 3, generation 1.
 template <class Tag>
 std::string text_of(Handle<Tag> id) {
   return std::to_string(id.slot) + '.' + std::to_string(id.generation);
 }
 
-/// The names that a log has given. What has none goes by its handle.
+/// The names that a log's lines have assigned to jobs or to reservations. One without a name, such
+/// as a job that came with a snapshot, goes by the text of its handle.
 template <class Id>
-class Roll {
+class NameTable {
  public:
-  void give(const std::string& name, Id id) {
+  void assign(const std::string& name, Id id) {
     ids_[name] = id;
     names_.try_emplace(id, name);
   }
@@ -37,13 +40,14 @@ class Roll {
     return found != names_.end() ? found->second : text_of(id);
   }
 
-  [[nodiscard]] std::optional<Id> given(const std::string& name) const {
+  [[nodiscard]] std::optional<Id> find_assigned(const std::string& name) const {
     const auto found = ids_.find(name);
     return found != ids_.end() ? std::optional{found->second} : std::nullopt;
   }
 
+  /// Also takes the text of a handle. Empty if the name is neither that nor assigned.
   [[nodiscard]] std::optional<Id> find(const std::string& name) const {
-    if (const auto id = given(name)) return id;
+    if (const auto id = find_assigned(name)) return id;
     const std::size_t point = std::min(name.find('.'), name.size());
     const auto number = [&](std::size_t from, std::size_t size) {
       const std::string_view digits = std::string_view{name}.substr(from).substr(0, size);
@@ -51,7 +55,8 @@ class Roll {
     };
     const Id id{number(0, point), number(std::min(point + 1, name.size()), name.size())};
     if (text_of(id) != name) return std::nullopt;
-    // Once a line has been deleted, its handle goes to something else.
+    // If this handle has another name, the line that created the named thing has been deleted, and
+    // the handle has gone to something else.
     return names_.contains(id) ? Id{} : id;
   }
 
@@ -60,23 +65,26 @@ class Roll {
   std::map<Id, std::string> names_;
 };
 
-/// A name is null if its subject is over.
+/// Empty, and `null` in a log, if the thing no longer exists.
 using Name = std::optional<std::string>;
 
-/// One of the members or reclaims of a job, or of the offers of a node to a framework.
-struct Place {
+/// How a log refers to a member or a reclaim, by its position among its job's; or to an offer, by
+/// its position among those of one node to one framework.
+struct PositionInOwner {
   Name owner{};
   std::size_t position = 0;
+  /// Only for an offer.
   Name node{};
 };
 
-/// Translates, as of the scheduler's present state. With no scheduler, every name is taken to name
-/// nothing; with one, a name that is not known is an error.
+/// Translates between handles and names, by the scheduler's present state. `find` throws
+/// `InvalidInput` for an unknown name. Without a scheduler it leaves every handle invalid, which is
+/// enough to check a line's form.
 class Names {
  public:
   const detail::SchedulerCore* core = nullptr;
-  Roll<JobId> jobs{};
-  Roll<ReservationId> reservations{};
+  NameTable<JobId> jobs{};
+  NameTable<ReservationId> reservations{};
 
   [[nodiscard]] Name name_of(JobId id) const { return jobs.name_of(id); }
   [[nodiscard]] Name name_of(ReservationId id) const { return reservations.name_of(id); }
@@ -87,15 +95,15 @@ class Names {
   void find(const Name& name, NodeId& id) const;
   void find(const Name& name, FrameworkId& id) const;
 
-  [[nodiscard]] Place place_of(AllocationId id) const;
-  [[nodiscard]] Place place_of(ReclaimId id) const;
-  [[nodiscard]] Place place_of(OfferId id) const;
-  void find(const Place& place, AllocationId& id) const;
-  void find(const Place& place, ReclaimId& id) const;
-  void find(const Place& place, OfferId& id) const;
+  [[nodiscard]] PositionInOwner position_of(AllocationId id) const;
+  [[nodiscard]] PositionInOwner position_of(ReclaimId id) const;
+  [[nodiscard]] PositionInOwner position_of(OfferId id) const;
+  void find(const PositionInOwner& where, AllocationId& id) const;
+  void find(const PositionInOwner& where, ReclaimId& id) const;
+  void find(const PositionInOwner& where, OfferId& id) const;
 
-  /// Zero unless it is running.
-  [[nodiscard]] std::uint32_t attempt_of(JobId id) const;
+  /// Zero unless the job is running.
+  [[nodiscard]] std::uint32_t running_attempt_of(JobId id) const;
 };
 
 }  // namespace accelsched::io::log

@@ -1,7 +1,7 @@
 #include <accelsched/io/recorder.hpp>
 
 #include <ostream>
-#include <tuple>
+#include <utility>
 
 #include <accelsched/io/snapshot.hpp>
 #include <accelsched/scheduling/detail/core.hpp>
@@ -12,37 +12,40 @@
 namespace accelsched::io {
 namespace {
 
-/// It is as the last call left it, unless a restored scheduler has taken over.
-auto mark_of(const detail::SchedulerCore& core) { return std::tuple{&core, core.revision()}; }
+/// Changes with each call that is made, and when a restored scheduler takes over the recorder.
+using StateId = std::pair<const detail::SchedulerCore*, std::uint64_t>;
 
-/// Whether its settings alone make it again.
-bool is_new(const detail::SchedulerCore& core) {
+StateId state_id_of(const detail::SchedulerCore& core) { return {&core, core.revision()}; }
+
+/// Whether the settings in a header are enough to build the same scheduler again.
+bool needs_no_snapshot(const detail::SchedulerCore& core) {
   const std::string learned = core.policy().save();
   return core.revision() == 0 && (learned.empty() || learned == DefaultPolicy{}.save());
 }
 
-log::Notes notes_on(const detail::calls::Any& any, const detail::Reply& reply,
-                    const log::Names& names) {
-  log::Notes notes;
+log::Annotations annotations_of(const detail::calls::Any& any, const detail::Reply& reply,
+                                const log::Names& names) {
+  log::Annotations annotations;
   std::visit(
       [&](const auto& call) {
-        if constexpr (requires { call.now; }) notes.at = call.now;
+        if constexpr (requires { call.now; }) annotations.at = call.now;
       },
       any);
-  if (const auto* job = std::get_if<const JobId*>(&reply)) notes.names = {log::text_of(**job)};
+  if (const auto* job = std::get_if<const JobId*>(&reply))
+    annotations.names = {log::text_of(**job)};
   if (const auto* made = std::get_if<const Outcome<ReservationId>*>(&reply)) {
-    if (const Outcome<ReservationId>& id = **made) notes.names = {log::text_of(*id)};
+    if (const Outcome<ReservationId>& id = **made) annotations.names = {log::text_of(*id)};
   }
   if (const auto* made = std::get_if<const Outcome<std::vector<Start>>*>(&reply)) {
     if (const Outcome<std::vector<Start>>& starts = **made) {
-      for (const Start& start : *starts) notes.names.push_back(log::text_of(start.run.job));
+      for (const Start& start : *starts) annotations.names.push_back(log::text_of(start.run.job));
     }
   }
   if (const auto* decisions = std::get_if<const Decisions*>(&reply)) {
-    notes.decisions = log::named(**decisions, names);
-    notes.next_call = (*decisions)->next_call;
+    annotations.decisions = log::with_names(**decisions, names);
+    annotations.next_call = (*decisions)->next_call;
   }
-  return notes;
+  return annotations;
 }
 
 }  // namespace
@@ -53,36 +56,36 @@ class Recorder::Log {
 
   void before(const detail::SchedulerCore& core, const detail::calls::Any& call) {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-    if (mark_ != mark_of(core)) begin(core);
-    arguments_ = log::write_arguments(call, {&core});
+    if (logged_state_ != state_id_of(core)) write_header(core);
+    line_.emplace(call, log::Names{&core});
   }
 
   void after(const detail::SchedulerCore& core, const detail::calls::Any& call,
              const detail::Reply& reply) noexcept {
     if (std::holds_alternative<detail::Rejected>(reply)) return;
-    mark_.reset();
+    logged_state_.reset();
     if (std::holds_alternative<detail::Interrupted>(reply)) return;
     try {
-      write(log::write_event(call, std::move(arguments_), notes_on(call, reply, {&core})));
-      // An estimator that has thrown here will not do so in a replay.
-      if (!core.has_deferred_exception()) mark_ = mark_of(core);
+      write(line_.value().finish(annotations_of(call, reply, {&core})));
+      // If the host's estimator has thrown, a replay would not repeat that, so a snapshot must
+      // follow.
+      if (!core.has_deferred_exception()) logged_state_ = state_id_of(core);
     } catch (...) {
       failure_ = std::current_exception();
     }
   }
 
  private:
-  /// Writes all that a replay needs to carry on from here.
-  void begin(const detail::SchedulerCore& core) {
-    write(
-        log::write_header(log::header_for(core.options(), core.order(), core.policy(), options_)));
-    if (!is_new(core)) write(log::write_snapshot_event(detail::snapshot_of(core).bytes));
-    mark_ = mark_of(core);
+  /// Writes a header, and a snapshot if the scheduler has state, so that a replay can start here.
+  void write_header(const detail::SchedulerCore& core) {
+    write(log::header_line(log::header_for(core.options(), core.order(), core.policy(), options_)));
+    if (!needs_no_snapshot(core)) write(log::snapshot_line(detail::snapshot_of(core).bytes));
+    logged_state_ = state_id_of(core);
   }
 
-  void write(const log::Json& line) {
+  void write(const std::string& line) {
     std::string text = is_line_open_ ? "\n" : "";
-    text += log::dump(line) + '\n';
+    text += line + '\n';
     is_line_open_ = true;
     if (!out_.write(text.data(), static_cast<std::streamsize>(text.size())).flush())
       throw Error("the recorder cannot write its log");
@@ -91,10 +94,13 @@ class Recorder::Log {
 
   std::ostream& out_;
   RecorderOptions options_;
-  /// Unset while the scheduler has changed in a way that the log does not repeat.
-  std::optional<decltype(mark_of(std::declval<detail::SchedulerCore&>()))> mark_;
-  log::Json arguments_;
+  /// The state that a replay of the log so far ends in. Empty after a change that the log lacks.
+  std::optional<StateId> logged_state_;
+  /// The line of the call that is being made.
+  std::optional<log::EventWriter> line_;
+  /// A failed write, which the next call throws.
   std::exception_ptr failure_;
+  /// Whether a failed write may have left part of a line, which the next write must end first.
   bool is_line_open_ = false;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Single values, exactly. Each reader throws `InvalidInput` with the cause.
+// Single values to and from JSON, with no rounding. Each reader throws `InvalidInput` with the
+// cause.
 
 #include <concepts>
 #include <limits>
@@ -11,25 +12,16 @@
 #include <accelsched/resource/device.hpp>
 #include <accelsched/scheduling/time.hpp>
 
+#include "../description/words.hpp"
 #include "json.hpp"
 
 namespace accelsched::io::log {
 
-void expect_kind(const Json& json, Json::Kind kind);
-/// "a, b, c"
-std::string listed(std::span<const std::string_view> words);
-std::size_t position_among(const Json& json, std::span<const std::string_view> words);
+/// Unless `holds`, throws that the value needs to be `wanted`, such as "a list".
+void expect_type(const Json& json, bool holds, std::string_view wanted);
 
-/// Runs `read`, and names the field in any `InvalidInput` that it throws.
-template <class Read>
-void within(std::string_view key, Read read) {
-  try {
-    read();
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(std::string(key.substr(0, 40)) + ": " + error.what());
-  }
-}
-
+/// The position of the value among `words`.
+std::size_t read_choice(const Json& json, std::span<const std::string_view> words);
 detail::Wide read_whole(const Json& json, detail::Wide least, detail::Wide most);
 
 template <std::integral Whole>
@@ -39,7 +31,18 @@ void read_scalar(const Json& json, Whole& value) {
 }
 template <std::integral Whole>
 Json scalar(Whole value) {
-  return {Json::Kind::number, std::to_string(value)};
+  return value;
+}
+
+template <detail::EnumWithWords Enum>
+void read_scalar(const Json& json, Enum& value) {
+  value = static_cast<Enum>(read_choice(json, detail::all_words<Enum>));
+}
+template <detail::EnumWithWords Enum>
+Json scalar(Enum value) {
+  const auto& words = detail::all_words<Enum>;
+  const auto number = static_cast<std::size_t>(value);
+  return std::string(number < words.size() ? words[number] : "unknown");
 }
 
 void read_scalar(const Json& json, bool& value);
@@ -53,7 +56,6 @@ void read_scalar(const Json& json, Time& value);
 void read_scalar(const Json& json, ComputeCapability& value);
 void read_scalar(const Json& json, DeviceSet& value);
 
-Json scalar(bool value);
 Json scalar(double value);
 Json scalar(const std::string& value);
 Json scalar(Quantity value);
@@ -63,9 +65,5 @@ Json scalar(Duration value);
 Json scalar(Time value);
 Json scalar(ComputeCapability value);
 Json scalar(DeviceSet value);
-
-/// Two digits for each byte.
-std::string to_hex(std::string_view bytes);
-std::string from_hex(std::string_view digits);
 
 }  // namespace accelsched::io::log

@@ -1,39 +1,33 @@
 #include "settings.hpp"
 
-#include <algorithm>
-#include <new>
-
 #include <accelsched/scheduling/orders.hpp>
 
 namespace accelsched::io::log {
 namespace {
 
-/// An order is known by its keys, here for jobs that differ in every fact.
-bool acts_as(const AnyOrder& order, const AnyOrder& built_in) {
-  using namespace std::chrono_literals;
-  const std::vector<JobFacts> jobs{{Time{1s}, 0, std::nullopt, 1, 1, 1},
-                                   {Time{7s}, 3, 11s, 2, 0.5, 4},
-                                   {Time{900h}, 100, 500h, 64, 512, 0}};
-  if (order.sharing().has_value() != built_in.sharing().has_value()) return false;
-  try {
-    return std::all_of(jobs.begin(), jobs.end(),
-                       [&](const JobFacts& job) { return order.key(job) == built_in.key(job); });
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (...) {
-    return false;  // no built-in order throws
-  }
+/// The bindings here and below stop compiling when a type gains a setting that the header lacks.
+bool has_default_settings(const Balanced& order) {
+  const auto& [max_handicap, scale] = order;
+  return max_handicap == Balanced{}.max_handicap && scale == Balanced{}.scale;
+}
+
+/// The header holds the half-life and the history's weight, but not the order within a queue.
+bool fits_in_header(const Fair& order) {
+  const auto& [half_life, history_weight, within_queue] = order;
+  return within_queue.target<ByPriority>() != nullptr;
 }
 
 std::string_view name_of(const AnyOrder& order) {
-  if (acts_as(order, Fifo{})) return "fifo";
-  if (acts_as(order, ByPriority{})) return "priority";
-  if (acts_as(order, ShortestFirst{})) return "sjf";
-  if (acts_as(order, Fair{})) return "fair";
-  return acts_as(order, Balanced{}) ? "balanced" : custom;
+  if (order.target<Fifo>() != nullptr) return "fifo";
+  if (order.target<ByPriority>() != nullptr) return "priority";
+  if (order.target<ShortestFirst>() != nullptr) return "sjf";
+  if (const auto* fair = order.target<Fair>()) return fits_in_header(*fair) ? "fair" : custom;
+  const auto* balanced = order.target<Balanced>();
+  return balanced != nullptr && has_default_settings(*balanced) ? "balanced" : custom;
 }
 
-/// What a built-in policy saves begins with its name, which is a check on the one given.
+/// The host gives the name. A built-in policy that learns begins its saved state with its own name,
+/// and the others save nothing, so a wrong name is often caught.
 std::string_view name_of(const AnyPolicy& policy, std::string_view given) {
   const std::string state = policy.save();
   if (given.empty()) given = "lookahead";
@@ -48,12 +42,13 @@ std::string_view name_of(const Defrag& defrag, const std::string& given) {
 }
 
 std::string_view name_of(Backfill backfill) {
-  if (backfill.reservations == 0) return backfill.depth == 1 ? "none" : "greedy";
-  return backfill.reservations == backfill.depth ? "conservative" : "easy";
+  const auto [depth, reservations] = backfill;
+  if (reservations == 0) return depth == 1 ? "none" : "greedy";
+  return reservations == depth ? "conservative" : "easy";
 }
 
 LendingSettings settings_of(const Lending& lending) {
-  LendingSettings settings{.rest = lending};
+  LendingSettings settings{.options = lending};
   if (const auto* measuring = lending.estimator.target<MeasuringEstimator>()) {
     settings.measuring = *measuring;
   } else if (const auto* fixed = lending.estimator.target<FixedEstimator>()) {
@@ -76,7 +71,7 @@ Header header_for(const SchedulerOptions& options, const AnyOrder& order, const 
                 .policy = std::string(name_of(policy, names.policy)),
                 .backfill = std::string(name_of(options.backfill)),
                 .defrag = std::string(name_of(options.defrag, names.defrag)),
-                .rest = options};
+                .options = options};
   if (header.backfill != "none") header.backfill_depth = options.backfill.depth;
   if (header.backfill == "easy" && options.backfill.reservations != 1)
     header.backfill_reservations = options.backfill.reservations;

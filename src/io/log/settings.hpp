@@ -7,7 +7,8 @@
 
 namespace accelsched::io::log {
 
-/// Code that cannot be told to be a built-in is named `custom`, which no replay takes for another.
+/// The header for a scheduler with these settings. Code that is not known to be a built-in is named
+/// `custom`, so that a replay asks for it and does not run something else in its place.
 Header header_for(const SchedulerOptions& options, const AnyOrder& order, const AnyPolicy& policy,
                   const RecorderOptions& names);
 

@@ -3,6 +3,8 @@
 #include <accelsched/sim/policies.hpp>
 #include <accelsched/sim/replay.hpp>
 
+#include "../../io/log/errors.hpp"
+
 namespace accelsched::sim {
 namespace {
 
@@ -24,7 +26,7 @@ Backfill backfill_of(const io::log::Header& header) {
 
 Lending lending_of(const io::log::LendingSettings& settings) {
   constexpr const char* remedy = "name a built-in one in this line";
-  Lending lending = settings.rest;
+  Lending lending = settings.options;
   if (built_in(settings.estimator, "estimator", remedy) == "measuring") {
     lending.estimator = settings.measuring;
   } else if (settings.estimator == "fixed") {
@@ -48,7 +50,7 @@ AnyPolicy make_online_policy(std::string_view name) {
 }
 
 PlaybackSettings settings_for(const io::log::Header& header, const PlaybackOptions& given) {
-  SchedulerOptions options = header.rest;
+  SchedulerOptions options = header.options;
   options.backfill = given.backfill ? *given.backfill : backfill_of(header);
   if (given.preempt)
     options.preemption.for_priority = options.preemption.for_guarantees = *given.preempt;

@@ -1,6 +1,6 @@
 #pragma once
 
-// A playback as it goes, by name, for the command to print.
+// The steps of a replay as they happen, for the command to print.
 
 #include <accelsched/sim/playback.hpp>
 
@@ -12,8 +12,9 @@ struct PlaybackStep {
   Time time{};
   /// The last line that had been read.
   std::size_t line = 0;
-  /// Either a decision, or a word and a sentence.
+  /// If it is set, the fields below are not.
   std::optional<io::log::Decision> decision{};
+  /// "finish", which has a `job`; or "ignored", "refused" or "snapshot", which have a `message`.
   std::string_view kind{};
   io::log::Name job{};
   std::string message{};
