@@ -1,22 +1,87 @@
-set(exported accelsched_core)
+if(ACCELSCHED_INSTALL)
+  include(CMakePackageConfigHelpers)
+  set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/accelsched)
+  install(TARGETS accelsched_core EXPORT accelsched-targets)
+  install(EXPORT accelsched-targets NAMESPACE accelsched:: DESTINATION ${package_dir})
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/accelsched TYPE INCLUDE)
+  install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+  write_basic_package_version_file(accelsched-config-version.cmake COMPATIBILITY AnyNewerVersion)
+  install(FILES accelsched-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/accelsched-config-version.cmake
+          DESTINATION ${package_dir})
+endif()
 
-# A parent project builds only the parts that it links or installs.
+# Gives the target accelsched_NAME the settings that all parts share. With NEEDS_PUGIXML, the
+# installed package offers it only to a project that has pugixml.
 function(accelsched_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part NEEDS_PUGIXML "" "")
   set(target accelsched_${name})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
-  if(NOT PROJECT_IS_TOP_LEVEL AND NOT ACCELSCHED_INSTALL)
-    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  # Each file of `compiled` is a large unit already, and its users link only the ones they need.
+  if(NOT name STREQUAL "compiled")
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   endif()
   accelsched_own_code(${target})
-  set(exported ${exported} ${target} PARENT_SCOPE)
+  if(ACCELSCHED_INSTALL AND part_NEEDS_PUGIXML)
+    install(TARGETS ${target} EXPORT accelsched-io-targets)
+  elseif(ACCELSCHED_INSTALL)
+    install(TARGETS ${target} EXPORT accelsched-targets)
+  elseif(NOT PROJECT_IS_TOP_LEVEL)
+    # A parent project builds only the parts that it links.
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()
 
 function(accelsched_library name)
-  add_library(accelsched_${name} STATIC ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 library NEEDS_PUGIXML "" "")
+  add_library(accelsched_${name} STATIC ${library_UNPARSED_ARGUMENTS})
   add_library(accelsched::${name} ALIAS accelsched_${name})
-  accelsched_part(${name})
-  set(exported ${exported} PARENT_SCOPE)
+  if(library_NEEDS_PUGIXML)
+    accelsched_part(${name} NEEDS_PUGIXML)
+  else()
+    accelsched_part(${name})
+  endif()
 endfunction()
+
+# For code that runs once a file or once a command, where -O3 would cost far more in the build than
+# it could ever save.
+function(accelsched_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+endfunction()
+
+# Adds sources to a library that are optimised lightly, while its others are optimised in full. They
+# are the objects of the target TARGET_cold, which the caller links to the packages that they need.
+function(accelsched_cold_sources target)
+  add_library(${target}_cold OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  set_target_properties(${target}_cold PROPERTIES UNITY_BUILD ON POSITION_INDEPENDENT_CODE ON)
+  # The fuzzer instruments a library through its options.
+  target_compile_options(${target}_cold PRIVATE $<TARGET_PROPERTY:${target},COMPILE_OPTIONS>)
+  accelsched_own_code(${target}_cold)
+  accelsched_optimise_lightly(${target}_cold)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_cold>)
+endfunction()
+
+# Sets `found` to whether all the packages that `parts` need are there, and `missing` to the others.
+macro(accelsched_find_packages found parts)
+  set(missing "")
+  foreach(arguments ${ARGN})
+    separate_arguments(arguments)
+    find_package(${arguments} QUIET)
+    list(GET arguments 0 package)
+    if(NOT ${package}_FOUND)
+      list(APPEND missing ${package})
+    endif()
+  endforeach()
+  list(JOIN missing ", " missing)
+  set(${found} OFF)
+  if(NOT missing)
+    set(${found} ON)
+  elseif(ACCELSCHED_BUILD_TESTS)
+    message(FATAL_ERROR "The tests need ${parts}, and so these packages: ${missing}. "
+                        "Install them, or set ACCELSCHED_BUILD_TESTS=OFF.")
+  else()
+    message(STATUS "accelsched: leaving out ${parts}, for lack of these packages: ${missing}")
+  endif()
+endmacro()
 
 # The core's .ipp files, built once. See include/accelsched/detail/config.hpp.
 accelsched_sources(sources compiled)
@@ -28,11 +93,13 @@ target_compile_definitions(accelsched_compiled PUBLIC ACCELSCHED_COMPILED)
 accelsched_library(detail_inventory
   probe/merge.cpp probe/names.cpp probe/node.cpp probe/schedulable.cpp probe/use.cpp)
 target_link_libraries(accelsched_detail_inventory PUBLIC accelsched::compiled)
+accelsched_optimise_lightly(accelsched_detail_inventory)
 
 accelsched_library(probe
   probe/cuda_calls.cpp probe/cuda_source.cpp probe/live_probe.cpp probe/nvml_calls.cpp
   probe/nvml_gpu.cpp probe/nvml_links.cpp probe/nvml_source.cpp probe/visibility.cpp)
 target_link_libraries(accelsched_probe PUBLIC accelsched::detail_inventory PRIVATE ${CMAKE_DL_LIBS})
+accelsched_optimise_lightly(accelsched_probe)
 
 find_package(CUDAToolkit 12.2 QUIET)
 if(CUDAToolkit_FOUND AND TARGET CUDA::cudart_static)
@@ -52,70 +119,55 @@ else()
   message(STATUS "accelsched: no CUDA toolkit 12.2 or later, so the live probe has only NVML")
 endif()
 
-find_package(Iconv REQUIRED)
+accelsched_find_packages(has_io "io, sim, the C API and the command"
+  Iconv "fmt CONFIG" "nlohmann_json CONFIG" "pugixml 1.11 CONFIG")
+if(NOT has_io)
+  if(ACCELSCHED_BUILD_EXAMPLES OR ACCELSCHED_BUILD_BENCHMARKS)
+    message(FATAL_ERROR "The examples and benchmarks need io, and so these packages: ${missing}. "
+      "Install them, or set ACCELSCHED_BUILD_EXAMPLES=OFF and ACCELSCHED_BUILD_BENCHMARKS=OFF.")
+  endif()
+  return()
+endif()
+
+# These folders read settings and listings, which are small.
+set(cold_folders "^io/(slurm|smi|spark|yarn)/")
 accelsched_sources(sources io)
-accelsched_library(io ${sources})
-target_link_libraries(accelsched_io PUBLIC accelsched::detail_inventory)
-find_package(pugixml 1.11 CONFIG QUIET)
-if(pugixml_FOUND)
-  set_source_files_properties(io/xml.cpp PROPERTIES
-    COMPILE_DEFINITIONS ACCELSCHED_WITH_PUGIXML)
-  # Of the installed library's users, only those who read nvidia-smi's output or XML need it.
-  target_link_libraries(accelsched_io PRIVATE
-    $<BUILD_INTERFACE:pugixml::pugixml> $<INSTALL_INTERFACE:$<TARGET_NAME_IF_EXISTS:pugixml::pugixml>>)
-elseif(ACCELSCHED_BUILD_TESTS)
-  message(FATAL_ERROR "The tests need pugixml. Install it, or set ACCELSCHED_BUILD_TESTS=OFF.")
-else()
-  message(STATUS "accelsched: no pugixml, so XML files cannot be read")
-endif()
-find_package(nlohmann_json CONFIG REQUIRED)
-find_package(fmt CONFIG REQUIRED)
-target_link_libraries(accelsched_io PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
-if(nlohmann_json_FOUND)
-  set_source_files_properties(io/log/parse.cpp io/spark/addresses.cpp PROPERTIES
-    COMPILE_DEFINITIONS ACCELSCHED_WITH_JSON)
-  target_link_libraries(accelsched_io PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-else()
-  message(STATUS "accelsched: no nlohmann_json, so recorded logs and Spark's addresses cannot be read")
-endif()
+set(cold_sources ${sources})
+list(FILTER sources EXCLUDE REGEX ${cold_folders})
+list(FILTER cold_sources INCLUDE REGEX ${cold_folders})
+accelsched_library(io NEEDS_PUGIXML ${sources})
+accelsched_cold_sources(accelsched_io ${cold_sources})
+# fmt and nlohmann JSON are headers alone, so users of the installed library need neither.
+set(header_packages
+  $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(accelsched_io
+  PUBLIC accelsched::detail_inventory PRIVATE ${header_packages} pugixml::pugixml)
+target_link_libraries(accelsched_io_cold PRIVATE accelsched::compiled ${header_packages})
+target_compile_definitions(accelsched_io PRIVATE ACCELSCHED_WITH_JSON)
 if(NOT Iconv_IS_BUILT_IN)
   target_include_directories(accelsched_io PRIVATE ${Iconv_INCLUDE_DIRS})
   target_link_libraries(accelsched_io PRIVATE ${Iconv_LIBRARIES})
 endif()
+if(ACCELSCHED_INSTALL)
+  install(EXPORT accelsched-io-targets NAMESPACE accelsched:: DESTINATION ${package_dir})
+endif()
 
 accelsched_sources(sources sim)
-accelsched_library(sim ${sources})
-target_link_libraries(accelsched_sim PUBLIC accelsched::io)
+accelsched_library(sim NEEDS_PUGIXML ${sources})
+target_link_libraries(accelsched_sim PUBLIC accelsched::io PRIVATE ${header_packages})
 
 add_subdirectory(c_api)
 
-find_package(CLI11 CONFIG QUIET)
-find_package(fmt CONFIG QUIET)
-if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
+accelsched_find_packages(has_command "the command" "CLI11 CONFIG")
+if(has_command)
   accelsched_sources(sources cli)
   add_executable(accelsched_cli ${sources})
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)
+  accelsched_optimise_lightly(accelsched_cli)
   set_target_properties(accelsched_cli PROPERTIES
-    UNITY_BUILD ON OUTPUT_NAME accelsched RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    OUTPUT_NAME accelsched RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_compile_definitions(accelsched_cli PRIVATE ACCELSCHED_VERSION="${PROJECT_VERSION}")
   target_link_libraries(accelsched_cli PRIVATE
-    accelsched::probe accelsched::sim CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
-elseif(ACCELSCHED_BUILD_TESTS)
-  message(FATAL_ERROR "The tests run the command, which needs CLI11, fmt and nlohmann_json. "
-                      "Install them, or set ACCELSCHED_BUILD_TESTS=OFF.")
-else()
-  message(STATUS "accelsched: leaving out the command, which needs CLI11, fmt and nlohmann_json")
-endif()
-
-if(ACCELSCHED_INSTALL)
-  include(CMakePackageConfigHelpers)
-  set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/accelsched)
-  install(TARGETS ${exported} EXPORT accelsched-targets)
-  install(EXPORT accelsched-targets NAMESPACE accelsched:: DESTINATION ${package_dir})
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/accelsched TYPE INCLUDE)
-  install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
-  write_basic_package_version_file(accelsched-config-version.cmake COMPATIBILITY AnyNewerVersion)
-  install(FILES accelsched-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/accelsched-config-version.cmake
-          DESTINATION ${package_dir})
+    accelsched::probe accelsched::sim CLI11::CLI11 ${header_packages})
 endif()

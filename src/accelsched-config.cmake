@@ -2,6 +2,15 @@ include(CMakeFindDependencyMacro)
 find_dependency(Boost 1.74 CONFIG)
 find_dependency(Eigen3 CONFIG)
 find_dependency(range-v3 CONFIG)
-find_package(pugixml CONFIG QUIET)  # only for reading nvidia-smi's output and XML
 
 include("${CMAKE_CURRENT_LIST_DIR}/accelsched-targets.cmake")
+
+# io, sim and c_static are there only if they were built, and link only with pugixml.
+if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/accelsched-io-targets.cmake")
+  find_package(pugixml CONFIG QUIET)
+  if(pugixml_FOUND)
+    include("${CMAKE_CURRENT_LIST_DIR}/accelsched-io-targets.cmake")
+  elseif(NOT accelsched_FIND_QUIETLY)
+    message(STATUS "accelsched: leaving out io, sim and c_static, for lack of pugixml")
+  endif()
+endif()

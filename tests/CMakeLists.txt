@@ -22,10 +22,8 @@ set(stub_dir ${CMAKE_CURRENT_BINARY_DIR}/nvml-stub)
 add_library(accelsched_nvml_stub MODULE support/nvml_stub.cpp)
 set_target_properties(accelsched_nvml_stub PROPERTIES
   OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY $<1:${stub_dir}>)
-set_source_files_properties(cli/probe_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS ACCELSCHED_NVML_STUB_DIR="${stub_dir}")
-set_source_files_properties(io/real_listings_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS ACCELSCHED_DATA_DIR="${ACCELSCHED_DATA_DIR}")
+target_compile_definitions(accelsched_tests PRIVATE
+  ACCELSCHED_NVML_STUB_DIR="${stub_dir}" ACCELSCHED_DATA_DIR="${ACCELSCHED_DATA_DIR}")
 
 if(TARGET Catch2::Catch2WithMain)
   target_link_libraries(accelsched_tests PRIVATE Catch2::Catch2WithMain)

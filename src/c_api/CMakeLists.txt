@@ -1,14 +1,17 @@
-accelsched_library(c_static
-  calls.cpp cluster.cpp constants.cpp from_c.cpp job_values.cpp placement.cpp probe.cpp scheduler.cpp
-  snapshot.cpp stage_values.cpp stages.cpp to_c.cpp)
-target_link_libraries(accelsched_c_static PRIVATE accelsched::probe accelsched::sim)
-set_source_files_properties(calls.cpp PROPERTIES
-  COMPILE_DEFINITIONS ACCELSCHED_VERSION="${PROJECT_VERSION}")
+# placement.cpp holds the placers' own loops. The other files only convert values.
+accelsched_sources(conversions .)
+list(REMOVE_ITEM conversions placement.cpp)
+accelsched_library(c_static NEEDS_PUGIXML placement.cpp)
+accelsched_cold_sources(accelsched_c_static ${conversions})
+target_compile_definitions(accelsched_c_static_cold PRIVATE ACCELSCHED_VERSION="${PROJECT_VERSION}")
 
-add_library(accelsched_c SHARED $<TARGET_OBJECTS:accelsched_c_static>)
+add_library(accelsched_c SHARED
+  $<TARGET_OBJECTS:accelsched_c_static> $<TARGET_OBJECTS:accelsched_c_static_cold>)
 add_library(accelsched::c ALIAS accelsched_c)
 accelsched_part(c)
-target_link_libraries(accelsched_c PRIVATE accelsched::probe accelsched::sim)
+foreach(target accelsched_c accelsched_c_static accelsched_c_static_cold)
+  target_link_libraries(${target} PRIVATE accelsched::probe accelsched::io)
+endforeach()
 target_link_options(accelsched_c PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(accelsched_c PROPERTIES
@@ -21,21 +24,17 @@ foreach(target accelsched_c accelsched_c_static)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME accelsched
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endforeach()
-set(exported ${exported} PARENT_SCOPE)
 
 if(ACCELSCHED_INSTALL)
   set(private_libraries
-    "-laccelsched_sim -laccelsched_io -laccelsched_probe -laccelsched_detail_inventory -laccelsched_compiled")
+    "-laccelsched_io -laccelsched_probe -laccelsched_detail_inventory -laccelsched_compiled")
   if(DEFINED runtime_dir)
     string(APPEND private_libraries " -L\${libdir}/accelsched -lcudart_static -lrt")
-  endif()
-  if(pugixml_FOUND)
-    string(APPEND private_libraries " -lpugixml")
   endif()
   if(NOT Iconv_IS_BUILT_IN)
     string(APPEND private_libraries " -liconv")
   endif()
-  string(APPEND private_libraries " -lstdc++ -lm -ldl -lpthread")
+  string(APPEND private_libraries " -lpugixml -lstdc++ -lm -ldl -lpthread")
   # Relative to the file, so that the installed tree can be moved.
   file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(accelsched.pc.in accelsched.pc @ONLY)

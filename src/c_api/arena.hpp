@@ -48,7 +48,7 @@ class alignas(std::max_align_t) Arena {
     return static_cast<const Element*>(first);
   }
 
-  /// For structs that may grow, which a caller cannot step over.
+  /// An array of pointers, for structs that may grow: an older caller would get their stride wrong.
   template <class Range, class Convert>
   auto* pointers(const Range& range, Convert convert) {
     return array(range, [&](const auto& each) { return keep(convert(each)); });

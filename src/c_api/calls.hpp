@@ -25,7 +25,8 @@ accelsched_status report(accelsched_error* error, accelsched_status status,
 accelsched_status report(accelsched_error* error, const Refusal& refusal);
 accelsched_status report_current_exception(accelsched_error* error) noexcept;
 
-/// `body` returns nothing, a status, whether the event was heeded, or a refusal if there is one.
+/// Runs `body`, and turns its result or its exception into a status. It may return nothing, a
+/// status, an optional refusal, or a bool that is false for an ignored event.
 template <class Body>
 accelsched_status guarded(accelsched_error* error, Body body) noexcept {
   using Result = std::invoke_result_t<Body>;
@@ -66,7 +67,8 @@ std::span<Type> list(Type* first, std::size_t count, const char* what) {
   return {count == 0 ? nullptr : &given(first, what), count};
 }
 
-/// Copies as much as both sides know of. It refuses a struct that uses a field of a later version.
+/// Copies the fields of a struct that both the caller and the library have; `known` is the
+/// library's size for it. Throws if the caller has set a field that only a later version has.
 void copy_sized(const void* from, void* to, std::size_t known, const char* what);
 
 template <class Struct>
@@ -80,7 +82,7 @@ Struct sized_or(const Struct* from, const char* what, Struct defaults = {}) {
   return from != nullptr ? sized(from, what, defaults) : defaults;
 }
 
-/// An array of structs that are as far apart as the first says that it is long.
+/// Copies an array of sized structs. The first one's `size` is the distance between them.
 template <class Struct>
 std::vector<Struct> sized_list(const Struct* first, std::size_t count, const char* what) {
   std::vector<Struct> all;
@@ -101,7 +103,8 @@ void write_defaults(Struct* to, std::size_t size, Struct defaults) noexcept {
   std::memcpy(to, &defaults, std::min(size, sizeof(Struct)));
 }
 
-/// Decisions that there was no memory to hand over are kept, and go out with the next call.
+/// Decides, and converts the decisions for C. If converting runs out of memory, the decisions stay
+/// in `undelivered`, and the next call returns them in place of new ones.
 template <class Decisions, class Decide, class Convert>
 auto* deliver(std::optional<Decisions>& undelivered, Time now, Decide decide, Convert convert) {
   if (undelivered) {

@@ -6,7 +6,8 @@ using namespace accelsched::c_api;
 
 namespace {
 
-/// Lists first, so that running out of memory changes nothing.
+/// Lists the allocations on a node or device. It is called before the cluster is changed, so that
+/// running out of memory here changes nothing.
 void list_allocations(const Cluster& cluster, NodeId node, std::optional<std::size_t> device,
                       const accelsched_ids** result) {
   if (device) static_cast<void>(cluster.node(node).device(*device));

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include <accelsched/probe/node.hpp>
-#include <accelsched/sim/policies.hpp>
+
+#include "../io/builtins/builtins.hpp"
 
 namespace accelsched::c_api {
 namespace {
@@ -15,7 +16,7 @@ ComputeCapability capability_of(std::int64_t major, std::int64_t minor) {
           narrow<std::uint16_t>(minor, "a compute capability")};
 }
 
-Request wish_of(const accelsched_request& given) {
+Request single_request_of(const accelsched_request& given) {
   Request request{.resources = resources_of(given.resources)};
   for (const auto& each : sized_list(given.devices, given.device_count, "a request's devices")) {
     request.devices.add(
@@ -60,9 +61,7 @@ const std::shared_ptr<Cluster>& ledger_of(accelsched_cluster* cluster) {
 }
 
 AnyPolicy policy_named(const char* name, std::string_view otherwise) {
-  const std::string chosen = text_of(name, otherwise);
-  if (chosen == "fgd") throw InvalidInput("fgd must be given a workload, which only C++ can do");
-  return sim::make_policy(chosen, {});
+  return io::builtins::make_policy(text_of(name, otherwise));
 }
 
 std::vector<Resource> amounts_of(const accelsched_amount* amounts, std::size_t count) {
@@ -89,12 +88,12 @@ ResourceVector resources_of(const accelsched_resources& resources) {
 
 Request request_of(const accelsched_request* request) {
   accelsched_request given = sized(request, "a request");
-  Request first = wish_of(given);
+  Request first = single_request_of(given);
   while (given.fallback != nullptr) {
     if (first.fallbacks.size() == max_fallbacks)
       throw InvalidInput("a request has over 64 fallbacks");
     given = sized(given.fallback, "a fallback");
-    Request next = wish_of(given);
+    Request next = single_request_of(given);
     first.fallbacks.push_back(
         {std::move(next.resources), std::move(next.devices), std::move(next.labels)});
   }

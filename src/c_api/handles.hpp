@@ -11,7 +11,7 @@ struct accelsched_cluster {
   /// Null if a scheduler owns it.
   std::shared_ptr<accelsched::Cluster> own;
   const accelsched::Cluster* view;
-  /// From a snapshot, for the placers that are made on it.
+  /// A policy's state from the snapshot that this was restored from. New placers start from it.
   std::string learned{};
 };
 

@@ -1,6 +1,8 @@
 #include "job_values.hpp"
 
-#include <accelsched/sim/replay.hpp>
+#include <accelsched/scheduling/orders.hpp>
+
+#include "../io/builtins/builtins.hpp"
 
 namespace accelsched::c_api {
 namespace {
@@ -53,8 +55,8 @@ SchedulerParts scheduler_parts_of(const accelsched_scheduler_options* options) {
            .enforce_quota_changes = given.enforce_quota_changes != 0,
            .lending = given.lending != 0 ? std::optional{Lending{}} : std::nullopt,
            .offers = {.timeout = unless_unset<Duration>(given.offer_timeout)},
-           .defrag = sim::make_defrag(text_of(given.defrag, "off"))},
-          half_life ? Fair{half_life} : sim::make_order(order),
+           .defrag = io::builtins::make_defrag(text_of(given.defrag, "off"))},
+          half_life ? Fair{half_life} : io::builtins::make_order(order),
           policy_named(given.policy, "lookahead")};
 }
 

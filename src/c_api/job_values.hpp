@@ -1,6 +1,6 @@
 #pragma once
 
-// The values that `Scheduler` takes and gives, apart from its heavy header.
+// Converts the values that `Scheduler` takes and gives, from and to their C structs.
 
 #include <variant>
 

@@ -37,7 +37,7 @@ std::optional<NodeMask> mask_of(const Cluster& cluster, const accelsched_place_o
   return mask;
 }
 
-/// Asks for the reason only if there is somewhere to put it.
+/// Places with `explained`, or with the cheaper `quick` if there is no `error` to hold a reason.
 template <class Result, class Quick, class Explained, class Convert>
 accelsched_status answer(const Result*& result, accelsched_error* error, Quick quick,
                          Explained explained, Convert convert) {

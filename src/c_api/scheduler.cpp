@@ -15,7 +15,7 @@ struct accelsched_scheduler {  // NOLINT(readability-identifier-naming)
 
 namespace {
 
-Scheduler& core(accelsched_scheduler* scheduler) {
+Scheduler& scheduler_in(accelsched_scheduler* scheduler) {
   return given(scheduler, "the scheduler").scheduler;
 }
 
@@ -77,7 +77,7 @@ accelsched_status accelsched_scheduler_decide(accelsched_scheduler* scheduler, a
                                               accelsched_error* error) {
   return guarded(error, [&] {
     const accelsched_decisions*& result = output(decisions);
-    Scheduler& inner = core(scheduler);
+    Scheduler& inner = scheduler_in(scheduler);
     result = deliver(
         scheduler->undelivered, time_of(now), [&] { return inner.decide(time_of(now)); },
         [&](const Decisions& made) { return result_of(inner.cluster(), made); });
@@ -90,7 +90,7 @@ accelsched_status accelsched_scheduler_submit(accelsched_scheduler* scheduler, a
                                               accelsched_error* error) {
   return guarded(error, [&] {
     accelsched_id& result = output(job);
-    result = id_of(core(scheduler).submit(time_of(now), request_of(task), terms_of(terms)));
+    result = id_of(scheduler_in(scheduler).submit(time_of(now), request_of(task), terms_of(terms)));
   });
 }
 
@@ -100,36 +100,39 @@ accelsched_status accelsched_scheduler_submit_gang(accelsched_scheduler* schedul
                                                    accelsched_id* job, accelsched_error* error) {
   return guarded(error, [&] {
     accelsched_id& result = output(job);
-    result = id_of(core(scheduler).submit_gang(time_of(now), gang_of(gang), terms_of(terms)));
+    result =
+        id_of(scheduler_in(scheduler).submit_gang(time_of(now), gang_of(gang), terms_of(terms)));
   });
 }
 
 accelsched_status accelsched_scheduler_cancel(accelsched_scheduler* scheduler, accelsched_ms now,
                                               accelsched_id job, accelsched_error* error) {
-  return guarded(error, [&] { return core(scheduler).cancel(time_of(now), handle<JobId>(job)); });
+  return guarded(error,
+                 [&] { return scheduler_in(scheduler).cancel(time_of(now), handle<JobId>(job)); });
 }
 
 accelsched_status accelsched_scheduler_started(accelsched_scheduler* scheduler, accelsched_ms now,
                                                const accelsched_run* run, accelsched_error* error) {
-  return guarded(error, [&] { return core(scheduler).started(time_of(now), run_of(run)); });
+  return guarded(error, [&] { return scheduler_in(scheduler).started(time_of(now), run_of(run)); });
 }
 
 accelsched_status accelsched_scheduler_finished(accelsched_scheduler* scheduler, accelsched_ms now,
                                                 const accelsched_run* run,
                                                 accelsched_error* error) {
-  return guarded(error, [&] { return core(scheduler).finished(time_of(now), run_of(run)); });
+  return guarded(error,
+                 [&] { return scheduler_in(scheduler).finished(time_of(now), run_of(run)); });
 }
 
 accelsched_status accelsched_scheduler_failed(accelsched_scheduler* scheduler, accelsched_ms now,
                                               const accelsched_run* run, accelsched_error* error) {
-  return guarded(error, [&] { return core(scheduler).failed(time_of(now), run_of(run)); });
+  return guarded(error, [&] { return scheduler_in(scheduler).failed(time_of(now), run_of(run)); });
 }
 
 accelsched_status accelsched_scheduler_member_finished(accelsched_scheduler* scheduler,
                                                        accelsched_ms now, accelsched_id member,
                                                        accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).member_finished(time_of(now), handle<AllocationId>(member));
+    return scheduler_in(scheduler).member_finished(time_of(now), handle<AllocationId>(member));
   });
 }
 
@@ -137,7 +140,7 @@ accelsched_status accelsched_scheduler_member_failed(accelsched_scheduler* sched
                                                      accelsched_ms now, accelsched_id member,
                                                      accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).member_failed(time_of(now), handle<AllocationId>(member));
+    return scheduler_in(scheduler).member_failed(time_of(now), handle<AllocationId>(member));
   });
 }
 
@@ -145,8 +148,8 @@ accelsched_status accelsched_scheduler_trim(accelsched_scheduler* scheduler, acc
                                             accelsched_id member, const accelsched_placement* kept,
                                             accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).trim(time_of(now), handle<AllocationId>(member),
-                                member_of(kept).placement);
+    return scheduler_in(scheduler).trim(time_of(now), handle<AllocationId>(member),
+                                        member_of(kept).placement);
   });
 }
 
@@ -155,8 +158,8 @@ accelsched_status accelsched_scheduler_report_use(accelsched_scheduler* schedule
                                                   const accelsched_use_sample* sample,
                                                   accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).report_use(time_of(now), handle<AllocationId>(member),
-                                      use_sample_of(sample));
+    return scheduler_in(scheduler).report_use(time_of(now), handle<AllocationId>(member),
+                                              use_sample_of(sample));
   });
 }
 
@@ -164,14 +167,15 @@ accelsched_status accelsched_scheduler_answer(accelsched_scheduler* scheduler, a
                                               accelsched_id reclaim, accelsched_bool accepts,
                                               accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).answer(time_of(now), handle<ReclaimId>(reclaim), accepts != 0);
+    return scheduler_in(scheduler).answer(time_of(now), handle<ReclaimId>(reclaim), accepts != 0);
   });
 }
 
 accelsched_status accelsched_scheduler_vacated(accelsched_scheduler* scheduler, accelsched_ms now,
                                                accelsched_id reclaim, accelsched_error* error) {
-  return guarded(error,
-                 [&] { return core(scheduler).vacated(time_of(now), handle<ReclaimId>(reclaim)); });
+  return guarded(error, [&] {
+    return scheduler_in(scheduler).vacated(time_of(now), handle<ReclaimId>(reclaim));
+  });
 }
 
 accelsched_status accelsched_scheduler_add_node(accelsched_scheduler* scheduler,
@@ -179,7 +183,7 @@ accelsched_status accelsched_scheduler_add_node(accelsched_scheduler* scheduler,
                                                 accelsched_id* node, accelsched_error* error) {
   return guarded(error, [&] {
     accelsched_id& result = output(node);
-    result = id_of(core(scheduler).add_node(node_spec_of(spec)));
+    result = id_of(scheduler_in(scheduler).add_node(node_spec_of(spec)));
   });
 }
 
@@ -188,7 +192,8 @@ accelsched_status accelsched_scheduler_resize_node(accelsched_scheduler* schedul
                                                    const accelsched_node_spec* spec,
                                                    accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).resize_node(time_of(now), handle<NodeId>(node), node_spec_of(spec));
+    return scheduler_in(scheduler).resize_node(time_of(now), handle<NodeId>(node),
+                                               node_spec_of(spec));
   });
 }
 
@@ -197,9 +202,9 @@ accelsched_status accelsched_scheduler_refresh(accelsched_scheduler* scheduler, 
                                                const accelsched_inventory* inventory,
                                                accelsched_error* error) {
   return guarded(error, [&] {
-    probe::refresh(core(scheduler), time_of(now), handle<NodeId>(node),
+    probe::refresh(scheduler_in(scheduler), time_of(now), handle<NodeId>(node),
                    given(inventory, "the inventory").inventory);
-    return core(scheduler).cluster().contains(handle<NodeId>(node));
+    return scheduler_in(scheduler).cluster().contains(handle<NodeId>(node));
   });
 }
 
@@ -208,35 +213,37 @@ accelsched_status accelsched_scheduler_set_cordoned(accelsched_scheduler* schedu
                                                     accelsched_error* error) {
   return guarded(error, [&] {
     const auto id = handle<NodeId>(node);
-    return cordoned != 0 ? core(scheduler).cordon(id) : core(scheduler).uncordon(id);
+    return cordoned != 0 ? scheduler_in(scheduler).cordon(id)
+                         : scheduler_in(scheduler).uncordon(id);
   });
 }
 
 accelsched_status accelsched_scheduler_lose_node(accelsched_scheduler* scheduler, accelsched_ms now,
                                                  accelsched_id node, accelsched_error* error) {
-  return guarded(error,
-                 [&] { return core(scheduler).lose_node(time_of(now), handle<NodeId>(node)); });
+  return guarded(
+      error, [&] { return scheduler_in(scheduler).lose_node(time_of(now), handle<NodeId>(node)); });
 }
 
 accelsched_status accelsched_scheduler_fail_device(accelsched_scheduler* scheduler,
                                                    accelsched_ms now, accelsched_id node,
                                                    size_t position, accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).fail_device(time_of(now), handle<NodeId>(node), position);
+    return scheduler_in(scheduler).fail_device(time_of(now), handle<NodeId>(node), position);
   });
 }
 
 accelsched_status accelsched_scheduler_restore_device(accelsched_scheduler* scheduler,
                                                       accelsched_id node, size_t position,
                                                       accelsched_error* error) {
-  return guarded(error,
-                 [&] { return core(scheduler).restore_device(handle<NodeId>(node), position); });
+  return guarded(error, [&] {
+    return scheduler_in(scheduler).restore_device(handle<NodeId>(node), position);
+  });
 }
 
 accelsched_status accelsched_scheduler_set_queue(accelsched_scheduler* scheduler,
                                                  const accelsched_queue_spec* spec,
                                                  accelsched_error* error) {
-  return guarded(error, [&] { core(scheduler).set_queue(queue_spec_of(spec)); });
+  return guarded(error, [&] { scheduler_in(scheduler).set_queue(queue_spec_of(spec)); });
 }
 
 accelsched_status accelsched_scheduler_reserve(accelsched_scheduler* scheduler, accelsched_ms now,
@@ -249,8 +256,8 @@ accelsched_status accelsched_scheduler_reserve(accelsched_scheduler* scheduler, 
     const auto* window = std::get_if<Maintenance>(&wanted);
     const auto made =
         window != nullptr
-            ? core(scheduler).schedule_maintenance(time_of(now), *window)
-            : core(scheduler).reserve(time_of(now), std::get<ReservationSpec>(wanted));
+            ? scheduler_in(scheduler).schedule_maintenance(time_of(now), *window)
+            : scheduler_in(scheduler).reserve(time_of(now), std::get<ReservationSpec>(wanted));
     if (!made) return made.refusal();
     result = id_of(*made);
     return std::nullopt;
@@ -261,7 +268,7 @@ accelsched_status accelsched_scheduler_cancel_reservation(accelsched_scheduler* 
                                                           accelsched_id reservation,
                                                           accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).cancel_reservation(handle<ReservationId>(reservation));
+    return scheduler_in(scheduler).cancel_reservation(handle<ReservationId>(reservation));
   });
 }
 
@@ -271,7 +278,7 @@ accelsched_status accelsched_scheduler_job_status(accelsched_scheduler* schedule
                                                   accelsched_error* error) {
   return guarded(error, [&] {
     const accelsched_job_status*& result = output(status);
-    Scheduler& inner = core(scheduler);
+    Scheduler& inner = scheduler_in(scheduler);
     const auto id = handle<JobId>(job);
     const std::optional<Wait> wait = inner.why(id);
     result = Arena::result([&](Arena& arena) {
@@ -289,15 +296,13 @@ const accelsched_cluster* accelsched_scheduler_cluster(const accelsched_schedule
   return scheduler != nullptr ? &scheduler->cluster : nullptr;
 }
 
-// The offers are here too, since the scheduler is slow to compile.
-
 accelsched_status accelsched_offers_add_framework(accelsched_scheduler* scheduler,
                                                   const accelsched_framework_spec* spec,
                                                   accelsched_id* framework,
                                                   accelsched_error* error) {
   return guarded(error, [&] {
     accelsched_id& result = output(framework);
-    result = id_of(core(scheduler).offers().add_framework(framework_spec_of(spec)));
+    result = id_of(scheduler_in(scheduler).offers().add_framework(framework_spec_of(spec)));
   });
 }
 
@@ -305,7 +310,7 @@ accelsched_status accelsched_offers_remove_framework(accelsched_scheduler* sched
                                                      accelsched_id framework,
                                                      accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).offers().remove_framework(handle<FrameworkId>(framework));
+    return scheduler_in(scheduler).offers().remove_framework(handle<FrameworkId>(framework));
   });
 }
 
@@ -314,7 +319,7 @@ accelsched_status accelsched_offers_set_suppressed(accelsched_scheduler* schedul
                                                    accelsched_bool suppressed,
                                                    accelsched_error* error) {
   return guarded(error, [&] {
-    OfferDesk desk = core(scheduler).offers();
+    OfferDesk desk = scheduler_in(scheduler).offers();
     const auto id = handle<FrameworkId>(framework);
     return suppressed != 0 ? desk.suppress(id) : desk.revive(id);
   });
@@ -325,7 +330,7 @@ accelsched_status accelsched_offers_declare(accelsched_scheduler* scheduler, acc
                                             const accelsched_request* largest, int64_t priority,
                                             accelsched_error* error) {
   return guarded(error, [&] {
-    OfferDesk desk = core(scheduler).offers();
+    OfferDesk desk = scheduler_in(scheduler).offers();
     const auto id = handle<FrameworkId>(framework);
     if (largest == nullptr) return desk.retract(id);
     return desk.declare(time_of(now), id, request_of(largest),
@@ -341,11 +346,11 @@ accelsched_status accelsched_offers_accept(accelsched_scheduler* scheduler, acce
                                            accelsched_error* error) {
   return guarded(error, [&]() -> std::optional<Refusal> {
     const accelsched_decisions*& result = output(started);
-    auto starts = core(scheduler).offers().accept(time_of(now), handle<OfferId>(offer),
-                                                  offered_tasks_of(tasks, task_count),
-                                                  refusal_time(refuse_for));
+    auto starts = scheduler_in(scheduler).offers().accept(time_of(now), handle<OfferId>(offer),
+                                                          offered_tasks_of(tasks, task_count),
+                                                          refusal_time(refuse_for));
     if (!starts) return starts.refusal();
-    result = result_of(core(scheduler).cluster(), {.starts = *std::move(starts)});
+    result = result_of(scheduler_in(scheduler).cluster(), {.starts = *std::move(starts)});
     return std::nullopt;
   });
 }
@@ -354,7 +359,7 @@ accelsched_status accelsched_offers_decline(accelsched_scheduler* scheduler, acc
                                             accelsched_id offer, accelsched_ms refuse_for,
                                             accelsched_error* error) {
   return guarded(error, [&] {
-    return core(scheduler).offers().decline(time_of(now), handle<OfferId>(offer),
-                                            refusal_time(refuse_for));
+    return scheduler_in(scheduler).offers().decline(time_of(now), handle<OfferId>(offer),
+                                                    refusal_time(refuse_for));
   });
 }

@@ -78,7 +78,7 @@ accelsched_demand demand_to_c(Arena& arena, const ExecutorDemand& demand) {
           .together = demand.together};
 }
 
-/// The tasks of a barrier stage come one after another, and share one copy of what they know.
+/// Converts launches. Those of one barrier stage come together, and share one copy of its peers.
 class LaunchWriter {
  public:
   explicit LaunchWriter(Arena& arena) : arena_(arena) {}

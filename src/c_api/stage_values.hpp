@@ -1,6 +1,6 @@
 #pragma once
 
-// The values that `StageScheduler` takes and gives, apart from its heavy header.
+// Converts the values that `StageScheduler` takes and gives, from and to their C structs.
 
 #include <accelsched/stage/decisions.hpp>
 #include <accelsched/stage/options.hpp>

@@ -17,7 +17,7 @@ const accelsched_id* ids_in(Arena& arena, const Range& handles) {
   return arena.array(handles, [](auto each) { return id_of(each); });
 }
 
-/// Unless `result` is null.
+/// Writes the ids as a new result, unless `result` is null.
 void write_ids(const accelsched_ids** result, std::span<const AllocationId> ids);
 
 accelsched_resources to_c(Arena& arena, const ResourceVector& resources);

@@ -1,4 +1,4 @@
-// The command line, and nothing else: CLI11 is slow to compile.
+// Parses the command line, runs one subcommand, and turns errors into exit statuses.
 
 #include <cstdio>
 #include <exception>

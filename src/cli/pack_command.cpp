@@ -76,7 +76,7 @@ std::string policy_help() {
 std::string run_pack(const PackOptions& options) {
   check(options);
   const sim::Workload workload = load_workload(options);
-  warn_of_near_twins("models", models_in(workload));
+  warn_of_similar_names("models", models_in(workload));
   const std::vector<sim::PolicyFigures> figures = run_policies(options, workload);
   const std::string subject = subject_of(options, workload);
   const sim::PolicyFigures& first = figures.front();

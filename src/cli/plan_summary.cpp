@@ -26,7 +26,7 @@ std::size_t executors_that_fit(const SparkPlan& plan) {
   return total;
 }
 
-/// Whole numbers have no decimal point.
+/// An amount as a JSON number, with no decimal point if it is whole.
 Json number_of(std::int64_t billionths) {
   if (billionths % Quantity::units_per_whole == 0) return billionths / Quantity::units_per_whole;
   return Quantity::from_units(billionths).to_double();
@@ -57,7 +57,7 @@ std::string container_text(const SparkPlan::Container& container) {
   return text + " (asks for " + to_string(container.requested) + ')';
 }
 
-/// Nodes that come out alike share a row.
+/// The table of nodes, in which nodes with the same outcome share a row.
 std::string nodes_text(const SparkPlan& plan) {
   struct Row {
     std::string first;

@@ -39,7 +39,7 @@ class DivertedOutput {
   int saved_;
 };
 
-Findings look(const ProbeOptions& options) {
+Findings probe_or_read(const ProbeOptions& options) {
   Findings found;
   if (options.files.empty()) {
     const DivertedOutput diverted;
@@ -114,7 +114,8 @@ void keep_best_connected(Findings& found, std::size_t count) {
   found.devices = std::move(picked);
 }
 
-/// CUDA stops reading the list where UUIDs and indices meet, so it is all of one or the other.
+/// The value for CUDA_VISIBLE_DEVICES. It has only UUIDs or only indices, since CUDA stops reading
+/// where the two kinds meet.
 std::string visible_devices(const Findings& found) {
   const auto gpu_of = [&](const Schedulable& entry) -> const probe::Gpu& {
     return found.inventory.gpus[entry.gpu];
@@ -124,23 +125,22 @@ std::string visible_devices(const Findings& found) {
         return !entry.device.address.starts_with("GPU-") &&
                !entry.device.address.starts_with("MIG-");
       });
-  std::string list;
+  std::vector<std::string> names;
   for (const Schedulable& entry : found.devices) {
     if (by_index && (entry.mig_instance || (gpu_of(entry).uuid && !gpu_of(entry).index))) {
       throw InvalidInput(
           "some picked devices have no UUID and others no index; add `nvidia-smi -L`");
     }
     const bool renamed = by_index && gpu_of(entry).uuid;
-    list += list.empty() ? "" : ",";
-    list += renamed ? std::to_string(*gpu_of(entry).index) : entry.device.address;
+    names.push_back(renamed ? std::to_string(*gpu_of(entry).index) : entry.device.address);
   }
-  return list + '\n';
+  return io::joined(names, ",") + '\n';
 }
 
 }  // namespace
 
 std::string run_probe(const ProbeOptions& options) {
-  Findings found = look(options);
+  Findings found = probe_or_read(options);
   keep_usable_devices(found);
   if (options.pick) keep_best_connected(found, *options.pick);
   for (const std::string& warning : found.inventory.warnings) warn(warning);

@@ -166,7 +166,7 @@ std::string findings_json(const Findings& found) {
   }
   if (found.network) {
     Json::object_t hosts;
-    // Its own `emplace` would search all earlier keys for each new one.
+    // The ordered map's `emplace` would search all earlier keys for each new one.
     for (const auto& [host, labels] : found.network->hosts) hosts.emplace_back(host, labels);
     json["network"] = {{"levels", found.network->levels}, {"hosts", std::move(hosts)}};
   }

@@ -11,7 +11,7 @@ namespace accelsched::cli {
 
 struct Findings {
   probe::Inventory inventory;
-  /// Those that can take work, or those picked.
+  /// The devices that can take work; with --pick, only those picked.
   std::vector<probe::detail::Schedulable> devices;
   std::optional<io::Network> network;
 };

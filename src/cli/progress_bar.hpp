@@ -9,7 +9,7 @@
 
 namespace accelsched::cli {
 
-/// Draws on standard error if that is a terminal, and wipes itself when it goes.
+/// Draws on standard error if that is a terminal, and erases the bar when it is destroyed.
 class ProgressBar {
  public:
   ProgressBar() = default;

@@ -75,7 +75,7 @@ QueueSpec queue_from(std::string_view text) {
   return queue;
 }
 
-/// fgd is told the mix of tasks in advance.
+/// Makes the named policy. `fgd` needs the mix of requests in advance, and gets it from the log.
 AnyPolicy policy_for(const std::string& name, const io::JobLog& log) {
   sim::Workload workload;
   for (const io::LoggedJob& job : log.jobs) {
@@ -102,7 +102,7 @@ void check_queue_names(const io::JobLog& log) {
     names.insert(job.queue);
     if (names.size() > max_queues) throw InvalidInput("the jobs are in over 100,000 queues");
   }
-  warn_of_near_twins("queues", names);
+  warn_of_similar_names("queues", names);
 }
 
 /// A periodic policy is called every few minutes, so a time in the wrong unit would run for hours.
@@ -118,7 +118,7 @@ void expect_within_a_century(const io::JobLog& log) {
       "the jobs span over 100 years, too long for --defrag periodic; are their units right?");
 }
 
-/// A misspelt queue would otherwise bind nothing, without a word.
+/// Refuses a `--queue` that no job is in, since a misspelt name would silently have no effect.
 void expect_queues_in_use(const std::vector<QueueSpec>& queues, const io::JobLog& log) {
   for (const QueueSpec& queue : queues) {
     const auto is_in = [&](const io::LoggedJob& job) {

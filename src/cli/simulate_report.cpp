@@ -26,7 +26,7 @@ std::string chart(std::span<const sim::TimeSeries> series, double makespan,
                           label);
 }
 
-/// As many as there are colours: the heaviest users, and then the others together.
+/// Keeps as many queues as there are colours: the heaviest users, and then all others as one.
 std::vector<sim::TimeSeries> main_queues(std::vector<sim::TimeSeries> queues) {
   constexpr std::size_t most = 7;
   const auto use = [](const sim::TimeSeries& queue) {

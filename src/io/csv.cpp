@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "text.hpp"
 
 namespace accelsched::io {
@@ -9,7 +11,8 @@ namespace {
 
 constexpr std::size_t max_fields = 16'384;  // as in a spreadsheet
 
-/// A name that starts with an apostrophe counts too, so that two names never become one.
+/// Whether a spreadsheet would run the text as a formula. Text that starts with an apostrophe gets
+/// another, so that `=a` and `'=a` stay different.
 bool needs_apostrophe(std::string_view text) {
   const bool is_negative_number = text.starts_with('-') && whole_number(text.substr(1), UINT64_MAX);
   return text.starts_with('\'') ||
@@ -89,9 +92,7 @@ std::string csv_field(std::string_view text) {
       !text.ends_with(' ')) {
     return mark + std::string(text);
   }
-  std::string quoted = '"' + mark;
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  return '"' + mark + boost::replace_all_copy(std::string(text), "\"", "\"\"") + '"';
 }
 
 }  // namespace accelsched::io

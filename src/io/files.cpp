@@ -56,7 +56,8 @@ std::string read_until(const fs::path& path, Enough is_enough) {
   return bytes;
 }
 
-/// Converting UTF-8 to itself checks it.
+/// The bytes as UTF-8 without a byte order mark. Converting UTF-8 to itself checks it. A zero byte
+/// is an error too: no text has one.
 std::string decode(const fs::path& path, std::string bytes) {
   const bool wide = is_utf16(bytes);
   const std::string encoding = wide ? "UTF-16" : "UTF-8";
@@ -94,15 +95,15 @@ std::FILE* standard_stream_on(const struct stat& file) {
   return nullptr;
 }
 
-/// The new text of a file, written beside it, and removed unless it is put in place.
-class Draft {
+/// Holds the new text of a file beside it, until `put_in_place` renames it over the old one.
+class TemporaryFile {
  public:
-  explicit Draft(const TextFile& file) : path_(file.name), target_(file.name) {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
+  explicit TemporaryFile(const TextFile& file) : path_(file.name), target_(file.name) {}
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
     std::error_code ignored;
-    if (!draft_.empty()) fs::remove(draft_, ignored);
+    if (!temporary_.empty()) fs::remove(temporary_, ignored);
   }
 
   void write(std::string_view text) {
@@ -128,9 +129,9 @@ class Draft {
   }
 
   void put_in_place() {
-    if (draft_.empty()) return;
-    if (std::rename(draft_.c_str(), target_.c_str()) != 0) fail(path_, "write");
-    draft_.clear();
+    if (temporary_.empty()) return;
+    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(path_, "write");
+    temporary_.clear();
     // The new name outlasts a power cut once its folder is on disk. Not every file system can say.
     const int folder = ::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
     if (folder < 0) return;
@@ -144,7 +145,7 @@ class Draft {
       const fs::path name = target_.parent_path() / (".accelsched-" + std::to_string(getpid()) +
                                                      '-' + std::to_string(attempt));
       if (File file{std::fopen(name.c_str(), "wbx")}) {
-        draft_ = name;
+        temporary_ = name;
         return file;
       }
       if (errno != EEXIST) fail(path_, "write");
@@ -153,7 +154,7 @@ class Draft {
 
   fs::path path_;
   fs::path target_;
-  fs::path draft_;
+  fs::path temporary_;
 };
 
 }  // namespace
@@ -171,9 +172,9 @@ TextFile read_text(const fs::path& path) {
 }
 
 void write_texts(std::span<const TextFile> files) {
-  std::list<Draft> drafts;
-  for (const TextFile& file : files) drafts.emplace_back(file).write(file.text);
-  for (Draft& draft : drafts) draft.put_in_place();
+  std::list<TemporaryFile> temporaries;
+  for (const TextFile& file : files) temporaries.emplace_back(file).write(file.text);
+  for (TemporaryFile& temporary : temporaries) temporary.put_in_place();
 }
 
 void write_text(const fs::path& path, std::string_view text) {

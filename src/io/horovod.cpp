@@ -16,10 +16,10 @@ bool is_name_letter(char letter) {
          (letter >= '0' && letter <= '9') || letter == '_' || letter == '.' || letter == '-';
 }
 
-/// Checks hosts one at a time.
-class Roll {
+/// Checks each host of a list, and that none comes twice.
+class HostChecker {
  public:
-  const HostSlots& admit(const HostSlots& entry) {
+  const HostSlots& checked(const HostSlots& entry) {
     const std::string& name = entry.host;
     if (name.empty() || !std::all_of(name.begin(), name.end(), is_name_letter)) {
       throw InvalidInput(shown(name) + " is not a host name: use letters, digits, _, . and -");
@@ -62,12 +62,13 @@ HostSlots parse_line(std::string_view text) {
   return {std::string(words[0]), *slots};
 }
 
-std::string format(std::span<const HostSlots> hosts, std::string_view before_count, char after) {
+std::string format_hosts(std::span<const HostSlots> hosts, std::string_view before_count,
+                         char after) {
   if (hosts.empty()) throw InvalidInput("there are no hosts to list");
-  Roll roll;
+  HostChecker checker;
   std::string text;
   for (const HostSlots& entry : hosts) {
-    text.append(roll.admit(entry).host).append(before_count);
+    text.append(checker.checked(entry).host).append(before_count);
     text.append(std::to_string(entry.slots)).push_back(after);
   }
   return text;
@@ -77,7 +78,7 @@ std::string format(std::span<const HostSlots> hosts, std::string_view before_cou
 
 std::vector<HostSlots> parse_host_string(std::string_view text) {
   if (text.size() > max_settings_mib << 20U) throw InvalidInput("the list of hosts is over 4 MiB");
-  Roll roll;
+  HostChecker checker;
   std::vector<HostSlots> hosts;
   for (const std::string_view item : split(text, ',')) {
     const std::vector<std::string_view> sides = split(item, ':');
@@ -85,13 +86,13 @@ std::vector<HostSlots> parse_host_string(std::string_view text) {
       throw InvalidInput("item " + std::to_string(hosts.size() + 1) + " of the hosts, " +
                          shown(item) + ", is not NAME:SLOTS");
     }
-    hosts.push_back(roll.admit({std::string(sides[0]), slot_count(sides[1])}));
+    hosts.push_back(checker.checked({std::string(sides[0]), slot_count(sides[1])}));
   }
   return hosts;
 }
 
 std::string format_host_string(std::span<const HostSlots> hosts) {
-  std::string text = format(hosts, ":", ',');
+  std::string text = format_hosts(hosts, ":", ',');
   text.pop_back();
   return text;
 }
@@ -99,17 +100,17 @@ std::string format_host_string(std::span<const HostSlots> hosts) {
 std::vector<HostSlots> parse_hostfile(const TextFile& file) {
   expect_within(file, max_listing_mib);
   const TextFile plain = as_plain_text(file);
-  Roll roll;
+  HostChecker checker;
   std::vector<HostSlots> hosts;
   for (const Line& line : lines_of(plain, "#")) {
-    at_line(file, line.number, [&] { hosts.push_back(roll.admit(parse_line(line.text))); });
+    at_line(file, line.number, [&] { hosts.push_back(checker.checked(parse_line(line.text))); });
   }
   if (hosts.empty()) throw FileError(file.name, "lists no hosts");
   return hosts;
 }
 
 std::string format_hostfile(std::span<const HostSlots> hosts) {
-  return format(hosts, " slots=", '\n');
+  return format_hosts(hosts, " slots=", '\n');
 }
 
 }  // namespace accelsched::io

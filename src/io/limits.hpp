@@ -24,7 +24,7 @@ inline void expect_within(const TextFile& file, std::size_t mebibytes) {
   throw FileError(file.name, "is larger than " + std::to_string(mebibytes) + " MiB");
 }
 
-/// For tables and logs, where each line becomes a record many times its size.
+/// Bounds the memory for a table or log, where each line becomes a record many times its size.
 inline void expect_few_enough_lines(const TextFile& file) {
   constexpr std::ptrdiff_t max_lines = 20'000'000;
   if (std::ssize(file.text) <= max_lines) return;

@@ -1,7 +1,6 @@
 #include <accelsched/io/mesos.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
@@ -17,7 +16,8 @@ constexpr std::int64_t mebibyte = (1_MiB).units();
 
 constexpr std::ptrdiff_t max_entries = 4096;
 
-/// Also what comes with a pasted name: `--resources=`, quotes, and letters that only look plain.
+/// Whether the letter cannot be in a name or role. This also catches what pasting brings along:
+/// `--resources=`, quotes, and letters outside ASCII.
 bool is_stray(unsigned char letter) {
   return letter <= ' ' || letter > '~' ||
          contains("(){}[]<>:;,=#\"'`", std::string(1, static_cast<char>(letter)));
@@ -33,14 +33,9 @@ void expect_no_near_miss(const std::string& name) {
   }
 }
 
-std::string without_blanks(std::string_view text) {
-  std::string packed;
-  for (const std::string_view word : words_of(text)) packed += word;
-  return packed;
-}
-
-/// `cpus(web){REV}`, and as Mesos prints it: `cpus(allocated: a)(reservations: [(STATIC,web)])`.
-MesosResource read_head(std::string_view head) {
+/// Reads what precedes the colon: `cpus(web){REV}`, or as Mesos prints it: `cpus(allocated:
+/// a)(reservations: [(STATIC,web)])`.
+MesosResource read_name_and_role(std::string_view head) {
   MesosResource entry{.revocable = head.ends_with(revocable_mark)};
   if (entry.revocable) head.remove_suffix(revocable_mark.size());
   const std::size_t open = std::min(head.find('('), head.size());
@@ -85,10 +80,9 @@ void check_set(std::string_view inside) {
 }
 
 Resource scalar_of(const std::string& name, const std::string& text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value))
-    throw InvalidInput("is not a number, a range or a set");
+  const auto number = real_number(text);
+  if (!number) throw InvalidInput("is not a number, a range or a set");
+  const double value = *number;
   if (value < 0) throw InvalidInput("is negative");
   if (name != "mem" && name != "disk")
     return resource(name == "gpus" ? std::string(gpu_kind) : name, value);
@@ -111,9 +105,9 @@ void add(std::vector<MesosResource>& entries, MesosResource more) {
 void read_entry(std::string_view text, std::map<std::string, char>& types, MesosResources& into) {
   const std::size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) throw InvalidInput("is not like name:value");
-  MesosResource entry = read_head(trimmed(text.substr(0, colon)));
+  MesosResource entry = read_name_and_role(trimmed(text.substr(0, colon)));
   const std::string& name = entry.resource.name;
-  const std::string value = without_blanks(text.substr(colon + 1));
+  const std::string value = joined(words_of(text.substr(colon + 1)), "");
   const bool is_ranges = value.starts_with('[') && value.ends_with(']');
   const bool is_set = value.starts_with('{') && value.ends_with('}');
   const char type = is_ranges || is_set ? value.front() : '0';
@@ -133,7 +127,7 @@ std::string value_text(Amount amount) {
   return detail::decimal_text(detail::Wide{amount.units()} * Quantity::units_per_whole / mebibyte);
 }
 
-/// The entries of one class, with their GPUs apart.
+/// Adds up the firm or the revocable entries: their other resources, and their GPUs.
 std::pair<ResourceVector, Quantity> sum_of(std::span<const MesosResource> entries, bool revocable) {
   std::pair<ResourceVector, Quantity> sum;
   for (const MesosResource& entry : entries) {
@@ -171,20 +165,19 @@ MesosResources parse_mesos_resources(std::string_view text) {
 }
 
 std::string format_mesos_resources(std::span<const MesosResource> entries) {
-  std::string text;
+  std::vector<std::string> texts;
   for (const MesosResource& entry : entries) {
     const std::string& name = entry.resource.name;
     if (std::ranges::any_of(name + entry.role, is_stray)) {
       throw InvalidInput(shown(name) + " cannot be written as a Mesos resource");
     }
-    text += text.empty() ? "" : "; ";
-    text += name == memory_name ? "mem" : name;
+    std::string& text = texts.emplace_back(name == memory_name ? "mem" : name);
     if (name == gpu_kind) text += 's';
     if (!entry.role.empty()) text += '(' + entry.role + ')';
     if (entry.revocable) text += revocable_mark;
     text += ':' + value_text(entry.resource.amount);
   }
-  return text.empty() ? "{}" : text;
+  return texts.empty() ? "{}" : joined(texts, "; ");
 }
 
 OfferedTask mesos_task_of(std::span<const MesosResource> entries) {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 
 #include "limits.hpp"
 #include "text.hpp"
@@ -14,7 +12,8 @@ namespace {
 constexpr std::size_t max_lines_above_header = 50;
 constexpr std::size_t max_cell_size = 4096;
 
-/// The record at the reader's position, as column names. A title need not be valid CSV.
+/// The record at the reader's position, as column names. Empty if the line is not valid CSV, since
+/// it may be a title above the header.
 CsvRecord read_as_header(CsvReader& reader) {
   CsvRecord record;
   try {
@@ -62,12 +61,10 @@ Table::Table(const TextFile& file, const std::vector<std::string_view>& required
     }
   }
   if (missing.empty()) return;
-  std::string names;
-  for (const std::string_view name : missing) names.append(names.empty() ? "" : ", ").append(name);
   throw FileError(file.name, std::max<std::size_t>(header_.line, 1), header_.fields.size() + 1,
                   (header_.fields.empty() ? "no header line names the columns "
                                           : "the header has no column for ") +
-                      names);
+                      joined(missing));
 }
 
 std::optional<Table::Column> Table::find_column(std::string_view name) const {
@@ -119,20 +116,17 @@ std::int64_t Table::whole_number(Column column, std::int64_t most) const {
   const auto reject = [&](const std::string& cause) { fail(column, shown(given) + " " + cause); };
   std::string number{given.substr(given.starts_with('+') ? 1 : 0)};
   std::replace(number.begin(), number.end(), ',', '.');
-  double value = 0;
-  const char* const last = number.data() + number.size();
-  const auto [end, error] = std::from_chars(number.data(), last, value);
-  if (error == std::errc::invalid_argument || !std::isfinite(value)) reject("is not a number");
   const std::size_t mark = number.find('.');
   if (mark != std::string::npos && mark + 4 == number.size() &&
       number.find_first_not_of("0123456789.") == std::string::npos) {
     reject("may be a decimal or a number of thousands; write a whole number in digits alone");
   }
-  if (error != std::errc{}) reject("is out of range");
-  if (end != last || value != std::floor(value)) reject("is not a whole number");
-  if (value < 0) reject("is negative");
-  if (value > static_cast<double>(most)) reject("is above the limit of " + std::to_string(most));
-  return static_cast<std::int64_t>(value);
+  const auto value = exact_decimal(number);
+  if (!value) reject(leading_digits(number).empty() ? "is not a number" : "is not a whole number");
+  if (!value->is_exact) reject("is not a whole number");
+  if (value->is_negative) reject("is negative");
+  if (value->units > most) reject("is above the limit of " + std::to_string(most));
+  return static_cast<std::int64_t>(value->units);
 }
 
 const std::string& Table::row_name(Column column) const {

@@ -10,7 +10,7 @@
 
 namespace accelsched::io {
 
-/// A name as `Table` compares it.
+/// The name in lower case and with `_` between its words, which is how `Table` compares names.
 std::string column_name(std::string_view text);
 
 /// A delimited file, read row by row, with columns found by their names.
@@ -28,7 +28,7 @@ class Table {
   [[nodiscard]] char separator() const { return separator_; }
 
   [[nodiscard]] std::optional<Column> find_column(std::string_view name) const;
-  /// One of the required columns.
+  /// For a required column, which is always there.
   [[nodiscard]] Column column(std::string_view name) const { return find_column(name).value(); }
 
   /// Moves to the next row. Returns false at the end.
@@ -42,7 +42,7 @@ class Table {
   [[nodiscard]] std::string_view optional_text(Column column) const;
   /// As `text`, but a spreadsheet's "Total" fails too: its sums would pass for one more row.
   [[nodiscard]] const std::string& row_name(Column column) const;
-  /// From 0 to `most`, which is below 2^53. `8.0` and `8e0` will do for 8; `8.000` will not, as it
+  /// From 0 to `most`. `8.0` and `8e0` will do for 8; `8.000` will not, as it
   /// may mean 8000.
   [[nodiscard]] std::int64_t whole_number(Column column, std::int64_t most) const;
 

@@ -4,6 +4,7 @@
 #include <locale>
 
 #include <fmt/format.h>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/locale/utf.hpp>
@@ -55,22 +56,18 @@ std::size_t line_at(const TextFile& file, std::ptrdiff_t offset) {
 
 TextFile as_plain_text(const TextFile& file) {
   TextFile plain{.name = file.name};
-  for (std::string_view rest = file.text; !rest.empty();) {
-    if (rest.starts_with("\x1b[")) {
-      const std::size_t last = rest.find_first_not_of("0123456789;?", 2);
-      rest.remove_prefix(last == std::string_view::npos ? rest.size() : last + 1);
-    } else if (rest.starts_with("[4m") || rest.starts_with("[0m") ||
-               rest.starts_with("\xef\xbb\xbf") || rest.starts_with("\xe2\x80\x8b")) {
-      rest.remove_prefix(3);  // what copying leaves of an escape code, or a mark with no width
-    } else if (rest.starts_with("\xc2\xa0")) {
-      plain.text += ' ';
-      rest.remove_prefix(2);
-    } else {
-      const std::string_view run = rest.substr(0, rest.find_first_of("\x1b[\xef\xe2\xc2", 1));
-      plain.text += run;
-      rest.remove_prefix(run.size());
-    }
+  std::string_view rest = file.text;
+  // A terminal's escape code is ESC, `[`, its parameters, and one letter.
+  for (std::size_t code = 0; (code = rest.find("\x1b[")) != std::string_view::npos;) {
+    plain.text += rest.substr(0, code);
+    const std::size_t letter = rest.find_first_not_of("0123456789;?", code + 2);
+    rest.remove_prefix(letter == std::string_view::npos ? rest.size() : letter + 1);
   }
+  plain.text += rest;
+  // What copying leaves of an underline's codes; a byte order mark; a space of no width.
+  for (const char* mark : {"[4m", "[0m", "\ufeff", "\u200b"})
+    boost::replace_all(plain.text, mark, "");
+  boost::replace_all(plain.text, "\u00a0", " ");
   return plain;
 }
 
@@ -81,6 +78,12 @@ std::string lower_case(std::string_view text) {
   std::string lower{text};
   ascii.tolower(lower.data(), lower.data() + lower.size());
   return lower;
+}
+
+std::string loose_spelling(std::string_view name) {
+  std::string letters = lower_case(name);
+  std::erase_if(letters, [](char letter) { return contains(" ._-", {&letter, 1}); });
+  return letters;
 }
 
 bool contains(std::string_view text, std::string_view part) {

@@ -40,6 +40,9 @@ TextFile as_plain_text(const TextFile& file);
 std::string_view trimmed(std::string_view text);
 /// Only ASCII letters change, whatever the locale.
 std::string lower_case(std::string_view text);
+/// In lower case, and without spaces, dots, dashes and underscores, to find names that nearly
+/// match.
+std::string loose_spelling(std::string_view name);
 bool contains(std::string_view text, std::string_view part);
 
 /// Split at runs of blanks.

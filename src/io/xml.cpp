@@ -2,21 +2,17 @@
 
 #include <algorithm>
 
-#ifdef ACCELSCHED_WITH_PUGIXML
 #include <pugixml.hpp>
-#endif
 
 #include "text.hpp"
 
 namespace accelsched::io {
-
-#ifdef ACCELSCHED_WITH_PUGIXML
-
 namespace {
 
 constexpr std::ptrdiff_t max_tags = 1'000'000;
 
-/// Elements come in the order of the text, so each line is counted once.
+/// Copies pugixml's tree, and gives each element its line. Elements come in the order of the text,
+/// so the lines are counted in one pass.
 class TreeCopier {
  public:
   explicit TreeCopier(const TextFile& file) : file_(&file) {}
@@ -70,13 +66,5 @@ XmlElement read_xml(const TextFile& file, std::string_view root, std::size_t mos
   }
   return std::move(top.children.front());
 }
-
-#else
-
-XmlElement read_xml(const TextFile& file, std::string_view /*root*/, std::size_t /*most_mib*/) {
-  throw FileError(file.name, "is XML, and accelsched was built without pugixml");
-}
-
-#endif
 
 }  // namespace accelsched::io

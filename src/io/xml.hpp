@@ -10,7 +10,7 @@
 
 namespace accelsched::io {
 
-/// As much of XML as settings and `nvidia-smi` use.
+/// An element, with only the parts of XML that settings files and `nvidia-smi` use.
 struct XmlElement {
   std::string tag;
   std::size_t line = 0;
@@ -30,7 +30,7 @@ struct XmlElement {
   }
 };
 
-/// The one element at the top, which must be a `root`. Entities of the file's own are refused.
+/// The top element, whose tag must be `root`. A file that declares entities is refused.
 XmlElement read_xml(const TextFile& file, std::string_view root,
                     std::size_t most_mib = max_settings_mib);
 

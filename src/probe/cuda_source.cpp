@@ -25,7 +25,8 @@ std::string version_text(int version) {
   return std::to_string(version / 1000) + '.' + std::to_string(version % 1000 / 10);
 }
 
-/// Why there are no GPUs, given a count that failed. Throws if that is not what it means.
+/// Why there are no GPUs, given the status of a failed count. Throws if the status means a broken
+/// driver.
 std::string reason_for(const Calls& calls, Status status) {
   if (status == no_device || status == stub_library) return explain(status);
   if (status == system_not_ready || status == driver_mismatch || status == compatibility_refused) {

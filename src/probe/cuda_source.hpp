@@ -6,7 +6,8 @@
 
 namespace accelsched::probe::cuda {
 
-/// This runtime cannot list the GPUs, though other programs may well be able to use them.
+/// Means that this runtime cannot list the GPUs, though other programs may well be able to use
+/// them.
 class Unavailable : public DriverError {
  public:
   using DriverError::DriverError;

@@ -70,7 +70,8 @@ class LiveProbe final : public Probe {
     return found;
   }
 
-  /// NVML ignores CUDA_VISIBLE_DEVICES, and CUDA numbers unlike GPUs fastest first.
+  /// Applies CUDA_VISIBLE_DEVICES, which NVML ignores. Its indices are CUDA's, and CUDA numbers
+  /// GPUs of different models fastest first.
   [[nodiscard]] Inventory visible(const Inventory& all, const Inventory& cuda) const {
     if (!host_.visible_devices) return all;
     Inventory part = visible_part(all, *host_.visible_devices);

@@ -21,7 +21,7 @@ void fill(std::optional<Value>& ours, const std::optional<Value>& theirs) {
   if (!ours) ours = theirs;
 }
 
-/// Joins facts about one subject, on which the two accounts must agree.
+/// Merges facts about one GPU, instance or link, and throws if the two inventories disagree.
 struct Agreement {
   std::string subject;
 
@@ -46,7 +46,7 @@ void join(MigInstance& ours, const MigInstance& theirs, const Agreement& agree) 
   fill(ours.free_memory, theirs.free_memory);
 }
 
-/// Every source lists a GPU's instances in the same order.
+/// Merges MIG instances by position, since every source lists them in the same order.
 void join_instances(Gpu& ours, const Gpu& theirs) {
   if (theirs.mig_instances.empty()) return;
   if (ours.mig_instances.empty()) ours.mig_instances.resize(theirs.mig_instances.size());

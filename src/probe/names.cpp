@@ -1,8 +1,12 @@
 #include <accelsched/probe/detail/names.hpp>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdio>
+
+#include <boost/uuid/uuid.hpp>
+#include <boost/uuid/uuid_io.hpp>
 
 namespace accelsched::probe::detail {
 
@@ -26,14 +30,9 @@ std::optional<std::string> canonical_pci_address(std::string_view text) {
 }
 
 std::string uuid_text(std::span<const unsigned char, 16> bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    if (at == 4 || at == 6 || at == 8 || at == 10) text += '-';
-    text += digits[bytes[at] / 16U];
-    text += digits[bytes[at] % 16U];
-  }
-  return text;
+  boost::uuids::uuid uuid{};
+  std::copy(bytes.begin(), bytes.end(), uuid.begin());
+  return boost::uuids::to_string(uuid);
 }
 
 std::optional<std::string> nvlink_domain(std::string_view cluster_uuid, unsigned clique) {

@@ -10,7 +10,7 @@ namespace {
 using Positions = std::vector<std::optional<std::size_t>>;
 
 /// Copies links to another list of devices, where `origins[i]` was the position of device i.
-void carry_over(const DeviceLinks& from, const Positions& origins, DeviceLinks& to) {
+void copy_links(const DeviceLinks& from, const Positions& origins, DeviceLinks& to) {
   for (std::size_t a = 0; a < origins.size(); ++a) {
     if (!origins[a]) continue;
     if (const auto numa_node = from.numa_node(*origins[a])) to.set_numa_node(a, *numa_node);
@@ -22,9 +22,9 @@ void carry_over(const DeviceLinks& from, const Positions& origins, DeviceLinks& 
 }
 
 /// Builds a node's new list of devices out of its old ones and the inventory's.
-class Refit {
+class DeviceListBuilder {
  public:
-  Refit(NodeSpec old, const Inventory& inventory)
+  DeviceListBuilder(NodeSpec old, const Inventory& inventory)
       : old_(std::move(old)),
         found_(detail::schedulable_devices(inventory)),
         found_links_(detail::links_among(found_, inventory)) {
@@ -43,7 +43,8 @@ class Refit {
     return std::nullopt;
   }
 
-  /// Its links come from its old position, and from its position in `found()`.
+  /// Appends a device. Its links are copied from its old position, and from its position in
+  /// `found()`.
   void add(Device device, std::optional<std::size_t> old, std::optional<std::size_t> found) {
     devices_.push_back(std::move(device));
     from_old_.push_back(old);
@@ -56,8 +57,8 @@ class Refit {
       throw InvalidInput("node '" + spec.name + "' would have more than 64 devices");
     }
     DeviceLinks links;
-    carry_over(spec.links, from_old_, links);  // what the inventory does not say stays as it was
-    carry_over(found_links_, from_found_, links);
+    copy_links(spec.links, from_old_, links);  // what the inventory does not say stays as it was
+    copy_links(found_links_, from_found_, links);
     spec.devices = std::move(devices_);
     spec.links = std::move(links);
     const std::string key{nvlink_domain_label};
@@ -80,7 +81,8 @@ class Refit {
   Positions from_found_;
 };
 
-/// A sick GPU answers few questions, and has not for that become another model.
+/// The device as it is now, with its old model, memory and capability where a failing GPU no longer
+/// reports them.
 Device updated(const Device& old, Device now) {
   if (now.model.empty()) now.model = old.model;
   if (now.memory == Bytes{}) now.memory = old.memory;
@@ -88,40 +90,41 @@ Device updated(const Device& old, Device now) {
   return now;
 }
 
-/// Carries one of the node's GPUs into the refit. Returns whether it has just stopped working.
-bool follow(Refit& refit, std::size_t position, bool busy, RefreshOptions options,
-            Changes& changes) {
-  Device device = refit.old_devices()[position];
+/// Copies one of the node's GPUs to the new list, and notes its changes. Returns whether it has
+/// just stopped working.
+bool refresh_gpu(DeviceListBuilder& builder, std::size_t position, bool busy,
+                 RefreshOptions options, Changes& changes) {
+  Device device = builder.old_devices()[position];
   const bool was_healthy = device.health == Health::healthy;
-  const auto found = refit.find(device.address);
+  const auto found = builder.find(device.address);
   if (!found) {
     if (was_healthy || !busy) changes.lost.push_back(device.address);
     device.health = Health::failed;
-    if (busy) refit.add(device, position, std::nullopt);
+    if (busy) builder.add(device, position, std::nullopt);
     return was_healthy;
   }
-  device = updated(device, refit.found()[*found].device);
+  device = updated(device, builder.found()[*found].device);
   if (!was_healthy && !options.restore_devices) device.health = Health::failed;
   const bool is_healthy = device.health == Health::healthy;
   if (is_healthy != was_healthy) {
     (is_healthy ? changes.recovered : changes.failed).push_back(device.address);
   }
-  refit.add(device, position, found);
+  builder.add(device, position, found);
   return was_healthy && !is_healthy;
 }
 
 }  // namespace
 
 NodeSpec fill_in(NodeSpec node, const Inventory& inventory) {
-  Refit refit{std::move(node), inventory};
-  for (std::size_t at = 0; at < refit.found().size(); ++at) {
-    refit.add(refit.found()[at].device, std::nullopt, at);
+  DeviceListBuilder builder{std::move(node), inventory};
+  for (std::size_t at = 0; at < builder.found().size(); ++at) {
+    builder.add(builder.found()[at].device, std::nullopt, at);
   }
-  for (std::size_t at = 0; at < refit.old_devices().size(); ++at) {
-    const Device& device = refit.old_devices()[at];
-    if (device.kind != gpu_kind) refit.add(device, at, std::nullopt);
+  for (std::size_t at = 0; at < builder.old_devices().size(); ++at) {
+    const Device& device = builder.old_devices()[at];
+    if (device.kind != gpu_kind) builder.add(device, at, std::nullopt);
   }
-  return std::move(refit).finish();
+  return std::move(builder).finish();
 }
 
 detail::Update detail::plan_refresh(const Cluster& cluster, NodeId node, const Inventory& inventory,
@@ -134,35 +137,35 @@ detail::Update detail::plan_refresh(const Cluster& cluster, NodeId node, const I
 
   Changes changes;
   DeviceSet stopped;
-  Refit refit{old.spec(), inventory};
-  for (std::size_t at = 0; at < refit.old_devices().size(); ++at) {
-    if (refit.old_devices()[at].kind != gpu_kind) {
-      refit.add(refit.old_devices()[at], at, std::nullopt);
-    } else if (follow(refit, at, busy.contains(at), options, changes)) {
+  DeviceListBuilder builder{old.spec(), inventory};
+  for (std::size_t at = 0; at < builder.old_devices().size(); ++at) {
+    if (builder.old_devices()[at].kind != gpu_kind) {
+      builder.add(builder.old_devices()[at], at, std::nullopt);
+    } else if (refresh_gpu(builder, at, busy.contains(at), options, changes)) {
       stopped.insert(at);
     }
   }
-  for (std::size_t at = 0; at < refit.found().size(); ++at) {
-    // A failed newcomer may be a lost device that can no longer give its UUID.
-    const Device& device = refit.found()[at].device;
+  for (std::size_t at = 0; at < builder.found().size(); ++at) {
+    // Skip a new device that has failed: it may be a lost one that can no longer give its UUID.
+    const Device& device = builder.found()[at].device;
     if (device.health == Health::failed || old.find_device(gpu_kind, device.address)) continue;
     changes.added.push_back(device.address);
-    refit.add(device, std::nullopt, at);
+    builder.add(device, std::nullopt, at);
   }
   for (const Allocation& allocation : running) {
     if ((allocation.placement.devices() & stopped).empty()) continue;
     changes.affected.push_back(allocation.id);
   }
 
-  NodeSpec spec = std::move(refit).finish();
+  NodeSpec spec = std::move(builder).finish();
   if (old.spec() == spec) return {std::move(changes)};
   return {std::move(changes), std::move(spec)};
 }
 
 Changes refresh(Cluster& cluster, NodeId node, const Inventory& inventory, RefreshOptions options) {
   const auto resize = [&](NodeSpec spec) { return cluster.resize_node(node, std::move(spec)); };
-  return detail::carry_out(detail::plan_refresh(cluster, node, inventory, options), node, cluster,
-                           cluster, resize);
+  return detail::apply_update(detail::plan_refresh(cluster, node, inventory, options), node,
+                              cluster, cluster, resize);
 }
 
 }  // namespace accelsched::probe

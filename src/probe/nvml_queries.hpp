@@ -13,7 +13,8 @@
 
 namespace accelsched::probe::nvml {
 
-/// Our own words: in the toolkit's stub, `nvmlErrorString` returns a banner.
+/// Describes a status. It does not call `nvmlErrorString`, which in the toolkit's stub returns a
+/// banner.
 std::string explain(Status status);
 
 /// Marks the GPU as failed. The first cause is the one kept.
@@ -21,7 +22,7 @@ void fail(Gpu& gpu, std::string cause);
 
 std::optional<std::string> pci_address(const PciInfo& info);
 
-/// A field that holds a count or a code.
+/// Reads an NVML field that holds a count or a code. Empty if the driver does not give it.
 std::optional<unsigned long long> field(const Calls& calls, Handle device, unsigned id);
 
 Gpu read_gpu(const Calls& calls, Handle device, unsigned index, std::vector<std::string>& warnings);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array application_xids{13ULL, 31ULL, 43ULL, 45ULL, 68ULL, 109ULL};
 constexpr std::array mild_xids{63ULL, 92ULL, 94ULL};
-/// A sick GPU can raise events without end.
+/// Bounds one read, since a failing GPU can raise events without end.
 constexpr int max_events_per_read = 1024;
 
 bool is_among(unsigned long long xid, const auto& xids) {
@@ -82,7 +82,8 @@ void Source::close() {
   if (std::exchange(open_, false)) calls_.shutdown();
 }
 
-/// Errors from before the first read may have been dealt with. A reset clears the count.
+/// Fails a GPU whose count of uncorrected errors has risen. Errors from before the first read may
+/// have been dealt with, and a reset clears the count.
 void Source::judge_ecc(Handle device, Gpu& gpu, std::vector<std::string>& warnings) {
   unsigned long long errors = 0;
   if (!gpu.uuid || calls_.ecc_errors(device, ecc_uncorrected, ecc_volatile, &errors) != success) {

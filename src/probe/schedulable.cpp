@@ -34,7 +34,8 @@ Device part_of(Device device, const Gpu& gpu, std::size_t position) {
   return device;
 }
 
-/// CUDA alone ranks pairs without saying what joins them, so its order is laid on the PCIe scale.
+/// The PCIe path of a link. CUDA only ranks pairs of GPUs by speed, so where that is all that is
+/// known, a better rank counts as a nearer path.
 PciePath path_of(const GpuLink& link) {
   if (link.pcie || link.nvlinks || !link.peer_access) return link.pcie.value_or(PciePath::unknown);
   if (!*link.peer_access) return PciePath::system;

@@ -4,6 +4,9 @@
 #include <charconv>
 #include <tuple>
 
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
 #include <accelsched/probe/detail/names.hpp>
 
 namespace accelsched::probe {
@@ -17,7 +20,8 @@ struct Choice {
 };
 
 std::string_view without_leading_blanks(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+  return boost::trim_left_copy_if(text,
+                                  [](char letter) { return letter == ' ' || letter == '\t'; });
 }
 
 bool is_uuid(std::string_view entry) {
@@ -33,7 +37,7 @@ std::optional<Choice> by_index(const Inventory& all, std::string_view entry) {
   return Choice{index};
 }
 
-/// Any prefix that is unique on the machine will do.
+/// As in the driver, any prefix of a UUID will do if it is unique on the machine.
 std::optional<Choice> by_uuid(const Inventory& all, std::string_view entry) {
   entry = entry.substr(0, entry.find_first_of(" \t"));
   if (entry.size() <= 4) return std::nullopt;
@@ -59,10 +63,10 @@ std::vector<Choice> choices_in(const Inventory& all, std::string_view list) {
   const bool some_nameless =
       std::any_of(all.gpus.begin(), all.gpus.end(), [](const Gpu& gpu) { return !gpu.uuid; });
   std::vector<Choice> choices;
-  for (std::size_t start = 0; start < list.size();) {
-    const std::size_t end = std::min(list.find(',', start), list.size());
-    const std::string_view entry = without_leading_blanks(list.substr(start, end - start));
-    start = end + 1;
+  std::vector<std::string_view> entries;
+  boost::split(entries, list, [](char letter) { return letter == ','; });
+  for (std::string_view entry : entries) {
+    entry = without_leading_blanks(entry);
     if (is_uuid(entry) == indices) break;
     const auto choice = indices ? by_index(all, entry) : by_uuid(all, entry);
     if (!choice && !indices && some_nameless) continue;

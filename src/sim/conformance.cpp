@@ -38,7 +38,7 @@ void disturb(Cluster& cluster, Random& random) {
   cluster.fail_device(node, 0);
 }
 
-/// Each decision in words.
+/// Runs the policy through random events, and returns each of its decisions as text.
 std::vector<std::string> decisions_of(const AnyPolicy& policy, Search search,
                                       const ConformanceOptions& options) {
   const Workload workload = varied_workload(options.seed);
@@ -63,7 +63,7 @@ std::vector<std::string> decisions_of(const AnyPolicy& policy, Search search,
   return decisions;
 }
 
-/// Empty if they agree.
+/// Describes the first decision that differs. Empty if all agree.
 std::string first_difference(const std::vector<std::string>& one,
                              const std::vector<std::string>& other) {
   const auto [a, b] = std::mismatch(one.begin(), one.end(), other.begin());

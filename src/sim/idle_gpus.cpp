@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/filter.hpp>
+
 #include <accelsched/cluster/views.hpp>
 #include <accelsched/placement/candidate.hpp>
 
@@ -21,6 +24,10 @@ std::vector<const Request*> sample_gpu_requests(std::span<const io::Task> tasks)
     sample[at] = all[at * all.size() / sample.size()];
   }
   return sample;
+}
+
+bool is_idle_gpu(const DeviceEntry& device) {
+  return device.group.kind == gpu_kind && device.free_share > 0;
 }
 
 /// Adds the idle GPUs of one node, as one request sees them, times `weight`.
@@ -58,10 +65,8 @@ IdleGpus measure_idle_gpus(const Cluster& cluster, std::span<const io::Task> tas
   }
   IdleGpus idle;
   for (const auto node : nodes_of(cluster)) {
-    std::vector<DeviceEntry> idle_devices;
-    for (const DeviceEntry device : devices_of(node)) {
-      if (device.group.kind == gpu_kind && device.free_share > 0) idle_devices.push_back(device);
-    }
+    const auto idle_devices =
+        devices_of(node) | ranges::views::filter(is_idle_gpu) | ranges::to_vector;
     if (idle_devices.empty()) continue;
     for (const Request* request : sample) {
       classify(idle, *request, node.state, idle_devices, 1 / static_cast<double>(sample.size()));

@@ -16,8 +16,8 @@ class JobShapes {
  public:
   explicit JobShapes(std::span<const NodeSpec> nodes);
 
-  /// One task if a node can hold it. Otherwise as few members as will do, all but one a node's
-  /// worth.
+  /// One task if a node can hold the job. Otherwise a gang of as few members as will do, each of
+  /// which but one fills a node.
   const Gang& gang_for(const io::LoggedJob& job);
 
  private:

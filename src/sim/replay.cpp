@@ -15,7 +15,7 @@ namespace {
 
 SchedulerOptions with_lending(SchedulerOptions options, std::span<const io::LoggedJob> jobs) {
   const auto borrows = [](const io::LoggedJob& job) { return job.best_effort; };
-  // A logged job's use never varies, so one sample tells all.
+  // A logged job's use never varies, so the estimator needs no margin and no warm-up.
   if (!options.lending && std::any_of(jobs.begin(), jobs.end(), borrows)) {
     options.lending = {.estimator = MeasuringEstimator{.margin = 0, .warm_up = {}}};
   }
@@ -38,11 +38,11 @@ UseSample sample_of(const Placement& placement, Quantity part) {
   return sample;
 }
 
-/// Plays the host: submits jobs when the log says, and ends them when their time is up.
-class Host {
+/// Submits jobs when the log says, and ends them when their time is up.
+class SimulatedHost {
  public:
-  Host(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
-       const ReplayOptions& options)
+  SimulatedHost(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
+                const ReplayOptions& options)
       : jobs_(jobs),
         options_(options),
         shapes_(nodes),
@@ -68,15 +68,15 @@ class Host {
       while (arrived_ < jobs_.size() && jobs_[arrivals_[arrived_]].submit == *now) submit(*now);
       carry_out(*now, scheduler_.decide(*now));
     }
-    for (const auto& [id, live] : live_)
-      replay_.stuck.emplace_back(live.job, to_string(*scheduler_.why(id)));
+    for (const auto& [id, active] : active_)
+      replay_.stuck.emplace_back(active.job, to_string(*scheduler_.why(id)));
     std::sort(replay_.stuck.begin(), replay_.stuck.end());
     replay_.counters = scheduler_.counters();
     return std::move(replay_);
   }
 
  private:
-  struct Live {
+  struct ActiveJob {
     std::size_t job;
     Duration left;
     RunId run{};
@@ -86,7 +86,7 @@ class Host {
   };
 
   [[nodiscard]] std::optional<Time> next_time() const {
-    // A periodic policy asks to be called for ever.
+    // A periodic policy never stops asking for calls, so ignore them once no work is left.
     const bool is_over = ends_.empty() && arrived_ == jobs_.size() && !has_stopped_any_;
     std::optional<Time> next = is_over ? std::nullopt : next_call_;
     const auto consider = [&](Time time) { next = std::min(next.value_or(time), time); };
@@ -107,20 +107,20 @@ class Host {
                                              .limit = job.limit,
                                              .checkpoint_interval = job.checkpoint_interval,
                                              .best_effort = job.best_effort});
-    live_.emplace(id, Live{at, job.duration});
+    active_.emplace(id, ActiveJob{at, job.duration});
   }
 
   void finish(Time now, JobId id) {
-    Live& live = live_.at(id);
-    scheduler_.finished(now, live.run);
-    close(now, live, true);
-    live_.erase(id);
+    ActiveJob& active = active_.at(id);
+    scheduler_.finished(now, active.run);
+    close(now, active, true);
+    active_.erase(id);
   }
 
   void carry_out(Time now, const Decisions& decisions) {
     for (const Stop& stop : decisions.stops) {
-      close(now, live_.at(stop.run.job), false);
-      if (stop.leaves_job == JobState::gone) live_.erase(stop.run.job);
+      close(now, active_.at(stop.run.job), false);
+      if (stop.leaves_job == JobState::gone) active_.erase(stop.run.job);
     }
     next_call_ = decisions.next_call;
     has_stopped_any_ = !decisions.stops.empty();
@@ -128,40 +128,40 @@ class Host {
   }
 
   void begin(Time now, const Start& start) {
-    Live& live = live_.at(start.run.job);
-    live.run = start.run;
-    live.start = now;
-    live.is_revocable = start.revocable;
+    ActiveJob& active = active_.at(start.run.job);
+    active.run = start.run;
+    active.start = now;
+    active.is_revocable = start.revocable;
     for (const Member& member : start.members) {
       const std::string& node = scheduler_.cluster().node(member.placement.node).name();
-      if (live.rows.empty() || live.rows.back().node != node)
-        live.rows.push_back({jobs_[live.job].name, node, {}, now});
+      if (active.rows.empty() || active.rows.back().node != node)
+        active.rows.push_back({jobs_[active.job].name, node, {}, now});
       for (const DeviceGrant& grant : member.placement.grants)
-        live.rows.back().gpus += grant.share * grant.devices.size();
+        active.rows.back().gpus += grant.share * grant.devices.size();
     }
     scheduler_.started(now, start.run);
-    const Quantity used = jobs_[live.job].used;
+    const Quantity used = jobs_[active.job].used;
     for (std::size_t at = 0; used < 1 && at < start.members.size(); ++at) {
       scheduler_.report_use(now, start.allocations[at],
                             sample_of(start.members[at].placement, used));
       next_call_ = now;
     }
-    ends_.insert({now + live.left, start.run.job});
+    ends_.insert({now + active.left, start.run.job});
   }
 
-  void close(Time now, Live& live, bool finished) {
-    ends_.erase({live.start + live.left, live.run.job});
-    const Duration ran = now - live.start;
-    const std::optional<Duration>& interval = jobs_[live.job].checkpoint_interval;
+  void close(Time now, ActiveJob& active, bool finished) {
+    ends_.erase({active.start + active.left, active.run.job});
+    const Duration ran = now - active.start;
+    const std::optional<Duration>& interval = jobs_[active.job].checkpoint_interval;
     Duration lost{};
     if (!finished) lost = interval ? ran % std::max(*interval, Duration{1}) : ran;
-    live.left -= ran - lost;
-    replay_.stints.push_back({live.job, live.start, now, lost, finished, live.is_revocable});
-    for (io::ScheduleRow& row : live.rows) {
+    active.left -= ran - lost;
+    replay_.stints.push_back({active.job, active.start, now, lost, finished, active.is_revocable});
+    for (io::ScheduleRow& row : active.rows) {
       row.end = now;
       replay_.schedule.push_back(std::move(row));
     }
-    live.rows.clear();
+    active.rows.clear();
   }
 
   std::span<const io::LoggedJob> jobs_;
@@ -170,7 +170,7 @@ class Host {
   Scheduler scheduler_;
   std::vector<std::size_t> arrivals_;
   std::size_t arrived_ = 0;
-  std::unordered_map<JobId, Live> live_;
+  std::unordered_map<JobId, ActiveJob> active_;
   std::set<std::pair<Time, JobId>> ends_;
   std::optional<Time> next_call_;
   bool has_stopped_any_ = false;
@@ -182,7 +182,7 @@ class Host {
 Replay replay(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
               const ReplayOptions& options) {
   for (const io::LoggedJob& job : jobs) detail::expect_valid(job.duration, "a job's duration");
-  return Host{nodes, jobs, options}.run();
+  return SimulatedHost{nodes, jobs, options}.run();
 }
 
 }  // namespace accelsched::sim

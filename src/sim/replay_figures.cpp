@@ -8,45 +8,45 @@
 namespace accelsched::sim {
 namespace {
 
-double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+double seconds_in(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
-struct Outcome {
+struct FinishedJob {
   const io::LoggedJob* job;
   double wait;
   double completion;
 };
 
-std::vector<Outcome> outcomes_of(std::span<const io::LoggedJob> jobs, const Replay& replay) {
+std::vector<FinishedJob> finished_jobs(std::span<const io::LoggedJob> jobs, const Replay& replay) {
   std::vector<Duration> ran(jobs.size());
-  std::vector<Outcome> outcomes;
+  std::vector<FinishedJob> finished;
   for (const Stint& stint : replay.stints) {
     ran.at(stint.job) += stint.end - stint.start;
     if (!stint.finished) continue;
     const Duration completion = stint.end - jobs[stint.job].submit;
-    outcomes.push_back(
-        {&jobs[stint.job], seconds(completion - ran[stint.job]), seconds(completion)});
+    finished.push_back(
+        {&jobs[stint.job], seconds_in(completion - ran[stint.job]), seconds_in(completion)});
   }
-  return outcomes;
+  return finished;
 }
 
-WaitFigures summarise(std::string group, std::vector<Outcome> outcomes) {
+WaitFigures summarise(std::string group, std::vector<FinishedJob> finished) {
   constexpr double shortest_run = 10;
-  WaitFigures figures{std::move(group), outcomes.size()};
-  if (outcomes.empty()) return figures;
-  std::sort(outcomes.begin(), outcomes.end(),
-            [](const Outcome& a, const Outcome& b) { return a.wait < b.wait; });
-  for (const Outcome& outcome : outcomes) {
-    figures.mean_wait += outcome.wait;
-    figures.mean_completion += outcome.completion;
+  WaitFigures figures{std::move(group), finished.size()};
+  if (finished.empty()) return figures;
+  std::sort(finished.begin(), finished.end(),
+            [](const FinishedJob& a, const FinishedJob& b) { return a.wait < b.wait; });
+  for (const FinishedJob& each : finished) {
+    figures.mean_wait += each.wait;
+    figures.mean_completion += each.completion;
     figures.bounded_slowdown +=
-        std::max(1.0, outcome.completion / std::max(seconds(outcome.job->duration), shortest_run));
+        std::max(1.0, each.completion / std::max(seconds_in(each.job->duration), shortest_run));
   }
-  const auto count = static_cast<double>(outcomes.size());
+  const auto count = static_cast<double>(finished.size());
   figures.mean_wait /= count;
   figures.mean_completion /= count;
   figures.bounded_slowdown /= count;
-  figures.p95_wait = outcomes[(outcomes.size() * 95 + 99) / 100 - 1].wait;
-  figures.longest_wait = outcomes.back().wait;
+  figures.p95_wait = finished[(finished.size() * 95 + 99) / 100 - 1].wait;
+  figures.longest_wait = finished.back().wait;
   return figures;
 }
 
@@ -58,12 +58,12 @@ std::uint64_t size_class_of(Quantity gpus) {
 class Buckets {
  public:
   Buckets(Time first, Time last)
-      : first_(first), width_(std::max(seconds(last - first), 1e-3) / count) {}
+      : first_(first), width_(std::max(seconds_in(last - first), 1e-3) / count) {}
 
   void add(TimeSeries& series, Time from, Time until, double level) const {
     series.values.resize(count);
-    const double begin = seconds(from - first_) / width_;
-    const double end = seconds(until - first_) / width_;
+    const double begin = seconds_in(from - first_) / width_;
+    const double end = seconds_in(until - first_) / width_;
     for (auto at = static_cast<std::size_t>(begin); at < count && static_cast<double>(at) < end;
          ++at) {
       const auto left = static_cast<double>(at);
@@ -91,9 +91,10 @@ void add_time_figures(std::span<const io::LoggedJob> jobs, const Replay& replay,
   for (const Stint& stint : replay.stints) {
     const io::LoggedJob& job = jobs[stint.job];
     const double gpus = job.gpus.to_double();
-    (stint.revocable ? figures.borrowed_gpu_time : busy) += gpus * seconds(stint.end - stint.start);
+    (stint.revocable ? figures.borrowed_gpu_time : busy) +=
+        gpus * seconds_in(stint.end - stint.start);
     const double percent = stint.revocable ? 0 : gpus * percent_per_gpu;
-    figures.lost_gpu_time += gpus * seconds(stint.lost);
+    figures.lost_gpu_time += gpus * seconds_in(stint.lost);
     buckets.add(figures.utilisation_over_time, stint.start, stint.end, percent);
     buckets.add(shares[job.queue], stint.start, stint.end, percent);
     buckets.add(figures.waiting_over_time,
@@ -101,7 +102,7 @@ void add_time_figures(std::span<const io::LoggedJob> jobs, const Replay& replay,
   }
   for (auto& [queue, series] : shares)
     figures.shares_over_time.push_back({queue, std::move(series.values)});
-  figures.makespan = seconds(replay.stints.back().end - first);
+  figures.makespan = seconds_in(replay.stints.back().end - first);
   figures.idle_gpu_time = std::max(replay.gpus.to_double() * figures.makespan - busy, 0.0);
   figures.utilisation = figures.makespan > 0 ? busy * percent_per_gpu / figures.makespan : 0;
 }
@@ -109,14 +110,14 @@ void add_time_figures(std::span<const io::LoggedJob> jobs, const Replay& replay,
 }  // namespace
 
 ReplayFigures figures_of(std::span<const io::LoggedJob> jobs, const Replay& replay) {
-  const std::vector<Outcome> outcomes = outcomes_of(jobs, replay);
-  std::map<std::uint64_t, std::vector<Outcome>> by_size;
-  std::map<std::string, std::vector<Outcome>> by_queue;
-  for (const Outcome& outcome : outcomes) {
-    by_size[size_class_of(outcome.job->gpus)].push_back(outcome);
-    by_queue[outcome.job->queue].push_back(outcome);
+  const std::vector<FinishedJob> finished = finished_jobs(jobs, replay);
+  std::map<std::uint64_t, std::vector<FinishedJob>> by_size;
+  std::map<std::string, std::vector<FinishedJob>> by_queue;
+  for (const FinishedJob& each : finished) {
+    by_size[size_class_of(each.job->gpus)].push_back(each);
+    by_queue[each.job->queue].push_back(each);
   }
-  ReplayFigures figures{.all = summarise("all", outcomes)};
+  ReplayFigures figures{.all = summarise("all", finished)};
   for (auto& [least, group] : by_size) {
     const std::string name =
         least == 1 ? "0-1" : std::to_string(least) + '-' + std::to_string(2 * least - 1);
@@ -130,9 +131,9 @@ ReplayFigures figures_of(std::span<const io::LoggedJob> jobs, const Replay& repl
 
 WaitFigures waits_of(std::span<const io::LoggedJob> jobs, const Replay& replay,
                      const std::function<bool(const io::LoggedJob&)>& counts) {
-  std::vector<Outcome> outcomes = outcomes_of(jobs, replay);
-  std::erase_if(outcomes, [&](const Outcome& outcome) { return !counts(*outcome.job); });
-  return summarise({}, std::move(outcomes));
+  std::vector<FinishedJob> finished = finished_jobs(jobs, replay);
+  std::erase_if(finished, [&](const FinishedJob& each) { return !counts(*each.job); });
+  return summarise({}, std::move(finished));
 }
 
 }  // namespace accelsched::sim

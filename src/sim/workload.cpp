@@ -1,7 +1,12 @@
 #include <accelsched/sim/workload.hpp>
 
 #include <algorithm>
-#include <numeric>
+
+#include <range/v3/algorithm/count.hpp>
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/indices.hpp>
+#include <range/v3/view/join.hpp>
+#include <range/v3/view/transform.hpp>
 
 #include <accelsched/sim/random.hpp>
 
@@ -87,15 +92,14 @@ Workload inflate(const Workload& workload, double load, std::uint64_t seed) {
   }
   if (gpu_count(workload) == 0)
     throw InvalidInput("cannot inflate a workload for nodes without GPUs");
-  // The mean tells in advance, where drawing the tasks would take gigabytes to find out.
+  // Estimate the number of arrivals first: drawing too many would take gigabytes.
   double asked = 0;
   for (const io::Task& task : workload.tasks) asked += gpus_asked(task.request).to_double();
   const double rounds = gpus_at(workload, load).to_double() / asked;
   if (rounds * static_cast<double>(workload.tasks.size()) > max_arrivals)
     throw InvalidInput(too_many_arrivals);
   Random random{seed};
-  std::vector<std::size_t> order(workload.tasks.size());
-  std::iota(order.begin(), order.end(), 0);
+  auto order = ranges::views::indices(workload.tasks.size()) | ranges::to_vector;
   random.shuffle(order);
   Workload inflated{.nodes = workload.nodes};
   arrive_until(inflated, load, [&] {
@@ -127,11 +131,9 @@ Quantity gpus_asked(const Request& request) {
 }
 
 std::size_t gpu_count(const Workload& workload) {
-  std::size_t count = 0;
-  for (const NodeSpec& node : workload.nodes) {
-    for (const Device& device : node.devices) count += device.kind == gpu_kind ? 1U : 0U;
-  }
-  return count;
+  auto devices =
+      workload.nodes | ranges::views::transform(&NodeSpec::devices) | ranges::views::join;
+  return static_cast<std::size_t>(ranges::count(devices, gpu_kind, &Device::kind));
 }
 
 }  // namespace accelsched::sim

@@ -39,10 +39,15 @@ run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${WORK}/build -G ${GENERATO
 run(${CMAKE_COMMAND} --build ${WORK}/build)
 run(${WORK}/build/consumer)
 
-if(ROUTE STREQUAL "package")
-  # The installed probe needs no toolkit. Reading saved output needs pugixml.
-  run(${CMAKE_COMMAND} ${WORK}/build -DWITH_PROBE=ON -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=OFF)
-  run(${CMAKE_COMMAND} --build ${WORK}/build --target probe_consumer)
+if(ROUTE STREQUAL "subdirectory")
+  # With its packages, io and what builds on it are there too.
+  run(${CMAKE_COMMAND} ${WORK}/build -DWITH_IO=ON -DCMAKE_DISABLE_FIND_PACKAGE_fmt=OFF
+      -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=OFF -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=OFF)
+elseif(ROUTE STREQUAL "package")
+  # The installed probe needs no toolkit, and of io's packages the installed library needs pugixml.
+  run(${CMAKE_COMMAND} ${WORK}/build -DWITH_IO=ON -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=OFF)
+  run(${CMAKE_COMMAND} --build ${WORK}/build)
+  run(${WORK}/build/consumer)
   run(${WORK}/build/probe_consumer)
 
   # A host in C, by pkg-config alone: with the shared library, and then without it.

@@ -91,6 +91,17 @@ TEST_CASE("A date may name its month, and count twelve hours") {
     CHECK_THROWS_WITH(job_in(date + std::string(";1;1")), mentions("is not a date such as"));
 }
 
+TEST_CASE("A time may have a fraction and an offset, and a day any usual separator") {
+  for (const char* date : {"2017.10.09 01:31:55,25 -0530", "Oct-9 2017 9:01:55.2509 UTC+2",
+                           "9 October, 2017 07:01:55.25z"}) {
+    CHECK(job_in(date + std::string(";1;1")).submit == Time{1'507'532'515'250ms});
+  }
+  for (const char* date : {"2017-10-0907:01", "2017-10-09 07:75", "2017-10-09 07:01:55.",
+                           "2017-10-09 07:01 CET", "2017-10-09 07:01+", "2017-10-45"}) {
+    CHECK_THROWS_WITH(job_in(date + std::string(";1;1")), mentions("is not a date such as"));
+  }
+}
+
 TEST_CASE("Dates that were saved as numbers are not taken for seconds") {
   const std::string days = "submit,duration,gpus\n45356.25,1,1\n45357,1,1\n";
   CHECK_THROWS_WITH(read(days), mentions("may be dates saved as numbers"));

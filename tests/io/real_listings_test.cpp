@@ -14,17 +14,17 @@ namespace {
 using probe::Gpu;
 using probe::Inventory;
 
-const std::filesystem::path folder = ACCELSCHED_DATA_DIR "/devices";
+const std::filesystem::path listings_folder = ACCELSCHED_DATA_DIR "/devices";
 
 /// CTest knows the message for a skip, which Catch2 2.13 lacks.
 bool skipped() {
-  if (std::filesystem::exists(folder)) return false;
-  std::cout << "SKIPPED-WITHOUT-DATA: there is no " << folder << '\n';
+  if (std::filesystem::exists(listings_folder)) return false;
+  std::cout << "SKIPPED-WITHOUT-DATA: there is no " << listings_folder << '\n';
   return true;
 }
 
-Inventory read(const std::string& name, const Strings& columns = {}) {
-  return io::saved_probe({folder / name}, {columns})->read();
+Inventory read_listing(const std::string& name, const Strings& columns = {}) {
+  return io::saved_probe({listings_folder / name}, {columns})->read();
 }
 
 std::string mib(std::optional<Bytes> bytes) {
@@ -69,7 +69,7 @@ std::string nics(const Inventory& found) {
 
 /// The hosts in each domain, level by level.
 std::string domain_sizes(const std::string& name) {
-  const io::Network network = io::parse_slurm_topology(io::read_text(folder / name));
+  const io::Network network = io::parse_slurm_topology(io::read_text(listings_folder / name));
   return each(network.levels, [&](const std::string& level) {
     std::map<std::string, int> sizes;
     for (const auto& host : network.hosts) ++sizes[host.second.at(level)];
@@ -105,7 +105,7 @@ TEST_CASE("Real matrices give their links and NUMA nodes") {
       {"single-l40s-ansi", "0", {}, "all", "0"},
   }));
   CAPTURE(name);
-  const Inventory found = read("topo-" + std::string(name) + ".txt");
+  const Inventory found = read_listing("topo-" + std::string(name) + ".txt");
   CHECK(each(found.gpus, [](const Gpu& gpu) {
           return gpu.numa_node ? std::to_string(*gpu.numa_node) : "?";
         }) == numa);
@@ -115,12 +115,12 @@ TEST_CASE("Real matrices give their links and NUMA nodes") {
 
 TEST_CASE("Real matrices give their nearest CPUs and NICs") {
   if (skipped()) return;
-  CHECK(read("topo-2gpu-nvlink-bridge.txt").gpus[1].cpu_affinity == "0-23");
-  CHECK(nics(read("topo-a100x8-nvswitch-10nic-tabs.txt")) == "01 01 23 23 45 45 67 67");
-  CHECK(nics(read("topo-h100x4-direct-nv6.txt")) == "0 1 2 3");
-  CHECK(nics(read("topo-h200x8-nvswitch-ansi.txt")) == "3 5 4 012 7 9 8 6");
-  CHECK(nics(read("topo-old-soc-k40x4-mlx4.txt")) == "- - 0 0");
-  CHECK(nics(read("topo-rtx4090x8-all-sys-tabs.txt")) == "- - - - - - 01 -");
+  CHECK(read_listing("topo-2gpu-nvlink-bridge.txt").gpus[1].cpu_affinity == "0-23");
+  CHECK(nics(read_listing("topo-a100x8-nvswitch-10nic-tabs.txt")) == "01 01 23 23 45 45 67 67");
+  CHECK(nics(read_listing("topo-h100x4-direct-nv6.txt")) == "0 1 2 3");
+  CHECK(nics(read_listing("topo-h200x8-nvswitch-ansi.txt")) == "3 5 4 012 7 9 8 6");
+  CHECK(nics(read_listing("topo-old-soc-k40x4-mlx4.txt")) == "- - 0 0");
+  CHECK(nics(read_listing("topo-rtx4090x8-all-sys-tabs.txt")) == "- - - - - - 01 -");
 }
 
 TEST_CASE("Real lists, queries and reports give their GPUs") {
@@ -144,26 +144,27 @@ TEST_CASE("Real lists, queries and reports give their GPUs") {
       {"smi-tesla-t4.xml", "1x Tesla T4, 15360/13939", 1},
   }));
   CAPTURE(name);
-  CHECK(summary(read(name)) == gpus);
-  CHECK(healthy_addresses(read(name)).size() == devices);
-  CHECK(node_of(read(name)).labels.empty());
+  CHECK(summary(read_listing(name)) == gpus);
+  CHECK(healthy_addresses(read_listing(name)).size() == devices);
+  CHECK(node_of(read_listing(name)).labels.empty());
 }
 
 TEST_CASE("Real listings give their loads and MIG instances") {
   if (skipped()) return;
-  CHECK(read("query-l40s-all-fields.csv").gpus[0].utilisation_percent == 100U);
-  CHECK_FALSE(read("query-h100-mig-all-fields.csv").gpus[0].utilisation_percent);
-  CHECK(read("query-rtx4090x8-busy-units.csv").gpus[7].free_memory == 13267_MiB);
+  CHECK(read_listing("query-l40s-all-fields.csv").gpus[0].utilisation_percent == 100U);
+  CHECK_FALSE(read_listing("query-h100-mig-all-fields.csv").gpus[0].utilisation_percent);
+  CHECK(read_listing("query-rtx4090x8-busy-units.csv").gpus[7].free_memory == 13267_MiB);
   const auto instances = [](const Inventory& found) {
     return each(found.gpus[0].mig_instances, [](const probe::MigInstance& part) {
       return part.profile.value() +
              (part.gpu_instance ? '@' + std::to_string(*part.gpu_instance) : "");
     });
   };
-  CHECK(instances(read("list-a100-mig-old-uuid-mixed.txt")) == "3g.20gb@2 2g.10gb@3 1g.5gb@9");
-  CHECK(instances(read("list-h100-mig-mixed.txt")) == "3g.40gb 2g.20gb 1g.10gb 1g.10gb");
-  const auto one_machine =
-      io::saved_probe({folder / "smi-a100-sxm4-v12.xml", folder / "list-a100x4-one-mig.txt"});
+  CHECK(instances(read_listing("list-a100-mig-old-uuid-mixed.txt")) ==
+        "3g.20gb@2 2g.10gb@3 1g.5gb@9");
+  CHECK(instances(read_listing("list-h100-mig-mixed.txt")) == "3g.40gb 2g.20gb 1g.10gb 1g.10gb");
+  const auto one_machine = io::saved_probe(
+      {listings_folder / "smi-a100-sxm4-v12.xml", listings_folder / "list-a100x4-one-mig.txt"});
   CHECK(each(node_of(one_machine->read()).devices, [](const Device& device) {
           return mib(device.memory);
         }) == "19968 19968 19968 19968 0 0 0");
@@ -173,11 +174,12 @@ TEST_CASE("Real queries without a header are read by their named columns") {
   if (skipped()) return;
   Strings columns{"gpu_name", "utilization.gpu"};
   columns.resize(12, "power.draw");
-  CHECK(read("query-noheader-not-supported.csv", columns).gpus ==
+  CHECK(read_listing("query-noheader-not-supported.csv", columns).gpus ==
         std::vector<Gpu>{{.index = 0, .model = "GeForce GTX 770"}});
-  CHECK(summary(read("query-noheader-nounits-na.csv",
-                     {"memory.total", "memory.free", "memory.used", "temperature.gpu", "fan.speed",
-                      "utilization.gpu", "utilization.memory"})) == "1x ?, 2004/2004");
+  CHECK(summary(read_listing("query-noheader-nounits-na.csv",
+                             {"memory.total", "memory.free", "memory.used", "temperature.gpu",
+                              "fan.speed", "utilization.gpu", "utilization.memory"})) ==
+        "1x ?, 2004/2004");
 }
 
 TEST_CASE("Real Slurm topologies give their domains") {
@@ -198,7 +200,7 @@ TEST_CASE("Real listings of other kinds are named and refused") {
       {"nvlink-status-a100x8.txt", "`nvidia-smi nvlink`"},
       {"rocm-smi-mi100.json", "rocm-smi"},
   }));
-  CHECK_THROWS_WITH(read(name), mentions(std::string("looks like ") + kind));
+  CHECK_THROWS_WITH(read_listing(name), mentions(std::string("looks like ") + kind));
 }
 
 }  // namespace accelsched::testing

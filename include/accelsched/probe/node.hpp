@@ -22,21 +22,28 @@ inline constexpr std::string_view nvlink_domain_label = "nvlink_domain";
 /// instances instead of itself. A GPU that prohibits computing counts as failed.
 NodeSpec fill_in(NodeSpec node, const Inventory& inventory);
 
+/// The settings of `refresh`.
 struct RefreshOptions {
-  /// Turn this off if the host fails devices on evidence of its own, and restores them itself.
+  /// Whether a failed device that the inventory finds healthy takes work again. Turn this off if
+  /// the host fails devices on evidence of its own, and restores them itself.
   bool restore_devices = true;
 };
 
 /// What a refresh did. Devices are named by address.
 struct Changes {
+  /// Devices that the node did not have.
   std::vector<std::string> added{};
-  /// No longer listed. One with work on it stays, failed, until a refresh finds it idle.
+  /// Devices that are no longer listed. One with work on it stays, failed, until a refresh finds it
+  /// idle.
   std::vector<std::string> lost{};
+  /// Devices that have newly failed.
   std::vector<std::string> failed{};
+  /// Failed devices that take work again.
   std::vector<std::string> recovered{};
   /// The work on the devices in `lost` and `failed`. It is held until the host releases it.
   std::vector<AllocationId> affected{};
 
+  /// Compares every field.
   friend bool operator==(const Changes&, const Changes&) = default;
 };
 
@@ -56,32 +63,32 @@ struct Update {
 Update plan_refresh(const Cluster& cluster, NodeId node, const Inventory& inventory,
                     RefreshOptions options);
 
-/// `keeper` is what changes the cluster: itself, or a scheduler.
-template <class Keeper, class Resize>
-Changes carry_out(Update update, NodeId node, const Cluster& cluster, Keeper& keeper,
-                  Resize resize) {
+/// Applies an update through the owner of the cluster, which is the cluster itself or a scheduler.
+template <class Owner, class Resize>
+Changes apply_update(Update update, NodeId node, const Cluster& cluster, Owner& owner,
+                     Resize resize) {
   if (!update.spec) return std::move(update.changes);
   if (const auto refusal = resize(std::move(*update.spec))) {
     throw Error("cannot refresh node '" + cluster.node(node).name() + "': " + to_string(*refusal));
   }
   for (const std::string& address : update.changes.recovered) {
-    keeper.restore_device(node, cluster.node(node).find_device(gpu_kind, address).value());
+    owner.restore_device(node, cluster.node(node).find_device(gpu_kind, address).value());
   }
   return std::move(update.changes);
 }
 
 }  // namespace detail
 
-/// The same for a scheduler's node. The scheduler stops the affected work itself.
-template <std::same_as<Scheduler> Keeper>
-Changes refresh(Keeper& scheduler, Time now, NodeId node, const Inventory& inventory,
+/// Brings the GPUs of a scheduler's node up to date. The scheduler stops the affected work itself.
+template <std::same_as<Scheduler> Owner>
+Changes refresh(Owner& scheduler, Time now, NodeId node, const Inventory& inventory,
                 RefreshOptions options = {}) {
   const Cluster& cluster = scheduler.cluster();
   const auto resize = [&](NodeSpec spec) {
     return scheduler.resize_node(now, node, std::move(spec));
   };
-  return detail::carry_out(detail::plan_refresh(cluster, node, inventory, options), node, cluster,
-                           scheduler, resize);
+  return detail::apply_update(detail::plan_refresh(cluster, node, inventory, options), node,
+                              cluster, scheduler, resize);
 }
 
 }  // namespace accelsched::probe

@@ -3,6 +3,9 @@
 #include <cmath>
 #include <unordered_map>
 
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/transform.hpp>
+
 #include "../table.hpp"
 #include "../text.hpp"
 #include "cells.hpp"
@@ -34,7 +37,7 @@ std::int32_t read_priority(std::string_view cell, CellFormat format) {
   throw InvalidInput(shown(cell) + " is not a whole number that fits 32 bits");
 }
 
-Quantity read_part(std::string_view cell, CellFormat format) {
+Quantity read_fraction(std::string_view cell, CellFormat format) {
   const bool is_percentage = cell.ends_with('%');
   const double part =
       read_number(trimmed(cell.substr(0, cell.size() - (is_percentage ? 1 : 0))), format) /
@@ -75,12 +78,12 @@ constexpr std::array fields{
             job.checkpoint_interval = read_limit(cell, as);
           }},
     Field{"used", false, Measure::none,
-          [](LoggedJob& job, Cell cell, CellFormat as) { job.used = read_part(cell, as); }},
+          [](LoggedJob& job, Cell cell, CellFormat as) { job.used = read_fraction(cell, as); }},
     Field{"best_effort", false, Measure::none,
           [](LoggedJob& job, Cell cell, CellFormat) { job.best_effort = read_flag(cell); }},
 };
 
-/// Where a field is in this file.
+/// The column that holds a field in this file, and how its cells are written.
 struct Source {
   const Field* field;
   std::string column;
@@ -110,18 +113,13 @@ Source source_of(const Field& field, const JobLogOptions& options) {
 }
 
 std::vector<Source> sources_of(const JobLogOptions& options) {
-  for (const auto& given : options.columns) {
-    if (std::any_of(fields.begin(), fields.end(),
-                    [&](const Field& field) { return field.name == given.first; }))
-      continue;
-    std::string names;
-    for (const Field& field : fields) names.append(names.empty() ? "" : ", ").append(field.name);
-    throw InvalidInput("a job has no field " + shown(given.first) + "; it has " + names);
+  const auto names = fields | ranges::views::transform(&Field::name) | ranges::to_vector;
+  for (const auto& [name, column] : options.columns) {
+    if (std::find(names.begin(), names.end(), name) != names.end()) continue;
+    throw InvalidInput("a job has no field " + shown(name) + "; it has " + joined(names));
   }
-  std::vector<Source> sources;
-  sources.reserve(fields.size());
-  for (const Field& field : fields) sources.push_back(source_of(field, options));
-  return sources;
+  const auto source = [&](const Field& field) { return source_of(field, options); };
+  return fields | ranges::views::transform(source) | ranges::to_vector;
 }
 
 void read_cell(const Table& table, const Source& source, LoggedJob& job) {

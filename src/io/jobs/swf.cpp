@@ -13,7 +13,9 @@ namespace {
 
 constexpr std::size_t max_line_size = 4096;
 
-enum SwfField : std::size_t {
+/// The positions of the fields in a line.
+namespace swf {
+enum Column : std::size_t {
   number = 0,
   submit = 1,
   run_time = 3,
@@ -28,11 +30,15 @@ enum SwfField : std::size_t {
   partition = 15,
   field_count = 18,
 };
+}  // namespace swf
 
-SwfField queue_field(const TextFile& file, const JobLogOptions& options) {
-  constexpr std::array<std::pair<std::string_view, SwfField>, 4> known{
-      {{"queue", queue}, {"user", user}, {"group", group}, {"partition", partition}}};
-  if (options.columns.empty()) return queue;
+swf::Column queue_field(const TextFile& file, const JobLogOptions& options) {
+  constexpr std::array<std::pair<std::string_view, swf::Column>, 4> known{
+      {{"queue", swf::queue},
+       {"user", swf::user},
+       {"group", swf::group},
+       {"partition", swf::partition}}};
+  if (options.columns.empty()) return swf::queue;
   for (const auto& [name, field] : known) {
     if (options.columns == std::map<std::string, std::string>{{"queue", std::string(name)}})
       return field;
@@ -41,27 +47,28 @@ SwfField queue_field(const TextFile& file, const JobLogOptions& options) {
                   "is SWF, where only the queue can be chosen: user, group, queue or partition");
 }
 
-std::optional<LoggedJob> job_in(std::string_view line, SwfField queue_by) {
+std::optional<LoggedJob> job_in(std::string_view line, swf::Column queue_by) {
   if (line.size() > max_line_size) throw InvalidInput("the line is longer than 4,096 bytes");
   const std::vector<std::string_view> words = words_of(line);
-  if (words.size() != field_count)
+  if (words.size() != swf::field_count)
     throw InvalidInput("a job has 18 fields, not " + std::to_string(words.size()));
-  std::array<double, field_count> values{};
+  std::array<double, swf::field_count> values{};
   std::transform(words.begin(), words.end(), values.begin(),
                  [](auto word) { return read_number(word, {}); });
-  const SwfField size = values[processors_asked] > 0 ? processors_asked : processors_given;
-  const bool is_piece = values[status] >= 2 && values[status] <= 4;
-  if (is_piece || values[run_time] < 0 || values[size] <= 0) return std::nullopt;
+  const swf::Column size =
+      values[swf::processors_asked] > 0 ? swf::processors_asked : swf::processors_given;
+  const bool is_piece = values[swf::status] >= 2 && values[swf::status] <= 4;
+  if (is_piece || values[swf::run_time] < 0 || values[size] <= 0) return std::nullopt;
 
   const CellFormat in_seconds{time_unit("s")};
-  LoggedJob job{.name = std::string(words[number]),
-                .submit = read_time(words[submit], in_seconds),
-                .duration = read_duration(words[run_time], in_seconds),
+  LoggedJob job{.name = std::string(words[swf::number]),
+                .submit = read_time(words[swf::submit], in_seconds),
+                .duration = read_duration(words[swf::run_time], in_seconds),
                 .gpus = read_gpus(words[size], {}),
                 .queue = std::string(values[queue_by] >= 0 ? words[queue_by] : "")};
-  if (values[time_asked] > 0) job.limit = read_duration(words[time_asked], in_seconds);
-  if (values[kib_asked] > 0)
-    job.memory = read_size(words[kib_asked], {size_unit("k") * values[size]});
+  if (values[swf::time_asked] > 0) job.limit = read_duration(words[swf::time_asked], in_seconds);
+  if (values[swf::kib_asked] > 0)
+    job.memory = read_size(words[swf::kib_asked], {size_unit("k") * values[size]});
   return job;
 }
 
@@ -73,13 +80,13 @@ bool is_swf(const TextFile& file) {
     if (line.empty() || line.starts_with(';')) continue;
     const std::string_view job = line.substr(0, line.find(';'));
     return job.find_first_not_of("0123456789.,-+e \t") == std::string_view::npos &&
-           words_of(job).size() > field_count / 2;
+           words_of(job).size() > swf::field_count / 2;
   }
   return false;
 }
 
 JobLog parse_swf(const TextFile& file, const JobLogOptions& options) {
-  const SwfField queue_by = queue_field(file, options);
+  const swf::Column queue_by = queue_field(file, options);
   expect_few_enough_lines(file);
   JobLog log;
   std::string_view rest = file.text;

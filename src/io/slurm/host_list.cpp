@@ -1,6 +1,6 @@
 #include "host_list.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "../text.hpp"
 
@@ -17,7 +17,8 @@ void expect_room(std::size_t count, std::size_t most) {
   if (count > most) throw InvalidInput("the lists expand to too many names: over 1,048,576");
 }
 
-/// What stands between brackets. A lower bound's digits set the width of its range.
+/// Expands the text between brackets, such as `08-10,15`. Numbers are padded with zeros to the
+/// width of their range's lower bound.
 Names numbers_in(std::string_view group, std::size_t most) {
   Names numbers;
   for (const std::string_view range : split(group, ',')) {
@@ -33,9 +34,7 @@ Names numbers_in(std::string_view group, std::size_t most) {
     }
     expect_room(numbers.size() + (*high - *low + 1), most);
     for (std::uint64_t number = *low; number <= *high; ++number) {
-      const std::string digits = std::to_string(number);
-      const std::size_t width = std::max(bounds.front().size(), digits.size());
-      numbers.push_back(std::string(width - digits.size(), '0') + digits);
+      numbers.push_back(fmt::format("{:0{}}", number, bounds.front().size()));
     }
   }
   return numbers;

@@ -17,7 +17,7 @@ namespace {
 
 /// Edges lead down. A vertex is a position in the file's list of switches.
 using Graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS>;
-using Parts = boost::disjoint_sets_with_storage<>;
+using Components = boost::disjoint_sets_with_storage<>;
 
 Graph graph_of(const TextFile& file, std::span<const Group> switches) {
   std::unordered_map<std::string_view, std::size_t> by_name;
@@ -62,20 +62,20 @@ struct HeightFinder : boost::default_dfs_visitor {
 
 /// Joins the switches of one height to their children. Returns each switch's domain at that level,
 /// as the first of its highest switches.
-std::vector<std::size_t> raise(Parts& parts, const Graph& graph,
-                               const std::vector<std::size_t>& heights, std::size_t level) {
+std::vector<std::size_t> merge_level(Components& components, const Graph& graph,
+                                     const std::vector<std::size_t>& heights, std::size_t level) {
   for (const auto edge : boost::make_iterator_range(boost::edges(graph))) {
     const std::size_t parent = boost::source(edge, graph);
-    if (heights[parent] == level) parts.union_set(parent, boost::target(edge, graph));
+    if (heights[parent] == level) components.union_set(parent, boost::target(edge, graph));
   }
   std::unordered_map<std::size_t, std::size_t> tops;
   for (std::size_t vertex = 0; vertex < heights.size(); ++vertex) {
-    std::size_t& top = tops.try_emplace(parts.find_set(vertex), vertex).first->second;
+    std::size_t& top = tops.try_emplace(components.find_set(vertex), vertex).first->second;
     if (heights[vertex] > heights[top]) top = vertex;
   }
   std::vector<std::size_t> domains;
   for (std::size_t vertex = 0; vertex < heights.size(); ++vertex) {
-    domains.push_back(tops[parts.find_set(vertex)]);
+    domains.push_back(tops[components.find_set(vertex)]);
   }
   return domains;
 }
@@ -106,13 +106,13 @@ Network tree_network(const TextFile& file, std::span<const Group> switches) {
   boost::depth_first_search(graph, boost::visitor(HeightFinder{{}, &file, switches, heights}));
 
   Network network;
-  Parts parts{switches.size()};
+  Components components{switches.size()};
   std::vector<Labels> labels(switches.size());
   const std::size_t top = *std::max_element(heights.begin(), heights.end());
   expect_few_enough_labels(file, switches, top + 1);
   for (std::size_t level = 0; level <= top; ++level) {
     const std::string key = "switch_" + std::to_string(level);
-    const std::vector<std::size_t> domains = raise(parts, graph, heights, level);
+    const std::vector<std::size_t> domains = merge_level(components, graph, heights, level);
     for (std::size_t at = 0; at < switches.size(); ++at)
       labels[at][key] = switches[domains[at]].name;
     network.levels.insert(network.levels.begin(), key);

@@ -12,7 +12,7 @@ namespace {
 
 using probe::Gpu;
 
-bool is_non_value(std::string_view cell) {
+bool is_not_available(std::string_view cell) {
   const std::string text = lower_case(cell);
   constexpr std::array<std::string_view, 9> sentences{
       "",
@@ -39,14 +39,14 @@ std::string_view without_zero_tenths(std::string_view cell) {
 }
 
 std::optional<std::string> pci_address_in(std::string_view cell) {
-  if (is_non_value(cell)) return std::nullopt;
+  if (is_not_available(cell)) return std::nullopt;
   auto address = probe::detail::canonical_pci_address(cell);
   if (!address) throw InvalidInput(shown(cell) + " is not a PCI address");
   return address;
 }
 
 std::optional<ComputeCapability> capability_in(std::string_view cell) {
-  if (is_non_value(cell)) return std::nullopt;
+  if (is_not_available(cell)) return std::nullopt;
   // A spreadsheet turns 9.0 into 9, and 8.6 into 8,6.
   const std::vector<std::string_view> parts = split(cell, contains(cell, ",") ? ',' : '.');
   const auto major = whole_number(parts[0], 99);
@@ -58,7 +58,7 @@ std::optional<ComputeCapability> capability_in(std::string_view cell) {
 }
 
 std::optional<probe::ComputeMode> compute_mode_in(std::string_view cell) {
-  if (is_non_value(cell)) return std::nullopt;
+  if (is_not_available(cell)) return std::nullopt;
   const std::string mode = lower_case(cell);
   if (mode == "default") return probe::ComputeMode::shared;
   if (mode == "prohibited") return probe::ComputeMode::prohibited;
@@ -67,15 +67,15 @@ std::optional<probe::ComputeMode> compute_mode_in(std::string_view cell) {
 }
 
 std::optional<bool> flag_in(std::string_view cell) {
-  if (is_non_value(cell)) return std::nullopt;
+  if (is_not_available(cell)) return std::nullopt;
   const std::string word = lower_case(cell);
   if (word == "enabled" || word == "yes" || word == "1") return true;
   if (word == "disabled" || word == "no" || word == "0") return false;
   throw InvalidInput(shown(cell) + " is none of Enabled, Disabled, Yes and No");
 }
 
-/// Takes in one sign of health, if it is given. Any bad one decides.
-void judge(Gpu& gpu, std::optional<bool> bad, std::string_view fault) {
+/// Records one sign of health, if it is given. After one bad sign, the GPU stays failed.
+void record_health(Gpu& gpu, std::optional<bool> bad, std::string_view fault) {
   if (!bad || gpu.health == Health::failed) return;
   gpu.health = *bad ? Health::failed : Health::healthy;
   if (*bad) gpu.fault = fault;
@@ -102,14 +102,15 @@ constexpr std::array<Field, 13> known_fields{{
      }},
     {"remapped_rows.failure",
      [](Gpu& gpu, auto cell) {
-       judge(gpu, flag_in(cell), "a faulty memory row could not be remapped");
+       record_health(gpu, flag_in(cell), "a faulty memory row could not be remapped");
      }},
     {"reset_status.reset_required",
-     [](Gpu& gpu, auto cell) { judge(gpu, flag_in(cell), "the GPU needs a reset"); }},
+     [](Gpu& gpu, auto cell) { record_health(gpu, flag_in(cell), "the GPU needs a reset"); }},
     {"gpu_recovery_action",
      [](Gpu& gpu, auto cell) {
-       if (is_non_value(cell)) return;
-       judge(gpu, lower_case(cell) != "none", "the driver asks for recovery action " + shown(cell));
+       if (is_not_available(cell)) return;
+       record_health(gpu, lower_case(cell) != "none",
+                     "the driver asks for recovery action " + shown(cell));
      }},
 }};
 
@@ -119,23 +120,17 @@ const Field* find_field(std::string_view name) {
   return found != known_fields.end() ? found : nullptr;
 }
 
-std::string letters_of(std::string_view name) {
-  std::string letters = lower_case(name);
-  std::erase_if(letters, [](char letter) { return contains("._- ", {&letter, 1}); });
-  return letters;
-}
-
 constexpr std::string_view cluster_field = "fabric.clusteruuid";
 constexpr std::string_view clique_field = "fabric.cliqueid";
 
 }  // namespace
 
 std::optional<std::string> text_in(std::string_view cell) {
-  return is_non_value(cell) ? std::nullopt : std::optional<std::string>{cell};
+  return is_not_available(cell) ? std::nullopt : std::optional<std::string>{cell};
 }
 
 std::optional<unsigned> number_in(std::string_view cell, unsigned most) {
-  if (is_non_value(cell)) return std::nullopt;
+  if (is_not_available(cell)) return std::nullopt;
   const auto number = whole_number(without_zero_tenths(cell), most);
   if (!number) {
     throw InvalidInput(shown(cell) + " is not a whole number from 0 to " + std::to_string(most));
@@ -144,14 +139,14 @@ std::optional<unsigned> number_in(std::string_view cell, unsigned most) {
 }
 
 std::optional<Bytes> memory_in(std::string_view cell) {
-  if (is_non_value(cell)) return std::nullopt;
+  if (is_not_available(cell)) return std::nullopt;
   const auto mebibytes = whole_number(without_zero_tenths(without_unit(cell, "mib")), UINT32_MAX);
   if (!mebibytes) throw InvalidInput(shown(cell) + " is not a whole number of MiB");
   return Bytes{*mebibytes << 20U};
 }
 
 std::optional<std::string> uuid_in(std::string_view cell, std::string_view prefix) {
-  if (is_non_value(cell)) return std::nullopt;
+  if (is_not_available(cell)) return std::nullopt;
   // It ends up in CUDA_VISIBLE_DEVICES, and so in shell commands.
   const std::string rest = lower_case(cell.substr(std::min(prefix.size(), cell.size())));
   if (!cell.starts_with(prefix) || rest.empty() ||
@@ -162,15 +157,15 @@ std::optional<std::string> uuid_in(std::string_view cell, std::string_view prefi
 }
 
 std::optional<std::string_view> GpuFields::named(std::string_view heading) {
-  const std::string wanted = letters_of(heading);
+  const std::string wanted = loose_spelling(heading);
   if (wanted == "gpuname") return "name";
   if (wanted == "gpuuuid") return "uuid";
   if (wanted == "gpubusid") return "pci.bus_id";
   for (const Field& field : known_fields) {
-    if (letters_of(field.name) == wanted) return field.name;
+    if (loose_spelling(field.name) == wanted) return field.name;
   }
   for (const std::string_view name : {cluster_field, clique_field}) {
-    if (letters_of(name) == wanted) return name;
+    if (loose_spelling(name) == wanted) return name;
   }
   return std::nullopt;
 }
@@ -180,8 +175,8 @@ bool GpuFields::knows(std::string_view name) {
 }
 
 void GpuFields::set(std::string_view name, std::string_view cell) {
-  if (contains(cell, "GPU is lost")) judge(gpu_, true, "the GPU is lost");
-  if (contains(cell, "GPU requires reset")) judge(gpu_, true, "the GPU needs a reset");
+  if (contains(cell, "GPU is lost")) record_health(gpu_, true, "the GPU is lost");
+  if (contains(cell, "GPU requires reset")) record_health(gpu_, true, "the GPU needs a reset");
   try {
     if (const Field* field = find_field(name)) field->read(gpu_, cell);
     if (name == cluster_field) cluster_uuid_ = text_in(cell);

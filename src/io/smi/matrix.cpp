@@ -20,7 +20,7 @@ std::optional<unsigned> gpu_number(std::string_view word) {
   return number ? std::optional{static_cast<unsigned>(*number)} : std::nullopt;
 }
 
-bool is_header(const Line& line) {
+bool is_matrix_header(const Line& line) {
   const Words words = words_of(line.text);
   return words.size() > 1 && gpu_number(words[0]) &&
          (gpu_number(words[1]) || contains(line.text, "Affinity"));
@@ -149,12 +149,13 @@ class MatrixReader {
 
 std::optional<Listing> read_matrix(const TextFile& file) {
   const std::vector<Line> lines = lines_of(file);
-  const auto header = std::find_if(lines.begin(), lines.end(), is_header);
+  const auto header = std::find_if(lines.begin(), lines.end(), is_matrix_header);
   if (header == lines.end()) return std::nullopt;
   MatrixReader reader = at_line(file, header->number, [&] { return MatrixReader{header->text}; });
   for (const Line& line : std::span{header + 1, lines.end()}) {
     at_line(file, line.number, [&] {
-      if (is_header(line)) throw InvalidInput("a second matrix starts; a file holds one machine");
+      if (is_matrix_header(line))
+        throw InvalidInput("a second matrix starts; a file holds one machine");
       reader.read(line.text);
     });
   }

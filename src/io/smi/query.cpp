@@ -13,7 +13,7 @@ using Names = std::vector<std::string>;
 
 constexpr std::size_t max_lines_above_header = 50;
 
-/// Without the unit, which stays in a header even with `nounits`.
+/// The field's name, without the `[unit]` that a header has even with `nounits`.
 std::string column_name(std::string_view heading) {
   heading = trimmed(heading.substr(0, heading.find('[')));
   return lower_case(GpuFields::named(heading).value_or(heading));
@@ -25,9 +25,10 @@ Names column_names(std::span<const std::string> headings) {
   return names;
 }
 
-/// `name` and `index` head many other tables, so alone they need the company of likely names.
-bool is_header(const Names& names) {
-  const auto is_telling = [](const std::string& name) {
+/// Many other tables have a `name` or an `index` column. If those are the only known names, all the
+/// others must look like `nvidia-smi`'s too.
+bool is_query_header(const Names& names) {
+  const auto is_distinctive = [](const std::string& name) {
     return GpuFields::knows(name) && name != "name" && name != "index";
   };
   const auto is_likely = [](const std::string& name) {
@@ -36,7 +37,7 @@ bool is_header(const Names& names) {
                                                     "driver_version", "vbios_version"};
     return contains(name, ".") || std::find(plain.begin(), plain.end(), name) != plain.end();
   };
-  return std::any_of(names.begin(), names.end(), is_telling) ||
+  return std::any_of(names.begin(), names.end(), is_distinctive) ||
          (std::any_of(names.begin(), names.end(), GpuFields::knows) &&
           std::all_of(names.begin(), names.end(), is_likely));
 }
@@ -111,7 +112,7 @@ std::optional<Listing> read_query(const TextFile& file) {
       continue;  // a title need not be valid CSV
     }
     Names names = column_names(header.fields);
-    if (is_header(names)) return read_body(file, reader, std::move(names), header.line);
+    if (is_query_header(names)) return read_body(file, reader, std::move(names), header.line);
   }
   return std::nullopt;
 }

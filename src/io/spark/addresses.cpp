@@ -1,9 +1,7 @@
 #include <algorithm>
 #include <sstream>
 
-#ifdef ACCELSCHED_WITH_JSON
 #include <nlohmann/json.hpp>
-#endif
 
 #include <accelsched/io/spark.hpp>
 
@@ -11,14 +9,12 @@
 #include "../text.hpp"
 
 namespace accelsched::io {
-
-#ifdef ACCELSCHED_WITH_JSON
-
 namespace {
 
 using Json = nlohmann::json;
 
-/// Of the first value. The parser has no limit, and would build every level first.
+/// Checks the first value before it is parsed, since the parser has no limit on depth and takes
+/// memory for every level.
 bool nests_too_deeply(std::string_view text) {
   std::size_t depth = 0;
   bool in_string = false;
@@ -35,7 +31,7 @@ bool nests_too_deeply(std::string_view text) {
   return depth > max_nesting;
 }
 
-/// The first value. Like Spark, it ignores what follows.
+/// Reads the first JSON value and, like Spark, ignores what follows it.
 Json read_json(const TextFile& file) {
   expect_within(file, max_settings_mib);
   if (nests_too_deeply(file.text)) throw FileError(file.name, "is nested over 32 levels deep");
@@ -67,16 +63,11 @@ std::string text_field(const Json& object, const std::string& name) {
   return text;
 }
 
-/// Spark would take a near miss for another name, and the devices would silently go unused.
+/// Reads a name, and refuses a misspelling of `expected`. Spark would take that for another name,
+/// and the devices would silently go unused.
 std::string name_field(const Json& object, const std::string& name, std::string_view expected) {
-  const auto letters_of = [](std::string_view text) {
-    std::string letters = lower_case(text);
-    std::erase_if(letters,
-                  [](char letter) { return letter == '.' || letter == '_' || letter == '-'; });
-    return letters;
-  };
   std::string text = text_field(object, name);
-  if (text == expected || letters_of(text) != letters_of(expected)) return text;
+  if (text == expected || loose_spelling(text) != loose_spelling(expected)) return text;
   throw InvalidInput(shown(text) + " should be spelt " + shown(expected));
 }
 
@@ -135,19 +126,5 @@ std::vector<Device> parse_spark_resources(const TextFile& file, std::string_view
   }
   return devices;
 }
-
-#else
-
-constexpr const char* without_json = "is JSON, and accelsched was built without nlohmann JSON";
-
-std::vector<Device> parse_spark_discovery(const TextFile& output, const DeviceRequest& /*wanted*/) {
-  throw FileError(output.name, without_json);
-}
-
-std::vector<Device> parse_spark_resources(const TextFile& file, std::string_view /*component*/) {
-  throw FileError(file.name, without_json);
-}
-
-#endif
 
 }  // namespace accelsched::io

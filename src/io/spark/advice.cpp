@@ -6,7 +6,7 @@
 namespace accelsched::io::spark {
 namespace {
 
-/// What is left of a key without its case, punctuation and plurals.
+/// The key without its case, punctuation and plurals, so that a misspelt key matches the real one.
 std::string stem_of(const std::string& key) {
   std::string stem = lower_case(key);
   std::erase_if(stem, [](char letter) { return contains("s._-", {&letter, 1}); });

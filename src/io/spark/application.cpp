@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <accelsched/placement/gang.hpp>
+
 #include "../text.hpp"
 #include "yarn_keys.hpp"
 
@@ -94,7 +96,7 @@ DeviceRequests task_devices_of(const Settings& settings, const DeviceRequests& e
   return devices;
 }
 
-/// Not `slots_of`, which is exact: Spark divides in doubles, so that 1/93 gives 92.
+/// Counts as Spark does, in doubles, where a share of 1/93 gives 92 slots. `slots_of` is exact.
 Slots count_slots(const Settings& settings, std::optional<std::size_t> by_cores,
                   const DeviceRequests& executor, const DeviceRequests& task) {
   Slots slots{by_cores.value_or(SIZE_MAX), std::string(cpus_name)};
@@ -109,9 +111,10 @@ Slots count_slots(const Settings& settings, std::optional<std::size_t> by_cores,
   return slots;
 }
 
-/// As `slots_of` finds it, once one more resource holds it to Spark's count.
+/// What an executor leaves idle when it runs `count` tasks. A made-up resource holds `slots_of` to
+/// that count, which may be below its own.
 std::vector<Waste> waste_of(ResourceProfile profile, std::size_t count) {
-  if (count > max_members_per_node) return {};  // it counts no further
+  if (count > max_members_per_node) return {};  // beyond the limit of `slots_of`
   const std::string slots = "spark.slots";      // no device's name has a dot
   profile.executor->resources.set(resource(slots, count));
   profile.task.resources.set(resource(slots, 1));

@@ -12,18 +12,19 @@ struct Application {
   SparkMaster master = SparkMaster::unknown;
   bool cluster_mode = false;
   bool is_python = false;
-  /// Otherwise an executor takes all of a worker's, and `profile` has just enough for its slots.
+  /// Whether an executor's number of cores is known. If not, it takes all of a worker's cores, and
+  /// `profile` lists just enough for its slots.
   bool knows_cores = false;
   ResourceProfile profile;
   Slots slots;
-  /// With its overhead.
+  /// The driver's container, with its overhead.
   Request driver;
 
   /// Whether the driver's container holds only YARN's application master.
   [[nodiscard]] bool has_separate_am() const {
     return master == SparkMaster::yarn && !cluster_mode;
   }
-  /// Who owns the `spark.yarn.OWNER.resource.` keys of the driver's container.
+  /// The OWNER in the `spark.yarn.OWNER.resource.` keys that apply to the driver's container.
   [[nodiscard]] std::string yarn_driver() const { return cluster_mode ? "driver" : "am"; }
 };
 

@@ -1,7 +1,10 @@
 #include <accelsched/io/spark_conf.hpp>
 
 #include <algorithm>
-#include <charconv>
+#include <array>
+#include <iterator>
+
+#include <boost/locale/utf.hpp>
 
 #include "../limits.hpp"
 #include "../text.hpp"
@@ -15,43 +18,43 @@ std::string_view without_indent(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
 }
 
-/// Takes one line off `rest`. Its end is kept as it is, since a blank after a backslash matters.
-std::string_view take_piece(std::string_view& rest) { return without_indent(take_line(rest)); }
+/// Takes one line off `rest`, without its indent. Trailing blanks stay, since a backslash continues
+/// the line only if it is the very last character.
+std::string_view take_physical_line(std::string_view& rest) {
+  return without_indent(take_line(rest));
+}
 
 bool is_continued(std::string_view line) {
   return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
 }
 
 /// Takes the four digits that follow `\u` off `rest`.
-std::uint32_t take_code_unit(std::string_view& rest) {
-  const std::string_view digits = rest.substr(0, 4);
-  std::uint32_t unit = 0;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), unit, 16).ptr !=
-          digits.data() + digits.size() ||
-      digits.size() != 4) {
+char16_t take_code_unit(std::string_view& rest) {
+  const auto unit = whole_number(rest.substr(0, 4), 0xffff, 16);
+  if (!unit || rest.size() < 4)
     throw InvalidInput(R"(\u needs four hexadecimal digits; write \\ for a backslash)");
-  }
   rest.remove_prefix(4);
-  return unit;
+  return static_cast<char16_t>(*unit);
 }
 
-/// As `take_code_unit`, with the other half of a surrogate pair, and in UTF-8.
-std::string take_letter(std::string_view& rest) {
-  std::uint32_t code = take_code_unit(rest);
-  if (std::string_view after = rest; code >> 10U == 0x36 && after.starts_with("\\u")) {
-    after.remove_prefix(2);
-    if (const std::uint32_t low = take_code_unit(after); low >> 10U == 0x37) {
-      code = 0x10000 + ((code & 0x3ffU) << 10U) + (low & 0x3ffU);
-      rest = after;
-    }
+/// Takes what follows `\u` off `rest`, with the other half of a surrogate pair, and returns it in
+/// UTF-8. Half a pair alone becomes `?`, as in Java.
+std::string take_character(std::string_view& rest) {
+  namespace utf = boost::locale::utf;
+  using Utf16 = utf::utf_traits<char16_t>;
+  std::array<char16_t, 2> units{take_code_unit(rest)};
+  std::string_view after_pair = rest;
+  if (Utf16::trail_length(units[0]) == 1 && after_pair.starts_with("\\u")) {
+    after_pair.remove_prefix(2);
+    units[1] = take_code_unit(after_pair);
   }
-  if (code >> 11U == 0x1b) return "?";  // half a pair, as Java writes it
-  if (code < 0x80) return {static_cast<char>(code)};
+  const auto* first = units.cbegin();
+  const utf::code_point code = Utf16::decode(first, units.cend());
+  if (code == utf::illegal) return "?";
+  rest = after_pair;
   std::string bytes;
-  for (std::uint32_t room = 0x40; code >= room; room >>= 1U, code >>= 6U) {
-    bytes.insert(bytes.begin(), static_cast<char>(0x80U | (code & 0x3fU)));
-  }
-  return static_cast<char>((0xff80U >> bytes.size() | code) & 0xffU) + bytes;
+  utf::utf_traits<char>::encode(code, std::back_inserter(bytes));
+  return bytes;
 }
 
 /// Takes text off `rest`, up to the first of `ends` that is not escaped.
@@ -66,7 +69,7 @@ std::string take_unescaped(std::string_view& rest, std::string_view ends) {
     if (const char letter = take(); letter != '\\' || rest.empty()) {
       text += letter;
     } else if (const char escape = take(); escape == 'u') {
-      text += take_letter(rest);
+      text += take_character(rest);
     } else {
       const std::size_t control = std::string_view{"tnrf"}.find(escape);
       text += control == std::string_view::npos ? escape : "\t\n\r\f"[control];
@@ -75,7 +78,7 @@ std::string take_unescaped(std::string_view& rest, std::string_view ends) {
   return text;
 }
 
-void add(SparkConf& conf, const std::string& key, SparkSetting setting) {
+void add_setting(SparkConf& conf, const std::string& key, SparkSetting setting) {
   const auto warn = [&](const std::string& cause) {
     const std::string place = setting.file + ':' + std::to_string(setting.line) + ": ";
     conf.warnings.push_back((setting.line == 0 ? "" : place) + cause);
@@ -101,7 +104,7 @@ void add(SparkConf& conf, const std::string& key, SparkSetting setting) {
 void SparkConf::set(std::string_view pair) {
   const std::size_t equals = pair.find('=');
   if (equals == std::string_view::npos) throw InvalidInput(shown(pair) + " is not like KEY=VALUE");
-  add(*this, std::string(pair.substr(0, equals)), {std::string(pair.substr(equals + 1))});
+  add_setting(*this, std::string(pair.substr(0, equals)), {std::string(pair.substr(equals + 1))});
 }
 
 SparkConf parse_spark_conf(const TextFile& file) {
@@ -109,22 +112,22 @@ SparkConf parse_spark_conf(const TextFile& file) {
   SparkConf conf;
   std::string_view rest = file.text;
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    std::string_view piece = take_piece(rest);
+    std::string_view piece = take_physical_line(rest);
     if (piece.empty() || piece.starts_with('#') || piece.starts_with('!')) continue;
     const std::size_t first = number;
-    std::string joined;
-    for (; is_continued(piece); piece = take_piece(rest), ++number) {
-      joined += piece.substr(0, piece.size() - 1);
+    std::string logical_line;
+    for (; is_continued(piece); piece = take_physical_line(rest), ++number) {
+      logical_line += piece.substr(0, piece.size() - 1);
     }
-    joined += piece;
+    logical_line += piece;
     at_line(file, first, [&] {
-      std::string_view line = joined;
+      std::string_view line = logical_line;
       const std::string key = take_unescaped(line, " \t\f=:");
       line = without_indent(line);
       if (line.starts_with('=') || line.starts_with(':')) line = without_indent(line.substr(1));
       std::string value{without_indent(take_unescaped(line, {}))};
       value.erase(value.find_last_not_of(blanks) + 1);
-      add(conf, key, {std::move(value), file.name, first});
+      add_setting(conf, key, {std::move(value), file.name, first});
     });
   }
   if (conf.settings.empty()) conf.warnings.push_back(file.name + " has no settings");

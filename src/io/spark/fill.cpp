@@ -11,7 +11,7 @@ Quantity gpus_in(const ResourceVector& resources) {
   return Quantity::from_units(resources.units_of(gpu_kind));
 }
 
-/// Cluster managers know how many devices a node has, and nothing else about them.
+/// A node's resources, with its devices as counts by kind: that is all that cluster managers know.
 ResourceVector capacity_of(const NodeSpec& node) {
   ResourceVector capacity = node.resources;
   for (const Device& device : node.devices) {
@@ -20,7 +20,8 @@ ResourceVector capacity_of(const NodeSpec& node) {
   return capacity;
 }
 
-/// As many executors as `free` holds, up to `most`. A kind of device wins a tie.
+/// Fills `free` with executors, up to `most`. If several resources run out together, a kind of
+/// device is named as the limit.
 FilledNode filled(const ResourceVector& free, const ResourceVector& executor, std::size_t most) {
   FilledNode node{.executors = SIZE_MAX, .idle = free};
   executor.for_each([&](std::string_view name, Amount amount) {
@@ -69,7 +70,8 @@ class Filler {
  private:
   void warn(std::string text) { plan_.warnings.push_back(std::move(text)); }
 
-  /// A table of nodes has a column for GPUs, and for no other kind of device.
+  /// Leaves out of the container what no node lists, since a table of nodes has columns only for
+  /// CPUs, memory and GPUs.
   void drop_unlisted(std::span<const ResourceVector> nodes, ResourceVector& container) {
     const ResourceVector asked = container;
     for (const Resource& named : asked.named()) {
@@ -149,7 +151,7 @@ class Filler {
   SparkPlan& plan_;
   ResourceVector driver_;
   ResourceVector executor_;
-  /// Of Mesos's ceiling.
+  /// On Mesos, how many more GPUs `spark.mesos.gpus.max` allows.
   std::optional<Quantity> gpus_left_;
   std::size_t displaced_ = 0;
 };

@@ -31,7 +31,8 @@ void read_counts(const Settings& settings, DynamicAllocation& allocation) {
   }
 }
 
-/// Or anything else by which output outlives its executor, where Spark does not track it.
+/// Whether output outlives its executor: through a shuffle service or, with shuffle tracking off,
+/// through a storage plug-in or migration on decommissioning.
 bool has_shuffle_service(const Settings& settings) {
   const auto is_on = [&](const std::string& key) { return settings.flag(key).value_or(false); };
   if (is_on("spark.shuffle.service.enabled")) return true;
@@ -101,7 +102,8 @@ LocalityWaits locality_of(const Settings& settings) {
   return {wait(".process"), wait(".node"), wait(".rack")};
 }
 
-/// Ours last for the application, so Spark's figures for that scope go first.
+/// This library's exclusions hold for the whole application. So where Spark has both, its
+/// application-wide settings are taken over its per-stage ones.
 ExclusionRules exclusion_of(const Settings& settings, std::uint32_t max_failures) {
   const std::string prefix = "spark.excludeOnFailure.";
   const bool enabled = settings.flag(prefix + "enabled").value_or(false);

@@ -65,7 +65,8 @@ class YarnGrant {
   }
 
  private:
-  /// Spark logs a type that YARN does not know, and goes on without it.
+  /// Whether YARN lacks this type. That is only a warning, since Spark goes on without the
+  /// resource.
   bool is_unknown(const std::string& type, std::int64_t amount) {
     if (yarn_.types.contains(type)) return false;
     if (amount > 0)
@@ -73,7 +74,8 @@ class YarnGrant {
     return true;
   }
 
-  /// The maximum is usually raised in yarn-site.xml, which we may not have been given.
+  /// Lets an amount pass YARN's default maximum, with a warning. The maximum is usually raised in
+  /// yarn-site.xml, which may not have been given.
   void allow_above_default(const std::string& name, std::int64_t amount) {
     YarnResourceType& type = yarn_.types.at(name);
     if (type.maximum || amount <= maximum_of(name, type)) return;
@@ -144,7 +146,7 @@ void grant_on_mesos(const Settings& settings, std::span<const NodeSpec> nodes, S
   }
 }
 
-/// Of the kinds that Spark asks YARN for.
+/// Whether the container is granted GPUs or FPGAs, the two kinds that Spark asks YARN for.
 bool gets_devices(const SparkPlan::Container& container) {
   const auto gets = [&](std::string_view kind) {
     return container.requested.units_of(kind) > 0 && container.granted.units_of(kind) > 0;

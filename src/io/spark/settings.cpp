@@ -1,7 +1,6 @@
 #include "settings.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "../text.hpp"
 
@@ -36,10 +35,8 @@ std::optional<std::uint32_t> Settings::whole(const std::string& key, std::uint32
 std::optional<double> Settings::real(const std::string& key) const {
   const auto value = text(key);
   if (!value) return std::nullopt;
-  double number = 0;
-  const char* const last = value->data() + value->size();
-  const auto [end, error] = std::from_chars(value->data(), last, number);
-  if (error != std::errc{} || end != last || !(number >= 0 && number <= 1e6)) {
+  const auto number = real_number(*value);
+  if (!number || *number < 0 || *number > 1e6) {
     fail(key, shown(*value) + " is not a number like 0.25, from 0 to a million");
   }
   return number;

@@ -19,14 +19,14 @@ class Settings {
   [[nodiscard]] bool has(const std::string& key) const { return text(key).has_value(); }
   [[nodiscard]] std::optional<std::string> text(const std::string& key) const;
   [[nodiscard]] std::optional<bool> flag(const std::string& key) const;
-  /// Up to the largest of Java's `int`.
+  /// A whole number from `least` up to the largest Java `int`.
   [[nodiscard]] std::optional<std::uint32_t> whole(const std::string& key,
                                                    std::uint32_t least = 0) const;
-  /// From 0 to a million.
+  /// A number from 0 to a million.
   [[nodiscard]] std::optional<double> real(const std::string& key) const;
-  /// Up to 1 PiB, so that sums cannot overflow.
+  /// A size of up to 1 PiB, so that sums cannot overflow.
   [[nodiscard]] std::optional<Bytes> size(const std::string& key, Bytes unit = 1_MiB) const;
-  /// Cut to `max_duration`.
+  /// A time; one above `max_duration` counts as that.
   [[nodiscard]] std::optional<Duration> time(const std::string& key, Duration unit) const;
 
   [[nodiscard]] std::vector<std::string> keys_under(const std::string& prefix) const;

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <accelsched/io/spark_conf.hpp>
 
 #include "../text.hpp"
@@ -19,7 +17,7 @@ std::optional<Wide> count_of(std::string_view text, Wide unit,
                              std::initializer_list<Suffix> suffixes) {
   if (unit <= 0) throw InvalidInput("a unit must be above zero");
   const std::string lower = lower_case(trimmed(text));
-  const std::size_t digits = std::min(lower.find_first_not_of("0123456789"), lower.size());
+  const std::size_t digits = leading_digits(lower).size();
   if (digits == 0) return std::nullopt;
   const auto count = whole_number(lower.substr(0, digits), INT64_MAX);
   if (!count) throw InvalidInput(shown(text) + " is too large");

@@ -12,7 +12,7 @@ inline std::int64_t steps_in(std::int64_t units, std::int64_t step) {
 
 inline std::int64_t mebibytes_in(Bytes size) { return steps_in(size.units(), (1_MiB).units()); }
 
-/// A size is counted in bytes.
+/// The amount rounded up to whole units, which for a size are bytes.
 inline std::int64_t wholes_in(Amount amount) {
   return steps_in(amount.units(), amount.unit() == Unit::bytes ? 1 : Quantity::units_per_whole);
 }

@@ -18,7 +18,8 @@ std::string type_in(const std::string& key, const std::string& owner) {
   return type;
 }
 
-/// Spark's own key for a type, where it allows no other. Otherwise empty.
+/// For a YARN type that Spark lets you set only through a key of its own, that key. Otherwise
+/// empty.
 std::string own_key_of(const Settings& settings, const std::string& owner,
                        const std::string& type) {
   const std::string prefix = owner == "am" ? "spark.yarn.am." : "spark." + owner + '.';

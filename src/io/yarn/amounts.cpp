@@ -11,7 +11,7 @@ namespace {
 
 using detail::Wide;
 
-/// In trillionths, the smallest of YARN's units.
+/// The size of a unit in trillionths, the smallest of YARN's units.
 Wide size_of(std::string_view unit) {
   constexpr std::array decimal{"p", "n", "u", "m", "", "k", "M", "G", "T", "P"};
   constexpr std::array binary{"Ki", "Mi", "Gi", "Ti", "Pi"};
@@ -44,14 +44,14 @@ void expect_accepted(const std::string& name, std::int64_t amount, const YarnCon
 
 std::int64_t parse_yarn_amount(std::string_view text, std::string_view units) {
   text = trimmed(text);
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::size_t digits = leading_digits(text).size();
   const auto count = whole_number(text.substr(0, digits), INT64_MAX);
   if (!count || text.find_first_of(".,", digits) != std::string_view::npos) {
     throw InvalidInput(shown(text) + " is not a whole number below 2^63, with or without a unit");
   }
   Wide from = size_of(trimmed(text.substr(digits)));
   Wide to = size_of(units);
-  // In lowest terms, the product overflows only where the result would.
+  // Reduce the ratio first, so that the product overflows only where the result would.
   for (const int factor : {2, 5}) {
     for (; from % factor == 0 && to % factor == 0; to /= factor) from /= factor;
   }

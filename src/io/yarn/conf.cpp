@@ -51,7 +51,7 @@ void read_properties(const TextFile& file, Properties& into) {
   }
 }
 
-/// Null if it is not there, or empty.
+/// Finds a property, and marks it as used. Null if it is missing or empty.
 const Property* use(Properties& properties, const std::string& key) {
   const auto found = properties.find(key);
   if (found == properties.end()) return nullptr;

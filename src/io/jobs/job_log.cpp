@@ -1,7 +1,7 @@
 #include <accelsched/io/job_log.hpp>
 
-#include "csv.hpp"
-#include "jobs/formats.hpp"
+#include "../csv.hpp"
+#include "formats.hpp"
 
 namespace accelsched::io {
 

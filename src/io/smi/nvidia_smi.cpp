@@ -5,9 +5,9 @@
 
 #include <accelsched/io/slurm_topology.hpp>
 
-#include "limits.hpp"
-#include "smi/listing.hpp"
-#include "text.hpp"
+#include "../limits.hpp"
+#include "../text.hpp"
+#include "listing.hpp"
 
 namespace accelsched::io {
 namespace {
@@ -36,8 +36,8 @@ void refuse_other_kinds(const TextFile& file) {
   if (is_slurm_topology(file)) throw FileError(file.name, "describes a network, and not GPUs");
 }
 
-/// What `nvidia-smi` prints in place of any listing.
-std::optional<smi::Listing> read_complaint(const TextFile& file) {
+/// Reads the message that `nvidia-smi` prints when it has no GPU to list.
+std::optional<smi::Listing> read_failure_message(const TextFile& file) {
   for (const Line& line : lines_of(file)) {
     if (line.text.starts_with("No devices") || line.text.starts_with("NVIDIA-SMI has failed") ||
         line.text.starts_with("NVIDIA-SMI couldn't find")) {
@@ -51,7 +51,7 @@ std::optional<smi::Listing> read_complaint(const TextFile& file) {
   return std::nullopt;
 }
 
-/// One file may hold a list and a matrix, which cannot be taken for each other.
+/// One file may hold the output of several commands, such as `-L` and `topo -m`.
 std::vector<smi::Listing> listings_in(const TextFile& saved, const NvidiaSmiOptions& options) {
   expect_within(saved, max_listing_mib);
   const TextFile file = as_plain_text(saved);
@@ -64,7 +64,7 @@ std::vector<smi::Listing> listings_in(const TextFile& saved, const NvidiaSmiOpti
   if (listings.empty()) refuse_other_kinds(file);
   keep(smi::read_list(file));
   keep(smi::read_matrix(file));
-  if (listings.empty()) keep(read_complaint(file));
+  if (listings.empty()) keep(read_failure_message(file));
   keep(smi::read_query(file));
   if (listings.empty() && !options.columns.empty()) keep(smi::read_rows(file, options.columns));
   if (!listings.empty()) return listings;
@@ -73,7 +73,8 @@ std::vector<smi::Listing> listings_in(const TextFile& saved, const NvidiaSmiOpti
                   "CSV without a header, name its columns (--columns)");
 }
 
-/// Listings with more keys go first, as they can tie together those with none in common.
+/// How well a listing identifies its GPUs. The best is merged first, since it can link two others
+/// that share no key, such as one with only UUIDs and one with only indices.
 int key_count(const NamedListing& listing) {
   if (listing.inventory.gpus.empty()) return 0;
   const probe::Gpu& gpu = listing.inventory.gpus.front();
@@ -122,14 +123,15 @@ probe::Inventory parse_nvidia_smi(std::span<const TextFile> files,
   std::stable_sort(listings.begin(), listings.end(),
                    [](const auto& a, const auto& b) { return key_count(a) > key_count(b); });
   probe::Inventory merged;
-  std::string earlier;
+  std::vector<std::string_view> earlier;
   for (const NamedListing& listing : listings) {
     try {
       merged = probe::merge(std::move(merged), listing.inventory);
     } catch (const InvalidInput& error) {
-      throw FileError(listing.file, "does not agree with " + earlier + ": " + error.what());
+      throw FileError(listing.file,
+                      "does not agree with " + joined(earlier, " and ") + ": " + error.what());
     }
-    earlier.append(earlier.empty() ? "" : " and ").append(listing.file);
+    earlier.emplace_back(listing.file);
   }
   check_size(merged, listings);
   return merged;

@@ -4,10 +4,10 @@
 #include <bit>
 #include <set>
 
-#include "limits.hpp"
-#include "slurm/host_list.hpp"
-#include "slurm/layouts.hpp"
-#include "text.hpp"
+#include "../limits.hpp"
+#include "../text.hpp"
+#include "host_list.hpp"
+#include "layouts.hpp"
 
 namespace accelsched::io {
 namespace {
