@@ -11,20 +11,24 @@
 
 namespace accelsched::bench {
 
+/// The timings and the outcome of one case.
 struct Measurement {
   /// What each arrival took: departures, the decision, and the commit or the refusal.
   std::vector<float> seconds{};
-  /// Of the GPUs: at the end of a fill, and on average under churn.
+  /// The percentage of the GPUs allocated: at the end of a fill, and on average under churn.
   double allocated_percent = 0;
-  /// Equal if two runs made the same decisions.
+  /// A hash of the decisions, which is equal if two runs made the same ones.
   std::uint64_t fingerprint = 0;
 
+  /// The time of all arrivals together.
   [[nodiscard]] double total_seconds() const {
     return std::accumulate(seconds.begin(), seconds.end(), 0.0);
   }
+  /// The mean time of an arrival; zero if there was none.
   [[nodiscard]] double mean_seconds() const {
     return seconds.empty() ? 0 : total_seconds() / static_cast<double>(seconds.size());
   }
+  /// The 99th percentile of the time of an arrival; zero if there was none.
   [[nodiscard]] double p99_seconds() const {
     if (seconds.empty()) return 0;
     std::vector<float> sorted = seconds;
@@ -38,7 +42,7 @@ struct Measurement {
 template <Policy Chooser>
 class Trial {
  public:
-  /// The workload must outlive the run. Its nodes are repeated or thinned out to `nodes`.
+  /// The workload must outlive the trial. Its nodes are repeated or thinned out to `nodes`.
   Trial(const sim::Workload& workload, std::size_t nodes, Chooser policy,
         const sim::ChurnOptions& options)
       : churn_(sim::scale_nodes(workload.nodes, nodes), std::move(policy), options),
@@ -46,13 +50,13 @@ class Trial {
     draw_from(workload);
   }
 
-  /// Changes the mix of requests from now on.
+  /// Changes the mix of requests from now on. Throws `InvalidInput` if no task asks for a GPU.
   void draw_from(const sim::Workload& workload) {
     if (!sim::asks_for_gpus(workload)) throw InvalidInput("no task in the workload asks for a GPU");
     tasks_ = &workload.tasks;
   }
 
-  /// From empty until the load is reached.
+  /// Times the arrivals from an empty cluster until the load is reached.
   Measurement fill() {
     Measurement measured;
     while (!churn_.is_steady()) {
@@ -62,9 +66,10 @@ class Trial {
     return measured;
   }
 
-  /// As many arrivals as there are tasks present replace most of those tasks.
+  /// The number of tasks present. So many more arrivals replace most of them.
   [[nodiscard]] std::size_t turnover() const { return churn_.tasks_present(); }
 
+  /// Times so many arrivals, while other tasks leave to keep the load steady.
   Measurement churn(std::size_t arrivals) {
     return steadily(arrivals, [&]() -> const Request& { return draw(); });
   }

@@ -13,9 +13,11 @@
 
 namespace accelsched::bench {
 
+/// The settings of `register_policy`.
 struct PolicyBenchmarkOptions {
   /// Gives the kinds of node and the mix of requests.
   sim::Workload workload = sim::synthetic_workload();
+  /// The sizes of cluster to measure.
   std::vector<std::size_t> node_counts{100, 1'000, 10'000, 100'000};
   /// Larger clusters are left out for a policy that is not indexable: filling one would take hours.
   std::size_t max_nodes_to_scan = 1'000;

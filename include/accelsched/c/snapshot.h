@@ -11,32 +11,36 @@ extern "C" {
 /* A snapshot is bytes, with zeros among them, and is the same as one from C++. One that is cut
  * short, damaged or of a later version is a FILE_ERROR. */
 
+/** Saves a cluster's nodes and allocations. */
 accelsched_status accelsched_cluster_snapshot(const accelsched_cluster* cluster,
                                               const accelsched_text** snapshot,
                                               accelsched_error* error);
-/* Of its cluster, with what its policy has learned. */
+/** Saves a placer's cluster, with what its policy has learned. */
 accelsched_status accelsched_placer_snapshot(const accelsched_placer* placer,
                                              const accelsched_text** snapshot,
                                              accelsched_error* error);
-/* From either. Placers that are made on the cluster start from what had been learned. */
+/** Makes a cluster from a cluster's or a placer's snapshot. Placers that are made on it start from
+ * what had been learned. */
 accelsched_status accelsched_cluster_restore(const accelsched_text* snapshot,
                                              accelsched_cluster** made, accelsched_error* error);
 
+/** Saves a scheduler's whole state, but not its options. */
 accelsched_status accelsched_scheduler_snapshot(const accelsched_scheduler* scheduler,
                                                 const accelsched_text** snapshot,
                                                 accelsched_error* error);
-/* Options are not stored, so pass them again. */
+/** Makes a scheduler from a snapshot. Options are not stored, so pass them again. */
 accelsched_status accelsched_scheduler_restore(const accelsched_text* snapshot,
                                                const accelsched_scheduler_options* options,
                                                accelsched_scheduler** made,
                                                accelsched_error* error);
-/* All that are waiting or running. */
+/** Lists the jobs that are waiting or running, to compare with the host's after a restart. */
 accelsched_status accelsched_scheduler_jobs(const accelsched_scheduler* scheduler,
                                             const accelsched_ids** jobs, accelsched_error* error);
 
-/* Replaces the file in one step. */
+/** Writes a snapshot to a file, which is replaced in one step. */
 accelsched_status accelsched_snapshot_write(const char* path, const accelsched_text* snapshot,
                                             accelsched_error* error);
+/** Reads a snapshot from a file. */
 accelsched_status accelsched_snapshot_read(const char* path, const accelsched_text** snapshot,
                                            accelsched_error* error);
 

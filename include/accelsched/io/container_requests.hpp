@@ -16,8 +16,8 @@
 
 namespace accelsched::io {
 
-/// Normalised, and so what YARN grants. `conf` may rename the GPU and FPGA types, and add others
-/// with `spark.yarn.executor.resource.TYPE.amount`.
+/// The container that YARN grants, after its rounding. `conf` may rename the GPU and FPGA types,
+/// and add others with `spark.yarn.executor.resource.TYPE.amount`.
 YarnResources yarn_request(const ResourceProfile& profile, const YarnConf& yarn,
                            const SparkConf& conf = {});
 
@@ -26,13 +26,13 @@ YarnResources yarn_request(const ResourceProfile& profile, const YarnConf& yarn,
 std::map<std::string, std::string> kubernetes_request(const ResourceProfile& profile,
                                                       const SparkConf& conf = {});
 
-/// Empty if this executor's GPUs and the application's `gpus_held` together would pass
-/// `spark.mesos.gpus.max`, which is 0 by default.
+/// The resources to take from a Mesos offer. Empty if this executor's GPUs and the application's
+/// `gpus_held` together would pass `spark.mesos.gpus.max`, which is 0 by default.
 std::optional<std::vector<MesosResource>> mesos_request(const ResourceProfile& profile,
                                                         const SparkConf& conf,
                                                         std::size_t gpus_held = 0);
 
-/// The `spark.executor.` settings. A standalone worker does not count the overhead.
+/// The `spark.executor.` settings for Spark's own master, which does not count the overhead.
 std::map<std::string, std::string> standalone_request(const ResourceProfile& profile);
 
 }  // namespace accelsched::io

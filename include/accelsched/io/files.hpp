@@ -11,15 +11,18 @@ namespace accelsched::io {
 
 /// Text in UTF-8, and the name that error messages give it.
 struct TextFile {
+  /// The file's path, or any name for text that comes from no file.
   std::string name{};
+  /// The whole content.
   std::string text{};
 };
 
-/// Reads UTF-8, or UTF-16 with a byte order mark. The mark is dropped.
+/// Reads a file of up to 1 GiB in UTF-8, or in UTF-16 with a byte order mark. The mark is dropped.
+/// Throws `FileError` for anything else.
 TextFile read_text(const std::filesystem::path& path);
 
 /// Replaces the file in one step, so that a failure leaves the old one, or none. A link is
-/// followed. A pipe, a device or standard output is simply written to.
+/// followed. A pipe, a device or standard output is simply written to. Throws `FileError`.
 void write_text(const std::filesystem::path& path, std::string_view text);
 
 /// As `write_text`, to each file's name. None is replaced until all have been written out.

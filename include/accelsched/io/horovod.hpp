@@ -13,12 +13,15 @@
 
 namespace accelsched::io {
 
-/// "a:2,b:4"
+/// Reads the value of `horovodrun -H`, such as "a:2,b:4". Throws `InvalidInput`.
 std::vector<HostSlots> parse_host_string(std::string_view text);
+/// Writes the value of `horovodrun -H`. Throws `InvalidInput`.
 std::string format_host_string(std::span<const HostSlots> hosts);
 
-/// Lines of "a slots=2". Blank lines, `#` comments and Open MPI's `max_slots` are passed over.
+/// Reads lines such as "a slots=2". Blank lines, `#` comments and Open MPI's `max_slots` are
+/// skipped. Throws `FileError`.
 std::vector<HostSlots> parse_hostfile(const TextFile& file);
+/// Writes a line such as "a slots=2" for each host. Throws `InvalidInput`.
 std::string format_hostfile(std::span<const HostSlots> hosts);
 
 }  // namespace accelsched::io

@@ -12,25 +12,31 @@
 
 namespace accelsched::io {
 
+/// One entry, such as `mem(web):512`.
 struct MesosResource {
-  /// Under our names: `mem` is memory and `gpus` is `gpu`. It and `disk` are in bytes.
+  /// The amount, under this library's names: `mem` is memory and `gpus` is `gpu`. Memory and `disk`
+  /// are in bytes.
   Resource resource{};
-  /// Empty if it is not reserved.
+  /// The role that it is reserved for. Empty if it is not reserved.
   std::string role{};
+  /// Whether it is marked `{REV}`, and so can be taken back.
   bool revocable = false;
 
+  /// Compares every field.
   friend bool operator==(const MesosResource&, const MesosResource&) = default;
 };
 
+/// What `parse_mesos_resources` found in a text.
 struct MesosResources {
-  /// In order, with repeats added up and zeros left out.
+  /// The scalar entries in order, with repeats added up and zeros left out.
   std::vector<MesosResource> entries{};
   /// One for each range or set, such as ports. They are checked, and then skipped.
   std::vector<std::string> warnings{};
 };
 
-/// Throws `InvalidInput`.
+/// Reads the text form, as given to an agent's `--resources`. Throws `InvalidInput`.
 MesosResources parse_mesos_resources(std::string_view text);
+/// Writes the text form. Throws `InvalidInput` for a name or role that it cannot hold.
 std::string format_mesos_resources(std::span<const MesosResource> entries);
 
 /// The firm and the revocable entries as a task's two requests. Roles are ignored.
@@ -39,7 +45,7 @@ OfferedTask mesos_task_of(std::span<const MesosResource> entries);
 /// An agent with those resources, whatever their roles. None may be revocable.
 NodeSpec mesos_node_of(std::string name, std::span<const MesosResource> entries);
 
-/// `node` is the offer's. The shares of its devices are added up by kind.
+/// An offer as Mesos would list it, given the offer's node. Device shares are added up by kind.
 std::vector<MesosResource> mesos_resources_of(const Offer& offer, const Node& node);
 
 }  // namespace accelsched::io

@@ -11,6 +11,7 @@
 
 namespace accelsched::io {
 
+/// How to read saved output of `nvidia-smi`.
 struct NvidiaSmiOptions {
   /// The names that were given to `--query-gpu`, for a CSV without a header.
   std::vector<std::string> columns{};

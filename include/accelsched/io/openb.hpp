@@ -12,19 +12,27 @@
 
 namespace accelsched::io {
 
+/// One row of a list of tasks.
 struct Task {
+  /// The task's name, which need not be unique.
   std::string name{};
+  /// What it needs.
   Request request{};
 
+  /// Compares every field.
   friend bool operator==(const Task&, const Task&) = default;
 };
 
-/// Where a task went. `node` is empty if it was refused.
+/// Where a task went.
 struct TaskPlacement {
+  /// The task's name.
   std::string task{};
+  /// The node's name. Empty if the task was refused.
   std::string node{};
+  /// The positions of its devices on that node.
   DeviceSet devices{};
 
+  /// Compares every field.
   friend bool operator==(const TaskPlacement&, const TaskPlacement&) = default;
 };
 

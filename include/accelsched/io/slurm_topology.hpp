@@ -9,21 +9,24 @@
 
 namespace accelsched::io {
 
+/// The network domains of a cluster's hosts, as node labels.
 struct Network {
   /// Label keys, widest first. Hosts that share a domain share every wider one.
   std::vector<std::string> levels{};
-  /// Each host's domain at every level.
+  /// For each host's name, its domain at every level.
   std::map<std::string, Labels, std::less<>> hosts{};
+  /// One for each leaf switch that lists hosts of an earlier one.
   std::vector<std::string> warnings{};
 
+  /// Compares every field.
   friend bool operator==(const Network&, const Network&) = default;
 };
 
 /// Whether the text has a line that only Slurm's `topology.conf` would have.
 bool is_slurm_topology(const TextFile& file);
 
-/// A tree gives the levels ..., `switch_1`, `switch_0`, where 0 is the leaves. Blocks give
-/// `block_<size>` for each larger size, then `block`.
+/// Reads Slurm's `topology.conf`. A tree gives the levels ..., `switch_1`, `switch_0`, where 0 is
+/// the leaves. Blocks give `block_SIZE` for each larger size, then `block`. Throws `FileError`.
 Network parse_slurm_topology(const TextFile& file);
 
 }  // namespace accelsched::io

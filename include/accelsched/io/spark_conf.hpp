@@ -14,33 +14,39 @@
 
 namespace accelsched::io {
 
+/// The value of one key, and where it was set.
 struct SparkSetting {
+  /// The text of the value, with its escapes resolved.
   std::string value{};
-  /// For messages. Empty and zero if it comes from no file.
+  /// The name of the file, for messages. Empty if the setting comes from no file.
   std::string file{};
+  /// The line in that file, from 1. Zero if the setting comes from no file.
   std::size_t line = 0;
 
+  /// Compares every field.
   friend bool operator==(const SparkSetting&, const SparkSetting&) = default;
 };
 
-/// A value is checked when it is used, since its key decides what it may be.
+/// An application's settings. A value is checked only when it is used.
 struct SparkConf {
+  /// By key, such as "spark.executor.cores".
   std::map<std::string, SparkSetting, std::less<>> settings{};
-  /// About lines and pairs that have no effect.
+  /// One for each line or pair that has no effect, or is likely a mistake.
   std::vector<std::string> warnings{};
 
-  /// `KEY=VALUE`, as after `--conf`. It replaces an earlier value. Throws `InvalidInput`.
+  /// Adds `KEY=VALUE`, as after `--conf`, in place of any earlier value. Throws `InvalidInput`.
   void set(std::string_view pair);
 };
 
-/// Java properties, of up to 4 MiB. Keys outside `spark.` are dropped. Throws `FileError`.
+/// Reads `spark-defaults.conf`: Java properties, of up to 4 MiB. Keys outside `spark.` are dropped.
+/// Throws `FileError`.
 SparkConf parse_spark_conf(const TextFile& file);
 
-/// `4g`, `512MB`. A bare number counts `unit`s, and the result is cut to whole ones.
-/// Throws `InvalidInput`.
+/// Reads a size such as `4g` or `512MB`. A bare number counts `unit`s, and the result is rounded
+/// down to whole `unit`s. Throws `InvalidInput`.
 Bytes parse_spark_size(std::string_view text, Bytes unit = 1_MiB);
 
-/// `90s`, `2min`. Otherwise as `parse_spark_size`.
+/// Reads a time such as `90s` or `2min`, with `unit` as for sizes. Throws `InvalidInput`.
 Duration parse_spark_time(std::string_view text, Duration unit = std::chrono::seconds{1});
 
 }  // namespace accelsched::io

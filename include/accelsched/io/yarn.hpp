@@ -15,37 +15,49 @@
 
 namespace accelsched::io {
 
-/// The limits are for one container, and in `units`.
+/// The limits on one resource for one container.
 struct YarnResourceType {
+  /// The unit of the limits, such as "Mi". Empty for a plain count.
   std::string units{};
+  /// The least that is granted.
   std::int64_t minimum = 0;
-  /// If unset, YARN's default: 8,192 MiB, 4 vcores, and no limit on other types.
+  /// The most that may be asked for. If unset, YARN's default: 8,192 MiB, 4 vcores, and no limit on
+  /// other types.
   std::optional<std::int64_t> maximum{};
-  /// Only the Fair Scheduler uses it. Zero means no rounding.
+  /// The step that the Fair Scheduler rounds up to. Zero means no rounding.
   std::int64_t increment = 0;
 
+  /// Compares every field.
   friend bool operator==(const YarnResourceType&, const YarnResourceType&) = default;
 };
 
+/// YARN's scheduler, which decides how a request is rounded.
 enum class YarnScheduler : std::uint8_t {
-  capacity,  ///< with `DominantResourceCalculator`: rounds up to the minimum's multiples
-  capacity_memory_only,  ///< with `DefaultResourceCalculator`: grants memory and one vcore
-  fair,                  ///< rounds up to the increment's multiples
+  /// The Capacity Scheduler with `DominantResourceCalculator`: rounds up to multiples of the
+  /// minimum.
+  capacity,
+  /// The Capacity Scheduler with `DefaultResourceCalculator`: grants memory and one vcore.
+  capacity_memory_only,
+  /// The Fair Scheduler: rounds up to multiples of the increment.
+  fair,
 };
 
+/// The settings of YARN that decide what a container gets.
 struct YarnConf {
+  /// The resource types by name. Memory and vcores are always there.
   std::map<std::string, YarnResourceType, std::less<>> types{
       {"memory-mb", {.units = "Mi", .minimum = 1024, .increment = 1024}},
       {"vcores", {.minimum = 1, .increment = 1}}};
+  /// How requests are rounded.
   YarnScheduler scheduler = YarnScheduler::capacity;
-  /// The files name no calculator that is known. `capacity` is then taken, though YARN's default
-  /// counts memory alone.
+  /// True if the files name no known calculator. `capacity` is then assumed, though YARN's own
+  /// default counts memory alone.
   bool assumes_calculator = false;
-  /// About settings that have no effect.
+  /// One for each setting of a resource type that has no effect.
   std::vector<std::string> warnings{};
 };
 
-/// By type, in the units of each: `memory-mb`, `vcores`, `yarn.io/gpu`.
+/// Amounts by type, each in its type's units: `memory-mb`, `vcores`, `yarn.io/gpu`.
 using YarnResources = std::map<std::string, std::int64_t, std::less<>>;
 
 /// Any of `resource-types.xml`, `yarn-site.xml` and `capacity-scheduler.xml`; a later file

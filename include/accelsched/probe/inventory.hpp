@@ -11,78 +11,109 @@
 
 namespace accelsched::probe {
 
-enum class ComputeMode : std::uint8_t { shared, exclusive_process, prohibited };
+/// How many processes the driver lets use a GPU.
+enum class ComputeMode : std::uint8_t {
+  /// Any number, which is the driver's default.
+  shared,
+  /// One at a time.
+  exclusive_process,
+  /// None, so the GPU counts as failed.
+  prohibited,
+};
 
 /// One compute instance of a GPU in MIG mode.
 struct MigInstance {
+  /// Its UUID, which starts with "MIG-".
   std::optional<std::string> uuid{};
   /// Its number on its GPU, as in `nvidia-smi -L`.
   std::optional<unsigned> index{};
-  /// Such as "3g.40gb".
+  /// Its size, such as "3g.40gb".
   std::optional<std::string> profile{};
+  /// The id of the GPU instance that it is part of.
   std::optional<unsigned> gpu_instance{};
+  /// Its id within that GPU instance.
   std::optional<unsigned> compute_instance{};
-  /// Of the whole GPU instance, which several compute instances may share.
+  /// The memory of the whole GPU instance, which several compute instances may share.
   std::optional<Bytes> memory{};
+  /// The part of that memory that was free when it was read.
   std::optional<Bytes> free_memory{};
 
+  /// Compares every field.
   friend bool operator==(const MigInstance&, const MigInstance&) = default;
 };
 
 /// One physical GPU. What its source does not say is left empty.
 struct Gpu {
+  /// Its UUID, which starts with "GPU-".
   std::optional<std::string> uuid{};
   /// `nvidia-smi`'s number for it, which need not be CUDA's.
   std::optional<unsigned> index{};
-  /// Such as "0000:3b:00.0".
+  /// Its address on the bus, such as "0000:3b:00.0".
   std::optional<std::string> pci_address{};
+  /// Its product name, such as "NVIDIA H100 80GB HBM3".
   std::optional<std::string> model{};
+  /// All of its memory.
   std::optional<Bytes> memory{};
+  /// Its CUDA compute capability.
   std::optional<ComputeCapability> capability{};
-  /// This and the next are snapshots. They reserve nothing.
+  /// The memory that was free when it was read. Nothing is reserved by this.
   std::optional<Bytes> free_memory{};
+  /// How busy it was when it was read, from 0 to 100.
   std::optional<unsigned> utilisation_percent{};
+  /// The NUMA node that it is attached to.
   std::optional<std::uint16_t> numa_node{};
   /// The CPUs near it, such as "0-19,40-59".
   std::optional<std::string> cpu_affinity{};
   /// The closest network cards, if any are on its side of the machine.
   std::vector<std::string> nearest_nics{};
-  /// "<cluster UUID>.<clique>", where NVLink reaches beyond the node.
+  /// "CLUSTER_UUID.CLIQUE", where NVLink reaches beyond the node.
   std::optional<std::string> nvlink_domain{};
+  /// Whether it can be trusted with work.
   std::optional<Health> health{};
   /// Why it has failed.
   std::optional<std::string> fault{};
+  /// How many processes may use it.
   std::optional<ComputeMode> compute_mode{};
+  /// Whether it is in MIG mode, where only its instances can be used.
   std::optional<bool> mig_mode{};
+  /// Its MIG instances.
   std::vector<MigInstance> mig_instances{};
 
+  /// Compares every field.
   friend bool operator==(const Gpu&, const Gpu&) = default;
 };
 
 /// What is known of the way between two GPUs.
 struct GpuLink {
-  /// Positions in `Inventory::gpus`, the lower first.
+  /// The lower of the two GPUs' positions in `Inventory::gpus`.
   std::size_t a = 0;
+  /// The higher of those positions.
   std::size_t b = 0;
   /// Direct links, or the width of the narrower end if they meet at a switch.
   std::optional<std::uint8_t> nvlinks{};
+  /// What lies between them on the PCIe tree.
   std::optional<PciePath> pcie{};
   /// Whether each can reach the other's memory.
   std::optional<bool> peer_access{};
   /// CUDA's order of peer links by speed, from 0 for the best.
   std::optional<unsigned> peer_rank{};
 
+  /// Compares every field.
   friend bool operator==(const GpuLink&, const GpuLink&) = default;
 };
 
 /// The GPUs of one machine at one moment.
 struct Inventory {
+  /// The physical GPUs, failed ones included.
   std::vector<Gpu> gpus{};
+  /// The pairs of GPUs whose connection is known, in whole or in part.
   std::vector<GpuLink> links{};
   /// Why there are no GPUs. Empty if there are some.
   std::string reason{};
+  /// What went wrong without stopping the probe.
   std::vector<std::string> warnings{};
 
+  /// Compares every field.
   friend bool operator==(const Inventory&, const Inventory&) = default;
 };
 

@@ -14,15 +14,22 @@ class DriverError : public Error {
   using Error::Error;
 };
 
-/// Once CUDA has started, a child that is forked without `exec` cannot use it.
+/// Which libraries a live probe asks. Once CUDA has started, a child that is forked without `exec`
+/// cannot use it.
 enum class Sources : std::uint8_t {
-  nvml_else_cuda,  ///< starts CUDA only where NVML is absent
-  nvml,            ///< never starts CUDA
+  /// NVML, and CUDA only where NVML is absent.
+  nvml_else_cuda,
+  /// NVML alone; CUDA is never started.
+  nvml,
+  /// The CUDA runtime alone.
   cuda,
+  /// Both, with their answers merged.
   both,
 };
 
+/// The settings of a live probe.
 struct LiveOptions {
+  /// Which libraries to ask.
   Sources sources = Sources::nvml_else_cuda;
   /// Keeps NVML open between reads, to hear of the driver's XID errors. A GPU with a serious one
   /// stays failed for the life of the probe. An open NVML can stand in the way of a GPU reset.

@@ -9,11 +9,15 @@
 
 namespace accelsched::sim {
 
+/// The settings of `check_policy`.
 struct ConformanceOptions {
+  /// The number of requests in each run; at least 1.
   std::size_t requests = 3000;
+  /// Seeds the cluster and the events.
   std::uint64_t seed = 1;
 };
 
+/// What `check_policy` found.
 struct Conformance {
   /// Two copies of the policy, given the same events, made the same decisions.
   bool deterministic = false;
@@ -22,6 +26,7 @@ struct Conformance {
   /// What went wrong, and what to do about it. Declaring `indexable()` false is not a problem.
   std::vector<std::string> problems{};
 
+  /// Whether no problem was found.
   [[nodiscard]] bool passed() const { return problems.empty(); }
 };
 

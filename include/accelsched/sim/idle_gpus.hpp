@@ -9,18 +9,20 @@ namespace accelsched::sim {
 
 /// A cluster's idle GPUs, as the average GPU task sees them. The parts add up to all that is idle.
 struct IdleGpus {
-  /// The task could run there now.
+  /// GPUs that the task could run on now.
   double usable = 0;
-  /// Left on devices that have less room than the task takes.
+  /// What is left on devices that have less room than the task takes.
   double slivers = 0;
-  /// On nodes where too few devices have room.
+  /// GPUs on nodes where too few devices have room.
   double scattered = 0;
-  /// On nodes that lack the CPUs, memory or other resources to go with them.
+  /// GPUs on nodes that lack the CPUs, memory or other resources to go with them.
   double stranded = 0;
-  /// Of a model that the task does not accept, or failed.
+  /// GPUs that have failed, or are of a model that the task does not accept.
   double unsuitable = 0;
 
+  /// The idle GPUs that the task cannot use.
   [[nodiscard]] double fragmented() const { return slivers + scattered + stranded + unsuitable; }
+  /// All the idle GPUs.
   [[nodiscard]] double total() const { return usable + fragmented(); }
 };
 

@@ -11,35 +11,41 @@
 
 namespace accelsched::sim {
 
-/// Tasks whose nearest miss was the same.
+/// The refused tasks whose nearest miss had the same cause.
 struct RefusalCount {
+  /// The rule that the nearest node failed.
   Rule rule = Rule::capacity;
+  /// The resource or kind of device that the rule concerns.
   std::string resource{};
+  /// How many tasks were refused so.
   std::size_t tasks = 0;
 };
 
+/// The outcome of `pack`.
 struct PackResult {
-  /// As the last task left it.
+  /// The cluster as the last task left it.
   Cluster cluster{};
-  /// One for each task, in order.
+  /// Where each task went, in the order of the tasks.
   std::vector<io::TaskPlacement> placements{};
-  /// The commonest first.
+  /// The causes of refusal, the commonest first.
   std::vector<RefusalCount> refusals{};
+  /// Why GPUs were idle at the end.
   IdleGpus idle_gpus{};
   /// Entry i is the percentage of GPUs allocated once i% of them had been asked for, up to 1,000%.
   /// The last entry is the end of the run.
   std::vector<double> curve{};
-  /// Spent deciding, committing and explaining refusals.
+  /// The time spent deciding, committing and explaining refusals.
   double seconds = 0;
 
-  /// Of the GPUs, at the end.
+  /// The percentage of the GPUs that was allocated at the end.
   [[nodiscard]] double allocated_percent() const { return curve.empty() ? 0 : curve.back(); }
+  /// The speed of placing, by this machine's clock.
   [[nodiscard]] double decisions_per_second() const {
     return seconds > 0 ? static_cast<double>(placements.size()) / seconds : 0;
   }
 };
 
-/// A cluster of these nodes, in these slots.
+/// An empty cluster, in which each node's slot is its position in the list.
 Cluster make_cluster(const std::vector<NodeSpec>& nodes);
 
 /// Offers the tasks in order to an empty cluster. None ends, and one that does not fit is dropped.

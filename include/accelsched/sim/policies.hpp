@@ -14,7 +14,7 @@ namespace accelsched::sim {
 std::vector<std::string> policy_names();
 
 /// A built-in policy with its default settings. Only fgd looks at the workload, and only fgd and
-/// random use the seed.
+/// random use the seed. Throws `InvalidInput` for an unknown name.
 AnyPolicy make_policy(std::string_view name, const Workload& workload, std::uint64_t seed = 0);
 
 }  // namespace accelsched::sim

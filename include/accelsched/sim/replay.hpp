@@ -17,55 +17,70 @@
 
 namespace accelsched::sim {
 
-/// fifo, priority, sjf, fair and balanced.
+/// The names that `make_order` knows: fifo, priority, sjf, fair and balanced.
 std::vector<std::string> order_names();
+/// A built-in order with its default settings. Throws `InvalidInput` for an unknown name.
 AnyOrder make_order(std::string_view name);
 
-/// easy, none, greedy and conservative.
+/// The names that `make_backfill` knows: easy, none, greedy and conservative.
 std::vector<std::string> backfill_names();
+/// Backfill that looks at `depth` blocked jobs. Throws `InvalidInput` for an unknown name.
 Backfill make_backfill(std::string_view name, std::size_t depth = Backfill{}.depth);
 
-/// off, periodic and demand, with their default settings.
+/// The names that `make_defrag` knows: off, periodic and demand.
 std::vector<std::string> defrag_names();
+/// A built-in defragmentation policy with its default settings. Throws `InvalidInput` for an
+/// unknown name.
 Defrag make_defrag(std::string_view name);
 
+/// The settings of `replay`.
 struct ReplayOptions {
-  /// A job that is asked to stop runs on until the deadline, so the grace period is zero here.
+  /// The scheduler's options. A simulated job that is asked to stop runs on until the deadline, so
+  /// the grace period is zero by default.
   SchedulerOptions scheduler{.grace = {}};
+  /// Which waiting jobs go first.
   AnyOrder order = Fifo{};
-  /// By default, `DefaultPolicy`.
+  /// The placement policy. If unset, `DefaultPolicy`.
   std::optional<AnyPolicy> policy{};
-  /// Others that the log names are made with the default settings.
+  /// Queues with settings of their own. Any other that the log names gets the defaults.
   std::vector<QueueSpec> queues{};
   /// Called now and then with the jobs submitted so far, and their number in all.
   std::function<void(std::size_t, std::size_t)> progress{};
 };
 
-/// One go at a job.
+/// One run of a job, from its start until it finished or was stopped.
 struct Stint {
-  /// A position in the log.
+  /// The job's position in the log.
   std::size_t job = 0;
+  /// When the run began.
   Time start{};
+  /// When the run finished or was stopped.
   Time end{};
   /// The running time that was thrown away because it was stopped.
   Duration lost{};
+  /// Whether the job finished with this run.
   bool finished = false;
+  /// Whether the run was on borrowed resources.
   bool revocable = false;
 };
 
+/// What happened in a replay.
 struct Replay {
-  /// In the order in which they ended.
+  /// Every run, in the order in which they ended.
   std::vector<Stint> stints{};
+  /// The same runs node by node, for `io::format_schedule`.
   std::vector<io::ScheduleRow> schedule{};
   /// The positions of the jobs that could never start, each with the scheduler's reason.
   std::vector<std::pair<std::size_t, std::string>> stuck{};
+  /// The number of healthy GPUs in the cluster.
   Quantity gpus{};
+  /// The scheduler's counters at the end.
   SchedulerCounters counters{};
 };
 
-/// The scheduler sees each job's limit, and never its duration. A job larger than a node is a gang
-/// on as few nodes as can hold it. CPUs and memory count only if some node has any. If any job is
-/// best-effort, what the others do not use is lent.
+/// Runs the jobs through a `Scheduler`, which sees each job's limit and never its duration. A job
+/// larger than a node is a gang on as few nodes as can hold it. CPUs and memory count only if some
+/// node has any. If any job is best-effort, what the others do not use is lent.
 Replay replay(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
               const ReplayOptions& options = {});
 

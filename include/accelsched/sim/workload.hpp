@@ -10,14 +10,19 @@ namespace accelsched::sim {
 
 /// Nodes, and the tasks that arrive for them, in order.
 struct Workload {
+  /// The cluster.
   std::vector<NodeSpec> nodes{};
+  /// The tasks, in order of arrival.
   std::vector<io::Task> tasks{};
 };
 
+/// The settings of `synthetic_workload`.
 struct SyntheticOptions {
+  /// The number of nodes.
   std::size_t nodes = 400;
   /// Tasks arrive until they have asked for this multiple of the GPUs.
   double load = 1.1;
+  /// Seeds the nodes and the tasks.
   std::uint64_t seed = 1;
 };
 
@@ -38,7 +43,7 @@ bool asks_for_gpus(const Workload& workload);
 /// The GPUs that a request asks for as a share; a request for device memory alone counts as none.
 Quantity gpus_asked(const Request& request);
 
-/// All the GPUs of the nodes.
+/// The number of GPUs on all the nodes.
 std::size_t gpu_count(const Workload& workload);
 
 }  // namespace accelsched::sim

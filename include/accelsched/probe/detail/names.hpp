@@ -18,7 +18,7 @@ std::string uuid_text(std::span<const unsigned char, 16> bytes);
 /// Empty for the all-zero cluster UUID of a machine whose NVLinks stay inside it.
 std::optional<std::string> nvlink_domain(std::string_view cluster_uuid, unsigned clique);
 
-/// "MIG-GPU-<uuid>/<gi>/<ci>", the name that predates the instances' own UUIDs.
+/// "MIG-GPU-UUID/GI/CI", which is how older drivers name a MIG instance.
 std::optional<std::string> path_of(const Gpu& gpu, const MigInstance& instance);
 
 /// For messages: "GPU 3", or whatever else identifies it.
