@@ -1,4 +1,4 @@
-// Many identical tasks: one call beside a call for each.
+// Many identical tasks: one call for all, against one call for each.
 
 #include <benchmark/benchmark.h>
 

@@ -1,5 +1,5 @@
-// How the cost of placing a gang grows with the cluster, and with work that is none of its
-// business.
+// How the cost of placing a gang grows with the cluster, and with the number of unrelated
+// tasks that run on it.
 
 #include <algorithm>
 #include <vector>
@@ -26,7 +26,7 @@ double median_us(std::vector<double> seconds) {
   return 1e6 * seconds[seconds.size() / 2];
 }
 
-/// The gang is committed and released after each placement, so the index has that to catch up on.
+/// Times placing a gang. It is committed and released each time, so the index's update counts too.
 Timing time_gang(Cluster& cluster, const Gang& gang, Search search = Search::index) {
   GangPlacer placer{cluster, {.levels = {"zone", "rack"}, .search = search}};
   std::vector<double> placing;
@@ -79,7 +79,7 @@ void gang_of_1024_gpus(benchmark::State& state) {
   }
 }
 
-/// 4,000 nodes, of which every 40th has GPUs, running that many small tasks.
+/// 4,000 nodes, of which every 40th has GPUs, running the argument's number of small tasks.
 void gang_among_running_tasks(benchmark::State& state) {
   const Gang gang = gang_of(6, {.resources = {cpus(8)}, .devices = gpu(4)});
   const auto time_among = [&](std::size_t tasks) {

@@ -38,7 +38,7 @@ void steady_churn(benchmark::State& state, const char* mix) {
   }
 }
 
-/// `unchanged` is the default policy on the second mix throughout: what recovering fully means.
+/// `unchanged` is the default policy on the second mix throughout, which a full recovery equals.
 void changing_mix(benchmark::State& state, const char* first_mix, const char* second_mix) {
   const auto first = load_openb(state, first_mix);
   const auto second = first ? load_openb(state, second_mix) : std::nullopt;

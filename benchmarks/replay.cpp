@@ -19,7 +19,7 @@ void philly_replay(benchmark::State& state, Backfill backfill) {
   state.counters["mean_completion_s"] = sim::figures_of(*jobs, replay).all.mean_completion;
 }
 
-/// With no limits and greedy backfill, where nothing else helps a large job.
+/// Runs with no time limits and greedy backfill, so that only defragmentation helps a large job.
 void philly_defrag(benchmark::State& state, const Defrag& defrag) {
   const auto jobs = load_philly(state, Limits::none);
   if (!jobs) return;

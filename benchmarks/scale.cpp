@@ -10,7 +10,7 @@ namespace {
 
 using DefaultTrial = bench::Trial<DefaultPolicy>;
 
-/// Long enough to span several epochs on the largest cluster.
+/// Enough arrivals to span several of the policy's epochs on the largest cluster.
 constexpr std::size_t measured_arrivals = 400'000;
 
 bench::Measurement steady_churn(const sim::Workload& workload, std::size_t nodes) {

@@ -39,7 +39,7 @@ class BusyCluster {
     shapes_.insert(shapes_.end(), 3, gang_of(2, slice(8)));
     shapes_.push_back(gang_of(8, slice(8)));
     while (top_up_and_decide() > 0) continue;
-    // Until every job that started at once has been replaced.
+    // Warm up until every job that started at the beginning has been replaced.
     for (std::size_t events = 2 * ends_.size(); events > 0; --events) finish_next();
   }
 

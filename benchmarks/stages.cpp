@@ -15,7 +15,7 @@ namespace accelsched::benchmarks {
 namespace {
 
 constexpr std::size_t slots = 8;
-/// So many more wait than run.
+/// The number of waiting tasks for each running one.
 constexpr std::size_t backlog = 3;
 
 enum class Kind : std::uint8_t { plain, dynamic, local };

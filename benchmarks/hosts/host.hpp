@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <accelsched/cluster/node.hpp>
 #include <accelsched/cluster/placement.hpp>
 #include <accelsched/resource/request.hpp>
 #include <accelsched/sim/random.hpp>
@@ -21,20 +22,20 @@ class Host {
 
   /// Calls to the library that report something or ask for decisions.
   [[nodiscard]] std::size_t events() const { return events_; }
-  /// Equal for equal decisions.
+  /// A hash of the decisions so far.
   [[nodiscard]] std::uint64_t digest() const { return digest_.value(); }
   /// How often each kind of thing has happened.
   [[nodiscard]] const std::map<std::string, std::size_t>& seen() const { return seen_; }
 
  protected:
-  /// Counts one event on the way to its receiver.
+  /// Counts one event, and returns the object that is to be called with it.
   template <class Receiver>
-  Receiver& tell(Receiver& receiver) {
+  Receiver& counted(Receiver& receiver) {
     ++events_;
     return receiver;
   }
 
-  void see(const std::string& what) { ++seen_[what]; }
+  void tally(const std::string& what) { ++seen_[what]; }
   void record(std::uint32_t slot, DeviceSet devices) {
     digest_.add(std::uint64_t{slot}).add(devices.bits());
   }
@@ -42,7 +43,7 @@ class Host {
   std::size_t below(std::size_t bound) { return random_.below(bound); }
   bool one_in(std::size_t count) { return below(count) == 0; }
 
-  /// The list must not be empty.
+  /// Removes and returns a random item. The list must not be empty.
   template <class Item>
   Item take_any(std::vector<Item>& items) {
     std::swap(items[below(items.size())], items.back());
@@ -51,10 +52,18 @@ class Host {
     return taken;
   }
 
-  /// Too long to be kept inside a string, so that a name which is not let go shows on the heap.
+  /// A name too long for the small-string buffer, so that one which leaks shows on the heap.
   std::string new_name() { return "a-name-never-used-again-" + std::to_string(++names_); }
 
-  /// One in two has a shape that has not been seen.
+  /// A node whose memory has not been seen before, nor at times its GPU model and rack.
+  NodeSpec some_node(std::string name) {
+    return {.name = std::move(name),
+            .resources = {cpus(12), memory(64_GiB + Bytes{events()})},
+            .devices = gpus(4, one_in(4) ? new_name() : "H100"),
+            .labels = {{"rack", one_in(4) ? new_name() : "r"}, {"image", new_name()}}};
+  }
+
+  /// A request. One in two has a shape that has not been seen before.
   Request some_request() {
     Request request{.resources = {cpus(1 + below(3))}};
     if (!one_in(6)) request.devices = one_in(2) ? gpu(1 + below(2)) : gpu(one_in(2) ? 0.3 : 0.5);

@@ -15,26 +15,23 @@ class PlacerHost : public Host {
   }
 
   void step() {
-    if (one_in(30)) disturb();
+    if (one_in(30)) change_a_node();
     if (one_in(20)) {
       place_together();
-    } else if (const auto placed = tell(placer_).place(some_request())) {
+    } else if (const auto placed = counted(placer_).place(some_request())) {
       record(placed->node.slot, placed->devices());
-      running_.push_back(*tell(cluster_).commit(*placed, {OwnerId{events()}}));
+      running_.push_back(*counted(cluster_).commit(*placed, {OwnerId{events()}}));
     } else {
-      see("refusals");
+      tally("refusals");
     }
-    while (running_.size() > 40 + below(60)) tell(cluster_).release(take_any(running_));
+    while (running_.size() > 40 + below(60)) counted(cluster_).release(take_any(running_));
   }
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
 
  private:
   NodeSpec node_named(std::string name) {
-    NodeSpec node{.name = std::move(name),
-                  .resources = {cpus(12), memory(64_GiB + Bytes{events()})},
-                  .devices = gpus(4, one_in(4) ? new_name() : "H100"),
-                  .labels = {{"rack", one_in(4) ? new_name() : "r"}, {"image", new_name()}}};
+    NodeSpec node = some_node(std::move(name));
     if (one_in(2)) node.resources.set(resource(new_name(), 1));
     return node;
   }
@@ -42,31 +39,31 @@ class PlacerHost : public Host {
   void place_together() {
     Plan plan;
     if (one_in(2)) {
-      plan = tell(placer_).place_many(some_request(), 4).plan;
-    } else if (const auto members = tell(gangs_).place(gang_of(2 + below(4), some_request()))) {
+      plan = counted(placer_).place_many(some_request(), 4).plan;
+    } else if (const auto members = counted(gangs_).place(gang_of(2 + below(4), some_request()))) {
       for (const Member& member : *members) plan.placements.push_back(member.placement);
-      see("gangs");
+      tally("gangs");
     }
-    for (const AllocationId id : *tell(cluster_).commit(plan)) running_.push_back(id);
+    for (const AllocationId id : *counted(cluster_).commit(plan)) running_.push_back(id);
   }
 
-  void disturb() {
+  void change_a_node() {
     NodeId& node = nodes_[below(nodes_.size())];
     switch (below(6)) {
-      case 0: tell(cluster_).fail_device(node, below(4)); break;
-      case 1: one_in(3) ? tell(cluster_).cordon(node) : tell(cluster_).uncordon(node); break;
+      case 0: counted(cluster_).fail_device(node, below(4)); break;
+      case 1: one_in(3) ? counted(cluster_).cordon(node) : counted(cluster_).uncordon(node); break;
       case 2:
-        if (!tell(cluster_).resize_node(node, node_named(cluster_.node(node).name())))
-          see("resizes");
+        if (!counted(cluster_).resize_node(node, node_named(cluster_.node(node).name())))
+          tally("resizes");
         break;
       default:
-        tell(cluster_).lose_node(node);
-        node = tell(cluster_).add_node(node_named(new_name()));
-        see("nodes");
+        counted(cluster_).lose_node(node);
+        node = counted(cluster_).add_node(node_named(new_name()));
+        tally("nodes");
         // Work that names the node's own resource, if it has one.
         Placement own{node};
         for (const Resource& named : cluster_.state(node).free.named()) own.resources.set(named);
-        running_.push_back(*tell(cluster_).adopt(own));
+        running_.push_back(*counted(cluster_).adopt(own));
     }
   }
 

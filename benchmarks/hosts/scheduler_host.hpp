@@ -16,7 +16,7 @@ class SchedulerHost : public Host {
   using Seconds = std::chrono::seconds;
 
   explicit SchedulerHost(std::uint64_t seed) : Host(seed) {
-    while (nodes_.size() < 6) nodes_.push_back(scheduler_.add_node(node_named(new_name())));
+    while (nodes_.size() < 6) nodes_.push_back(scheduler_.add_node(some_node(new_name())));
     scheduler_.set_queue({.name = "a", .guarantee = {resource("gpu", 4)}});
     scheduler_.set_queue({.name = "b", .guarantee = {resource("gpu", 6)}});
     set_limit();
@@ -29,8 +29,8 @@ class SchedulerHost : public Host {
       if (scheduler_.counters().waiting < 5) submit();
     }
     while (runs_.size() > 6 + below(12)) end(take_any(runs_));
-    if (one_in(8)) upset_node();
-    if (one_in(4)) meddle();
+    if (one_in(8)) change_a_node();
+    if (one_in(4)) administer();
     for (int reports = 0; reports < 6 && !runs_.empty(); ++reports) report_use();
     for (const Offer& offer : std::exchange(offers_, {})) answer(offer);
     for (const ReclaimId id : std::exchange(reclaims_, {})) answer(id);
@@ -60,19 +60,12 @@ class SchedulerHost : public Host {
   static Fair order() { return Fair{.half_life = Seconds{600}}; }
 
  private:
-  NodeSpec node_named(std::string name) {
-    return {.name = std::move(name),
-            .resources = {cpus(12), memory(64_GiB + Bytes{events()})},
-            .devices = gpus(4, one_in(4) ? new_name() : "H100"),
-            .labels = {{"rack", one_in(4) ? new_name() : "r"}, {"image", new_name()}}};
-  }
-
   void set_limit() {
-    tell(scheduler_).set_queue({.name = "b/x", .limit = {resource("gpu", 6 + below(6))}});
+    counted(scheduler_).set_queue({.name = "b/x", .limit = {resource("gpu", 6 + below(6))}});
   }
 
   void add_framework(std::size_t at) {
-    frameworks_.at(at) = tell(scheduler_)
+    frameworks_.at(at) = counted(scheduler_)
                              .offers()
                              .add_framework({.queue = at == 0 ? "a/f" : "g",
                                              .wants_devices = !one_in(4),
@@ -92,58 +85,58 @@ class SchedulerHost : public Host {
                    .key = new_name()};
     if (!one_in(4)) terms.limit = Seconds{20 + below(200)};
     if (one_in(10)) terms.not_before = now_ + Seconds{30};
-    jobs_.push_back(tell(scheduler_).submit_gang(now_, std::move(gang), std::move(terms)));
+    jobs_.push_back(counted(scheduler_).submit_gang(now_, std::move(gang), std::move(terms)));
     // Some jobs can never start, and some never end.
     for (; jobs_.size() > 64; jobs_.pop_front()) {
       if (scheduler_.state(jobs_.front()) != JobState::gone)
-        tell(scheduler_).cancel(now_, jobs_.front());
+        counted(scheduler_).cancel(now_, jobs_.front());
     }
   }
 
   void end(const Start& start) {
     switch (below(16)) {
-      case 0: tell(scheduler_).failed(now_, start.run); return;
-      case 1: tell(scheduler_).member_failed(now_, start.allocations.front()); break;
-      case 2: tell(scheduler_).member_finished(now_, start.allocations.front()); break;
+      case 0: counted(scheduler_).failed(now_, start.run); return;
+      case 1: counted(scheduler_).member_failed(now_, start.allocations.front()); break;
+      case 2: counted(scheduler_).member_finished(now_, start.allocations.front()); break;
       default: break;
     }
-    if (!one_in(8) || start.members.size() == 1) tell(scheduler_).finished(now_, start.run);
+    if (!one_in(8) || start.members.size() == 1) counted(scheduler_).finished(now_, start.run);
   }
 
-  void upset_node() {
+  void change_a_node() {
     NodeId& node = nodes_[below(nodes_.size())];
     switch (below(8)) {
-      case 0: tell(scheduler_).fail_device(now_, node, below(4)); break;
-      case 1: tell(scheduler_).restore_device(node, below(4)); break;
-      case 2: tell(scheduler_).cordon(node); break;
-      case 3: tell(scheduler_).uncordon(node); break;
+      case 0: counted(scheduler_).fail_device(now_, node, below(4)); break;
+      case 1: counted(scheduler_).restore_device(node, below(4)); break;
+      case 2: counted(scheduler_).cordon(node); break;
+      case 3: counted(scheduler_).uncordon(node); break;
       case 4:
         static_cast<void>(
-            tell(scheduler_)
-                .resize_node(now_, node, node_named(scheduler_.cluster().node(node).name())));
+            counted(scheduler_)
+                .resize_node(now_, node, some_node(scheduler_.cluster().node(node).name())));
         break;
       default:
-        tell(scheduler_).lose_node(now_, node);
-        node = tell(scheduler_).add_node(node_named(new_name()));
-        see("nodes");
+        counted(scheduler_).lose_node(now_, node);
+        node = counted(scheduler_).add_node(some_node(new_name()));
+        tally("nodes");
     }
   }
 
-  void meddle() {
+  void administer() {
     const std::size_t at = below(frameworks_.size());
     const FrameworkId framework = frameworks_.at(at);
     const Time start = now_ + Seconds{below(60)};
     switch (below(12)) {
-      case 0: tell(scheduler_).offers().suppress(framework); break;
-      case 1: tell(scheduler_).offers().revive(framework); break;
-      case 2: tell(scheduler_).offers().declare(now_, framework, some_request(), 2); break;
+      case 0: counted(scheduler_).offers().suppress(framework); break;
+      case 1: counted(scheduler_).offers().revive(framework); break;
+      case 2: counted(scheduler_).offers().declare(now_, framework, some_request(), 2); break;
       case 3:
-        tell(scheduler_).offers().remove_framework(framework);
+        counted(scheduler_).offers().remove_framework(framework);
         add_framework(at);
         break;
       case 4: set_limit(); break;
       case 5:
-        reserved(tell(scheduler_)
+        reserved(counted(scheduler_)
                      .reserve(now_, {.name = new_name(),
                                      .queue = "a",
                                      .count = 1,
@@ -152,7 +145,7 @@ class SchedulerHost : public Host {
                                      .lends = true}));
         break;
       case 6:
-        reserved(tell(scheduler_)
+        reserved(counted(scheduler_)
                      .schedule_maintenance(now_, {new_name(),
                                                   {nodes_[below(nodes_.size())]},
                                                   start,
@@ -160,14 +153,14 @@ class SchedulerHost : public Host {
                                                   one_in(2)}));
         break;
       default:
-        if (!jobs_.empty() && scheduler_.why(jobs_[below(jobs_.size())])) see("explanations");
+        if (!jobs_.empty() && scheduler_.why(jobs_[below(jobs_.size())])) tally("explanations");
     }
   }
 
   void reserved(const Outcome<ReservationId>& outcome) {
     if (!outcome) return;
-    see("reservations");
-    if (one_in(4)) tell(scheduler_).cancel_reservation(*outcome);
+    tally("reservations");
+    if (one_in(4)) counted(scheduler_).cancel_reservation(*outcome);
   }
 
   void report_use() {
@@ -177,7 +170,7 @@ class SchedulerHost : public Host {
     for (const std::size_t device : start.members.front().placement.devices()) {
       sample.devices.push_back({device, part});
     }
-    tell(scheduler_).report_use(now_, start.allocations.front(), std::move(sample));
+    counted(scheduler_).report_use(now_, start.allocations.front(), std::move(sample));
   }
 
   void answer(const Offer& offer) {
@@ -185,36 +178,36 @@ class SchedulerHost : public Host {
     if (one_in(3)) {
       const OfferedTask task =
           one_in(2) ? OfferedTask{.firm = some_request()} : OfferedTask{.revocable = {{cpus(1)}}};
-      if (const auto starts = tell(scheduler_).offers().accept(now_, offer.id, {&task, 1})) {
-        see("offers");
+      if (const auto starts = counted(scheduler_).offers().accept(now_, offer.id, {&task, 1})) {
+        tally("offers");
         jobs_.push_back(starts->front().run.job);
         return launch(starts->front());
       }
     }
-    tell(scheduler_).offers().decline(now_, offer.id, Seconds{one_in(20) ? 1'000'000 : 60});
+    counted(scheduler_).offers().decline(now_, offer.id, Seconds{one_in(20) ? 1'000'000 : 60});
   }
 
   void answer(ReclaimId id) {
-    if (one_in(4)) tell(scheduler_).answer(now_, id, one_in(2));
-    if (!one_in(4)) tell(scheduler_).vacated(now_, id);
+    if (one_in(4)) counted(scheduler_).answer(now_, id, one_in(2));
+    if (!one_in(4)) counted(scheduler_).vacated(now_, id);
   }
 
   void launch(const Start& start) {
     for (const Member& member : start.members)
       record(member.placement.node.slot, member.placement.devices());
-    see(start.revocable ? "loans" : "starts");
+    tally(start.revocable ? "loans" : "starts");
     if (start.joins) return;
-    if (!one_in(50)) tell(scheduler_).started(now_, start.run);
+    if (!one_in(50)) counted(scheduler_).started(now_, start.run);
     runs_.push_back(start);
   }
 
   void decide() {
-    Decisions decisions = tell(scheduler_).decide(now_);
+    Decisions decisions = counted(scheduler_).decide(now_);
     std::erase_if(
         runs_, [&](const Start& start) { return scheduler_.run_of(start.run.job) != start.run; });
     for (const Start& start : decisions.starts) launch(start);
     for (const Reclaim& reclaim : decisions.reclaims) {
-      see(std::string(to_string(reclaim.cause)));
+      tally(std::string(to_string(reclaim.cause)));
       reclaims_.push_back(reclaim.id);
     }
     offers_ = std::move(decisions.offers);

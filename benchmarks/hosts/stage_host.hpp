@@ -20,13 +20,14 @@ class StageHost : public Host {
   void step() {
     now_ += Seconds{below(3)};
     if (unended_ < 4) submit();
-    if (one_in(20) && !executors_.empty()) upset(executors_[below(executors_.size())]);
+    if (one_in(20) && !executors_.empty()) change_executor(executors_[below(executors_.size())]);
     for (std::size_t ending = below(6); ending != 0 && !running_.empty(); --ending) {
       const TaskId task = take_any(running_);
       if (one_in(12)) {
-        one_in(4) ? tell(scheduler_).interrupted(now_, task) : tell(scheduler_).failed(now_, task);
+        one_in(4) ? counted(scheduler_).interrupted(now_, task)
+                  : counted(scheduler_).failed(now_, task);
       } else {
-        tell(scheduler_).finished(now_, task);
+        counted(scheduler_).finished(now_, task);
       }
     }
     for (auto& [fleet, missing] : missing_) {
@@ -63,42 +64,42 @@ class StageHost : public Host {
       if (one_in(3)) stage.preferences.assign(stage.tasks, {{.host = host_}});
     }
     unended_ += stages.size();
-    const auto ids = tell(scheduler_).submit_graph(now_, graph_of(std::move(stages)));
-    if (one_in(20)) tell(scheduler_).cancel(now_, ids.front());
+    const auto ids = counted(scheduler_).submit_graph(now_, graph_of(std::move(stages)));
+    if (one_in(20)) counted(scheduler_).cancel(now_, ids.front());
   }
 
   void add_executor(FleetId fleet) {
     if (one_in(3)) host_ = new_name();
-    executors_.push_back(tell(scheduler_)
+    executors_.push_back(counted(scheduler_)
                              .add_executor(now_, {.name = new_name(),
                                                   .host = host_,
                                                   .rack = one_in(2) ? "r" : new_name(),
                                                   .fleet = fleet}));
-    see("executors");
+    tally("executors");
   }
 
-  void upset(ExecutorId executor) {
+  void change_executor(ExecutorId executor) {
     switch (below(5)) {
-      case 0: tell(scheduler_).set_cached(now_, executor, false); break;
-      case 1: tell(scheduler_).exclude(now_, {.executor = executor, .device = below(2)}); break;
+      case 0: counted(scheduler_).set_cached(now_, executor, false); break;
+      case 1: counted(scheduler_).exclude(now_, {.executor = executor, .device = below(2)}); break;
       case 2:
-        tell(scheduler_).readmit(now_, {.host = banned_});
-        tell(scheduler_).exclude(now_, {.host = banned_ = std::exchange(host_, new_name())});
+        counted(scheduler_).readmit(now_, {.host = banned_});
+        counted(scheduler_).exclude(now_, {.host = banned_ = std::exchange(host_, new_name())});
         break;
-      default: tell(scheduler_).lose_executor(now_, executor);
+      default: counted(scheduler_).lose_executor(now_, executor);
     }
   }
 
   void decide() {
-    const StageDecisions decisions = tell(scheduler_).decide(now_);
+    const StageDecisions decisions = counted(scheduler_).decide(now_);
     for (const TaskKill& kill : decisions.kills) std::erase(running_, kill.task);
     for (const Launch& launch : decisions.launches) {
       record(launch.executor.slot, launch.devices);
-      see(launch.barrier ? "barrier_tasks" : "tasks");
+      tally(launch.barrier ? "barrier_tasks" : "tasks");
       running_.push_back(launch.task);
     }
     for (const StageEnd& end : decisions.ends) {
-      see(end.result == StageEnd::Result::finished ? "stages" : "lost_stages");
+      tally(end.result == StageEnd::Result::finished ? "stages" : "lost_stages");
       --unended_;
     }
     for (const ExecutorDemand& demand : decisions.demands) missing_[demand.fleet] = demand.missing;
