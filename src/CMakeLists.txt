@@ -143,7 +143,6 @@ set(header_packages
 target_link_libraries(accelsched_io
   PUBLIC accelsched::detail_inventory PRIVATE ${header_packages} pugixml::pugixml)
 target_link_libraries(accelsched_io_cold PRIVATE accelsched::compiled ${header_packages})
-target_compile_definitions(accelsched_io PRIVATE ACCELSCHED_WITH_JSON)
 if(NOT Iconv_IS_BUILT_IN)
   target_include_directories(accelsched_io PRIVATE ${Iconv_INCLUDE_DIRS})
   target_link_libraries(accelsched_io PRIVATE ${Iconv_LIBRARIES})
