@@ -17,7 +17,7 @@
 
 namespace accelsched::detail {
 
-// An enumerator without a word is an error, whatever the compiler's flags are.
+// An enumerator without a word is an error, even in a build without -Werror.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wswitch"
 
