@@ -8,7 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <accelsched/stage/detail/orders.hpp>
+#include <accelsched/stage/detail/link/executor_requests.hpp>
+#include <accelsched/stage/detail/link/translate.hpp>
 #include <accelsched/stage/executor_link.hpp>
 
 namespace accelsched {
@@ -20,7 +21,7 @@ class ExecutorLink::Impl {
       : scheduler_(&scheduler),
         application_(&application),
         terms_(std::move(terms)),
-        orders_(scheduler, terms_) {}
+        requests_(scheduler, terms_) {}
 
   JobId submit_driver(Time now) {
     return scheduler_->submit(now, application_->options().driver, terms_);
@@ -28,22 +29,22 @@ class ExecutorLink::Impl {
 
   void pass_up(Time now, const StageDecisions& decisions) {
     is_settled_ = true;
-    for (const ExecutorDemand& demand : decisions.demands) orders_.note(demand);
+    for (const ExecutorDemand& demand : decisions.demands) requests_.set_demand(demand);
     for (const ExecutorShrink& shrink : decisions.shrinks) {
       const auto lease = leases_.find(shrink.executor);
-      if (lease != leases_.end()) lease->second.owed = shrink;
+      if (lease != leases_.end()) lease->second.pending_shrink = shrink;
     }
     reconcile(now);
     for (const ExecutorShrink& shrink : decisions.shrinks) review(now, shrink.executor);
-    orders_.place(now,
-                  [&](FleetId fleet) { return Port::has_ordinary_backlog(*application_, fleet); });
+    requests_.submit_all(
+        now, [&](FleetId fleet) { return Port::has_ordinary_backlog(*application_, fleet); });
   }
 
   std::vector<Grant> pass_down(Time now, const Decisions& decisions) {
     reconcile(now);
     std::vector<Grant> grants;
     for (const Start& start : decisions.starts) {
-      if (orders_.has(start.run.job)) welcome(now, start, grants);
+      if (requests_.has(start.run.job)) add_executors(now, start, grants);
     }
     for (const Reclaim& reclaim : decisions.reclaims) {
       for (const AllocationId allocation : reclaim.allocations) {
@@ -60,7 +61,7 @@ class ExecutorLink::Impl {
   [[nodiscard]] bool is_settled() const { return is_settled_; }
 
   void close(Time now) {
-    orders_.withdraw_all(now);
+    requests_.withdraw_all(now);
     while (!leases_.empty()) end(now, leases_.begin());
     draining_.clear();
   }
@@ -68,27 +69,32 @@ class ExecutorLink::Impl {
  private:
   using Port = detail::stages::LinkPort;
 
+  /// What an executor is in the scheduler.
   struct Lease {
     AllocationId allocation{};
     RunId run{};
     std::size_t node_slot = 0;
-    /// A shrink that the scheduler has yet to take. It cannot while the slack is on loan.
-    std::optional<ExecutorShrink> owed{};
+    /// A shrink that the scheduler has yet to accept. It refuses while the allocation's unused
+    /// part is lent to another job.
+    std::optional<ExecutorShrink> pending_shrink{};
   };
   using Leases = std::map<ExecutorId, Lease>;
 
-  void welcome(Time now, const Start& start, std::vector<Grant>& grants) {
+  void add_executors(Time now, const Start& start, std::vector<Grant>& grants) {
     is_settled_ = false;
     const auto is_held = [&](AllocationId id) { return scheduler_->cluster().contains(id); };
     if (!std::all_of(start.allocations.begin(), start.allocations.end(), is_held)) {
-      scheduler_->cancel(now, start.run.job);  // so that the order is renewed
+      scheduler_->cancel(now,
+                         start.run.job);  // part of it has gone already, so it is asked for afresh
       return;
     }
-    const ExecutorDemand& demand = orders_.meet(start.run.job);
+    const ExecutorDemand& demand = requests_.note_started(start.run.job);
     scheduler_->started(now, start.run);
     for (std::size_t at = 0; at < start.members.size(); ++at) {
       const Placement& placement = start.members[at].placement;
-      ExecutorSpec spec = spec_for(placement);
+      ExecutorSpec spec =
+          detail::stages::executor_on(scheduler_->cluster().node(placement.node), placement);
+      spec.name = unused_name();
       spec.fleet = demand.fleet;
       spec.resources -= demand.overhead;
       const ExecutorId executor = application_->add_executor(now, std::move(spec));
@@ -99,37 +105,15 @@ class ExecutorLink::Impl {
     }
   }
 
-  /// The host, or another link, may have added executors too.
+  /// The next number that names no executor. The host, or another link, may have added some too.
   std::string unused_name() {
     std::string name = std::to_string(++named_);
     while (application_->executors().find_node(name)) name = std::to_string(++named_);
     return name;
   }
 
-  ExecutorSpec spec_for(const Placement& placement) {
-    const Node& node = scheduler_->cluster().node(placement.node);
-    ExecutorSpec spec{.name = unused_name(),
-                      .host = node.name(),
-                      .resources = placement.resources,
-                      .labels = node.labels()};
-    if (const auto rack = spec.labels.find("rack"); rack != spec.labels.end())
-      spec.rack = rack->second;
-    const DeviceLinks& links = node.hardware().links();
-    const DeviceSet granted = placement.devices();
-    const std::vector<std::size_t> positions(granted.begin(), DeviceSet::end());
-    for (std::size_t a = 0; a < positions.size(); ++a) {
-      spec.devices.push_back(node.device(positions[a]));
-      if (positions[a] >= links.extent()) continue;
-      if (const auto numa_node = links.numa_node(positions[a]))
-        spec.links.set_numa_node(a, *numa_node);
-      for (std::size_t b = 0; b < a; ++b) {
-        spec.links.connect(a, b, links.between(positions[a], positions[b]));
-      }
-    }
-    return spec;
-  }
-
-  /// Goes by the two ledgers, since not every end comes with a decision.
+  /// Reviews the executors that have changed on either side. It reads the two clusters' change
+  /// logs, since not every end comes with a decision.
   void reconcile(Time now) {
     std::vector<ExecutorId> changed;
     nodes_seen_ = scheduler_->cluster().visit_changes(nodes_seen_, [&](std::size_t slot) {
@@ -150,6 +134,7 @@ class ExecutorLink::Impl {
     return application_->executors().contains(as_node(executor));
   }
 
+  /// Ends the lease if either side has let go of the executor, and otherwise retries its shrink.
   void review(Time now, ExecutorId executor) {
     const auto found = leases_.find(executor);
     if (found == leases_.end()) return;
@@ -157,22 +142,16 @@ class ExecutorLink::Impl {
     if (!is_alive(executor) || !scheduler_->cluster().contains(lease.allocation)) {
       return end(now, found);
     }
-    if (!lease.owed || !scheduler_->trim(now, lease.allocation, kept_of(lease))) return;
-    lease.owed.reset();
+    if (!lease.pending_shrink || !scheduler_->trim(now, lease.allocation, kept_of(lease))) return;
+    lease.pending_shrink.reset();
     is_settled_ = false;
   }
 
   [[nodiscard]] Placement kept_of(const Lease& lease) const {
-    const ExecutorShrink& shrink = *lease.owed;
-    const Node& executor = application_->executors().node(as_node(shrink.executor));
-    const Node& node = *scheduler_->cluster().node_at(lease.node_slot);
-    Placement kept{.resources = shrink.resources};
-    for (std::size_t at = 0; at < shrink.shares.size(); ++at) {
-      if (shrink.shares[at].is_zero()) continue;
-      const Device device = executor.device(at);
-      kept.grants.push_back({{*node.find_device(device.kind, device.address)}, shrink.shares[at]});
-    }
-    return kept;
+    return detail::stages::placement_after(
+        *lease.pending_shrink,
+        application_->executors().node(as_node(lease.pending_shrink->executor)),
+        *scheduler_->cluster().node_at(lease.node_slot));
   }
 
   void end(Time now, Leases::iterator found) {
@@ -192,7 +171,8 @@ class ExecutorLink::Impl {
     leases_.erase(found);
   }
 
-  /// A reclaim may end without the executor, if it is withdrawn or declined.
+  /// Drains the executors that are being reclaimed, and stops once a reclaim is over: if it was
+  /// withdrawn or declined, the executor is still there.
   void update_drains(Time now) {
     std::erase_if(draining_, [&](const auto& entry) {
       if (scheduler_->reclaim(entry.first) != nullptr) return false;
@@ -206,11 +186,13 @@ class ExecutorLink::Impl {
   Scheduler* scheduler_;
   StageScheduler* application_;
   JobTerms terms_;
-  detail::stages::Orders orders_;
+  detail::stages::ExecutorRequests requests_;
   bool is_settled_ = true;
+  /// The last number that an executor was named by.
   std::uint64_t named_ = 0;
   Leases leases_;
   std::map<AllocationId, ExecutorId> executors_;
+  /// By the slot of the scheduler's node.
   std::map<std::size_t, std::vector<ExecutorId>> on_node_;
   std::multimap<ReclaimId, ExecutorId> draining_;
   Cluster::Cursor nodes_seen_ = 0;

@@ -63,19 +63,15 @@ ACCELSCHED_INLINE bool StageScheduler::cancel(Time now, StageId id) {
 }
 
 ACCELSCHED_INLINE bool StageScheduler::finished(Time now, TaskId task) {
-  return impl_->change([&](Impl::Engine& engine) { return engine.finish_task(now, task); });
+  return impl_->change([&](Impl::Engine& engine) { return engine.finished(now, task); });
 }
 
 ACCELSCHED_INLINE bool StageScheduler::failed(Time now, TaskId task) {
-  return impl_->change([&](Impl::Engine& engine) {
-    return engine.stop_task(now, task, detail::stages::StopCause::failure);
-  });
+  return impl_->change([&](Impl::Engine& engine) { return engine.failed(now, task); });
 }
 
 ACCELSCHED_INLINE bool StageScheduler::interrupted(Time now, TaskId task) {
-  return impl_->change([&](Impl::Engine& engine) {
-    return engine.stop_task(now, task, detail::stages::StopCause::interruption);
-  });
+  return impl_->change([&](Impl::Engine& engine) { return engine.interrupted(now, task); });
 }
 
 ACCELSCHED_INLINE FleetId StageScheduler::fleet_of(const ResourceProfile& profile) {

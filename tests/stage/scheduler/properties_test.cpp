@@ -7,20 +7,22 @@
 namespace accelsched::test {
 namespace {
 
-/// The same scores, with every short cut of the index and of the scheduler's own turned off.
+/// The same scores, from a policy that the scheduler may neither index nor remember answers of.
 template <class Inner>
 struct Scanned : Inner {
   static bool indexable() { return false; }
 };
 
+enum class Caches : bool { off, on };
+
 /// An application to which anything may happen.
 class Ordeal {
  public:
   /// With the policy's fuse, any `decide` before the wind-down may be cut short.
-  Ordeal(std::uint64_t seed, AnyPolicy policy, testing::Fuse* fuse = nullptr)
-      : random_(seed), driver_(options(), std::move(policy)), fuse_(fuse) {}
+  Ordeal(std::uint64_t seed, AnyPolicy policy, Caches caches, testing::Fuse* fuse = nullptr)
+      : random_(seed), driver_(options(caches), std::move(policy)), fuse_(fuse) {}
 
-  /// Every launch, in words.
+  /// Every decision, in words.
   Strings run() {
     for (int step = 0; step < 150; ++step) {
       act();
@@ -40,10 +42,11 @@ class Ordeal {
   bool one_in(std::uint64_t count) { return random_.below(count) == 0; }
   std::string some_host() { return 'h' + std::to_string(random_.below(4)); }
 
-  StageSchedulerOptions options() {
+  StageSchedulerOptions options(Caches caches) {
     StageSchedulerOptions made{.profile = {cores_and(4, gpu(2))},
                                .reuse = one_in(2) ? Reuse::exact : Reuse::compatible,
-                               .pools = {{"p0", PoolOrder::fair, 2, 1}}};
+                               .pools = {{"p0", PoolOrder::fair, 2, 1}},
+                               .use_caches = caches == Caches::on};
     if (one_in(3)) return made;
     DynamicAllocation rules{.grain = one_in(2) ? Grain::fine : Grain::coarse,
                             .min_executors = random_.below(2),
@@ -114,8 +117,6 @@ class Ordeal {
     for (const Launch& launch : decisions.launches) {
       REQUIRE(driver_.running.emplace(launch.task, launch).second);
       ++started[launch.task.stage];
-      log_.push_back(std::to_string(launch.task.index) + launch.node.name() + ':' +
-                     to_string(launch.devices));
     }
     for (const auto& [id, count] : started) {
       if (stages_.at(id).barrier) REQUIRE(count == stages_.at(id).tasks);
@@ -124,7 +125,35 @@ class Ordeal {
     for (const ExecutorDemand& demand : decisions.demands) driver_.demands[demand.fleet] = demand;
     REQUIRE(decisions.next_call.value_or(Time::max()) > driver_.now);
     expect_ledger_to_match();
+    record(decisions);
     return decisions;
+  }
+
+  void record(const StageDecisions& decisions) {
+    using std::to_string;
+    const auto name_of = [](TaskId id) {
+      return to_string(id.stage.slot) + '.' + to_string(id.index);
+    };
+    for (const TaskKill& kill : decisions.kills) log_.push_back("kill " + name_of(kill.task));
+    for (const Launch& launch : decisions.launches) {
+      log_.push_back("launch " + name_of(launch.task) + " on " + launch.node.name() + ':' +
+                     to_string(launch.devices));
+    }
+    for (const StageEnd& end : decisions.ends) {
+      log_.push_back("end " + to_string(end.stage.slot) + ' ' + end.message);
+    }
+    for (const ExecutorShrink& shrink : decisions.shrinks) {
+      log_.push_back("shrink " + to_string(shrink.executor.slot) + " to " +
+                     to_string(shrink.resources));
+    }
+    for (const ExecutorRelease& release : decisions.releases)
+      log_.push_back("release " + release.name);
+    for (const ExecutorDemand& demand : decisions.demands) {
+      log_.push_back("demand " + to_string(demand.missing) + " of " + to_string(demand.target));
+    }
+    if (decisions.next_call) {
+      log_.push_back("call at " + to_string(decisions.next_call->time_since_epoch().count()));
+    }
   }
 
   void expect_ledger_to_match() {
@@ -175,22 +204,44 @@ class Ordeal {
   Strings log_;
 };
 
-TEST_CASE("Whatever happens, every stage ends, and the short cuts change no launch") {
+TEST_CASE("Whatever happens, every stage ends, and the caches change no decision") {
   const auto seed = GENERATE(range<std::uint64_t>(0, 24));
   CAPTURE(seed);
   const bool packs = seed % 3 != 0;
-  const Strings quick = Ordeal{seed, packs ? AnyPolicy{BestFit{}} : Spread{}}.run();
-  const Strings plain =
-      Ordeal{seed, packs ? AnyPolicy{Scanned<BestFit>{}} : Scanned<Spread>{}}.run();
-  CHECK(quick == plain);
-  CHECK_FALSE(quick.empty());
+  const AnyPolicy policy = packs ? AnyPolicy{BestFit{}} : Spread{};
+  const Strings cached = Ordeal{seed, policy, Caches::on}.run();
+  CHECK(cached == Ordeal{seed, policy, Caches::off}.run());
+  const AnyPolicy scanned = packs ? AnyPolicy{Scanned<BestFit>{}} : Scanned<Spread>{};
+  CHECK(cached == Ordeal{seed, scanned, Caches::on}.run());
+  CHECK(std::any_of(cached.begin(), cached.end(),
+                    [](const std::string& line) { return line.starts_with("launch"); }));
+}
+
+TEST_CASE("Without caches, the policy is asked about every executor for every task") {
+  struct Counting {
+    std::size_t* scores;
+    Score score(const Candidate& candidate) const {
+      ++*scores;
+      return BestFit{}.score(candidate);
+    }
+  };
+  const auto scores_with = [](Caches caches) {
+    std::size_t scores = 0;
+    Driver driver{{.use_caches = caches == Caches::on}, Counting{&scores}};
+    for (int added = 0; added < 20; ++added) driver.add(16, 0);
+    driver.submit({.tasks = 10});
+    REQUIRE(driver.decide().launches.size() == 10);
+    return scores;
+  };
+  CHECK(scores_with(Caches::off) >= 20 * 10);
+  CHECK(scores_with(Caches::on) < 20 + 10);
 }
 
 TEST_CASE("Whatever happens between calls in which the policy throws, every stage ends") {
   const auto seed = GENERATE(range<std::uint64_t>(0, 12));
   CAPTURE(seed);
   testing::Fuse fuse;
-  Ordeal ordeal{seed, testing::Fused<BestFit>{&fuse}, &fuse};
+  Ordeal ordeal{seed, testing::Fused<BestFit>{&fuse}, Caches::on, &fuse};
   ordeal.run();
   CHECK(ordeal.interruptions > 5);
 }

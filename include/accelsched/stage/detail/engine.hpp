@@ -1,161 +1,254 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <utility>
+#include <variant>
 #include <vector>
 
-#include <accelsched/stage/detail/pass.hpp>
-#include <accelsched/stage/detail/returns.hpp>
-#include <accelsched/stage/detail/shortages.hpp>
+#include <accelsched/stage/detail/allocation/executor_releaser.hpp>
+#include <accelsched/stage/detail/allocation/unschedulable_stages.hpp>
+#include <accelsched/stage/detail/checks.hpp>
+#include <accelsched/stage/detail/cycle/scheduling_cycle.hpp>
 
 namespace accelsched::detail::stages {
 
-enum class StopCause : bool { interruption, failure };
-
-/// The parts of a stage scheduler, and the order in which one `decide` runs them.
+/// The parts of a stage scheduler: which of them each event goes to, and the order in which
+/// `decide` runs them. `StageScheduler` documents the calls.
 class Engine {
  public:
   Engine(StageSchedulerOptions options, AnyPolicy policy)
-      : books(std::move(options), std::move(policy)) {}
+      : options_(checked(std::move(options))), policy_(std::move(policy)) {}
 
+  // The parts refer to each other.
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() = default;
+
+  /// Why the steps come in this order:
+  ///
+  /// 1. Exclusions expire first, so that the cycle can use what they kept idle.
+  /// 2. The cycle launches before anything is given back. An executor that a waiting task can use
+  ///    is then busy, and is not released only to be asked for again.
+  /// 3. The releaser follows, and leaves the targets matching what runs and what still waits.
+  /// 4. Stages are judged unschedulable last, and only if step 3 gave the cycle nothing new. That
+  ///    judgement is final, so it must see everything that could be launched or asked for.
+  /// 5. Steps 3 and 4 can free room or make tasks pending: an executor is put back to work, output
+  ///    is lost, a stage ends, an exclusion is lifted. Steps 2 to 4 repeat until they have not.
+  /// 6. Demands and the next call are sent once, from the final state, so that the host never sees
+  ///    a passing one.
   StageDecisions decide(Time now) {
-    books.advance_to(now);
-    books.works.meet_newcomers();
-    exclusions_.keep_time();
-    // A call that threw has left its launches, and their tasks may have been stopped since.
-    const bool has_leftovers = !books.decisions.launches.empty();
-    const std::size_t earlier_kills = books.decisions.kills.size();
+    clock_.advance_to(now);
+    eligibility_.index_arrivals();
+    exclusions_.expire();
+    // A call that threw has left its launches behind, and their tasks may have been stopped since.
+    const bool has_leftovers = !outbox_.pending().launches.empty();
+    const std::size_t earlier_kills = outbox_.pending().kills.size();
     do {
-      books.decisions.next_call.reset();
-      books.is_disturbed = false;
-      pass.run();
-      if (!books.is_given) returns.run();
-      if (!books.is_disturbed) shortages.review();
-    } while (books.is_disturbed);
-    if (has_leftovers || books.decisions.kills.size() != earlier_kills) unsend_killed_launches();
+      outbox_.cancel_wake();  // each cycle asks afresh for the locality waits that remain
+      cycle_.run();
+    } while ((allocates_ && releaser_.run() == Rerun::yes) ||
+             unschedulable_.review() == Rerun::yes);
+    if (has_leftovers || outbox_.pending().kills.size() != earlier_kills) drop_stopped_launches();
 
-    if (!books.is_given) {
-      targets.announce();
-      returns.ask_for_call();
+    if (allocates_) {
+      targets_.send_demands();
+      releaser_.request_wake();
     }
-    exclusions_.ask_for_call();
-    shortages.ask_for_call();
-    return std::exchange(books.decisions, {});
+    if (const auto expiry = exclusions_.next_expiry()) outbox_.wake_at(*expiry);
+    unschedulable_.request_wake();
+    return outbox_.collect();
   }
+
+  // Stages and tasks
 
   std::vector<StageId> submit(Time now, const StageGraph& graph) {
-    progress.check(graph);
-    books.advance_to(now);
-    return progress.admit(graph);
+    expect_runnable(graph, fleets_);
+    clock_.advance_to(now);
+    return dag_.submit(graph);
   }
+
   bool cancel(Time now, StageId id) {
-    books.advance_to(now);
-    StageRun* stage = books.stages.find(id);
-    if (stage == nullptr || stage->has_ended) return false;
-    progress.end(*stage, StageEnd::Result::cancelled, "it was cancelled");
+    clock_.advance_to(now);
+    if (dag_.find(id) == nullptr || dag_.has_ended(id)) return false;
+    dag_.abort({id, StageEnd::Result::cancelled, "it was cancelled"});
     return true;
   }
-  bool finish_task(Time now, TaskId task) {
-    books.advance_to(now);
-    StageRun* stage = books.stage_running(task);
-    if (stage != nullptr) progress.finish(*stage, task.index);
-    return stage != nullptr;
+
+  bool finished(Time now, TaskId task) {
+    clock_.advance_to(now);
+    return events_.finished(task);
   }
-  bool stop_task(Time now, TaskId task, StopCause cause) {
-    books.advance_to(now);
-    StageRun* stage = books.stage_running(task);
-    const auto blame = cause == StopCause::failure ? Progress::Blame::task : Progress::Blame::none;
-    if (stage != nullptr) progress.fail(*stage, task.index, blame);
-    return stage != nullptr;
+
+  bool failed(Time now, TaskId task) {
+    clock_.advance_to(now);
+    return events_.failed(task);
   }
+
+  bool interrupted(Time now, TaskId task) {
+    clock_.advance_to(now);
+    return events_.interrupted(task);
+  }
+
+  // Executors
+
   FleetId fleet_of(const ResourceProfile& profile) {
-    static_cast<void>(books.works.check(profile));
-    return books.works.fleet_of(profile).id;
+    fleets_.expect_runnable(profile);
+    return eligibility_.fleet_for(profile).id;
   }
+
   ExecutorId add_executor(Time now, ExecutorSpec spec) {
-    expect_valid(now, "the time");
-    Fleet& fleet = books.fleets.at(spec.fleet);
-    const NodeId id = books.executors.add(std::move(spec), fleet, std::max(now, books.now));
-    books.advance_to(now);
+    // The clock moves only once the executor is accepted, so that bad input changes nothing.
+    Clock after = clock_;
+    after.advance_to(now);
+    const Fleet& fleet = fleets_.at(spec.fleet);
+    const NodeId id = executors_.add(std::move(spec), fleet, after.now());
+    clock_ = after;
+    eligibility_.note_arrival(fleet);
     exclusions_.note_arrival(id);
-    targets.note_arrival(fleet);
+    targets_.note_arrival(fleet);
     return as_executor(id);
   }
+
   bool lose_executor(Time now, ExecutorId id) {
-    books.advance_to(now);
+    clock_.advance_to(now);
     if (!cluster().contains(as_node(id))) return false;
-    progress.remove(as_node(id));
+    events_.executor_gone(as_node(id));
     return true;
   }
+
   bool set_cached(Time now, ExecutorId id, bool has_cached_data) {
-    books.advance_to(now);
+    clock_.advance_to(now);
     if (!cluster().contains(as_node(id))) return false;
-    books.executors[id.slot].has_cached_data = has_cached_data;
-    books.executors.stirs.touch(id.slot);
+    executors_.set_cached(as_node(id), has_cached_data);
     return true;
   }
+
   bool exclude(Time now, const Exclusion& what) {
-    books.advance_to(now);
+    clock_.advance_to(now);
     return exclusions_.exclude(what);
   }
+
   bool readmit(Time now, const Exclusion& what) {
-    books.advance_to(now);
+    clock_.advance_to(now);
     return exclusions_.readmit(what);
   }
+
   void set_draining(Time now, ExecutorId id, bool is_draining) {
-    books.advance_to(now);
+    clock_.advance_to(now);
     if (cluster().contains(as_node(id))) exclusions_.set_draining(as_node(id), is_draining);
   }
 
-  [[nodiscard]] const StageSchedulerOptions& options() const { return books.options; }
-  [[nodiscard]] const Cluster& cluster() const { return books.executors.cluster(); }
+  // Questions
+
+  [[nodiscard]] const StageSchedulerOptions& options() const { return options_; }
+  [[nodiscard]] const Cluster& cluster() const { return executors_.cluster(); }
   [[nodiscard]] std::vector<Exclusion> exclusions() const { return exclusions_.all(); }
 
   std::optional<StageStatus> status(StageId id) {
-    StageRun* stage = books.stages.find(id);
+    const TaskSet* stage = dag_.find(id);
     if (stage == nullptr) return std::nullopt;
-    const std::size_t waiting = stage->is_wanted ? stage->waiting() : 0;
-    return StageStatus{waiting, stage->running, stage->done,
+    const std::size_t waiting = dag_.is_wanted(id) ? stage->waiting() : 0;
+    return StageStatus{waiting, stage->running(), stage->finished(),
                        waiting == 0 ? StageStatus::Awaits::nothing : awaited_by(*stage)};
   }
 
   [[nodiscard]] bool has_ordinary_backlog(FleetId fleet) const {
-    const auto& works = books.works.all();
-    return std::any_of(works.begin(), works.end(), [&](const Work& work) {
-      return work.fleet->id == fleet && !work.is_barrier && !work.waiters.empty();
+    return std::ranges::any_of(queue_.backlogs(), [&](const Backlog& backlog) {
+      return backlog.task_class->fleet().id == fleet && !backlog.task_class->is_barrier() &&
+             !backlog.waiters.empty();
     });
   }
 
  private:
-  static StageStatus::Awaits awaited_by(StageRun& stage) {
+  [[nodiscard]] StageStatus::Awaits awaited_by(const TaskSet& stage) const {
     using Awaits = StageStatus::Awaits;
-    if (!stage.is_ready) return Awaits::inputs;
-    if (stage.work->capacity() < stage.least()) return Awaits::executors;
-    return stage.has_declined ? Awaits::locality : Awaits::slots;
+    if (!queue_.is_ready(stage)) return Awaits::inputs;
+    if (!stage.has_capacity()) return Awaits::executors;
+    const bool has_declined = stage.delay() != nullptr && stage.delay()->has_declined();
+    return has_declined ? Awaits::locality : Awaits::slots;
   }
 
-  /// The host has yet to hear of them, and would get the kill first.
-  void unsend_killed_launches() {
-    std::vector<TaskId> unsent;
-    std::erase_if(books.decisions.launches, [&](const Launch& launch) {
-      if (books.stage_running(launch.task) != nullptr) return false;
-      unsent.push_back(launch.task);
+  /// Drops the launches whose tasks were stopped before the host heard of them, and their kills.
+  /// The host carries out kills first, and would be left running such a task.
+  void drop_stopped_launches() {
+    std::vector<TaskId> dropped;
+    std::erase_if(outbox_.pending().launches, [&](const Launch& launch) {
+      if (dag_.find_running(launch.task) != nullptr) return false;
+      dropped.push_back(launch.task);
       return true;
     });
-    std::sort(unsent.begin(), unsent.end());
-    std::erase_if(books.decisions.kills, [&](const TaskKill& kill) {
-      return std::binary_search(unsent.begin(), unsent.end(), kill.task);
+    std::sort(dropped.begin(), dropped.end());
+    std::erase_if(outbox_.pending().kills, [&](const TaskKill& kill) {
+      return std::binary_search(dropped.begin(), dropped.end(), kill.task);
     });
   }
 
-  Books books;
-  Tasks tasks{books};
-  Exclusions exclusions_{books};
-  Progress progress{books, tasks, exclusions_};
-  Pass pass{books, tasks};
-  Targets targets{books};
-  Returns returns{books, targets, progress};
-  Shortages shortages{books, exclusions_, progress};
+  // Each part is given only parts above it.
+
+  StageSchedulerOptions options_;
+  /// Whether executors are asked for and given back.
+  bool allocates_ = !std::holds_alternative<GivenExecutors>(options_.supply);
+  AnyPolicy policy_;
+  Clock clock_;
+  Outbox outbox_;
+
+  // executors/
+  Fleets fleets_{options_.profile, options_.supply, options_.reuse};
+  ExecutorTable executors_{options_.use_caches};
+  ExclusionTracker exclusions_{options_.exclusion, clock_, executors_};
+
+  // placement/
+  EligibilityTable eligibility_{options_.reuse, fleets_, executors_, policy_};
+  TaskClasses classes_{fleets_, eligibility_, executors_, policy_};
+
+  // tasks/
+  OutputTracker outputs_{executors_};
+  RunningTasks running_{clock_, executors_, outputs_, outbox_};
+
+  // stages/
+  ExecutorReservations reservations_{executors_};
+  StageQueue queue_{options_.pools, reservations_};
+  StageDag dag_{options_.has_shuffle_service,
+                clock_,
+                executors_,
+                classes_,
+                outputs_,
+                running_,
+                queue_,
+                outbox_};
+  TaskEvents events_{
+      options_.max_failures, executors_, exclusions_, outputs_, running_, queue_, dag_};
+
+  // cycle/
+  TaskDispatcher dispatcher_{options_.locality, clock_, policy_, executors_.cluster(),
+                             running_,          queue_, outbox_};
+  BarrierLauncher barriers_{policy_, executors_, running_, queue_};
+  ExecutorReserver reserver_{fleets_, executors_, reservations_, dispatcher_, barriers_};
+  SchedulingCycle cycle_{queue_, dispatcher_, barriers_, reserver_};
+
+  // allocation/
+  ExecutorTargets targets_{options_.supply, clock_, fleets_, executors_, queue_, outbox_};
+  ExecutorMonitor monitor_{executors_, outputs_, dag_};
+  ExecutorReleaser releaser_{std::get_if<DynamicAllocation>(&options_.supply),
+                             clock_,
+                             fleets_,
+                             executors_,
+                             monitor_,
+                             running_,
+                             queue_,
+                             events_,
+                             targets_,
+                             outbox_};
+  UnschedulableStages unschedulable_{options_.supply,
+                                     options_.executor_timeout,
+                                     clock_,
+                                     executors_,
+                                     exclusions_,
+                                     queue_,
+                                     dag_,
+                                     targets_,
+                                     outbox_};
 };
 
 }  // namespace accelsched::detail::stages

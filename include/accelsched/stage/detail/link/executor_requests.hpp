@@ -10,22 +10,26 @@
 
 namespace accelsched::detail::stages {
 
-/// An application's demand for executors, as jobs that wait in a `Scheduler`.
-class Orders {
+/// Keeps an application's demand for executors waiting in a `Scheduler`, as jobs: one gang for the
+/// executors that a barrier stage needs together, and one job for each of the others.
+class ExecutorRequests {
  public:
-  Orders(Scheduler& scheduler, JobTerms terms) : scheduler_(&scheduler), terms_(std::move(terms)) {
+  ExecutorRequests(Scheduler& scheduler, JobTerms terms)
+      : scheduler_(&scheduler), terms_(std::move(terms)) {
     if (!terms_.key.empty()) throw InvalidInput("executors cannot share a job key");
     terms_.on_failure = OnFailure::carry_on;
     terms_.max_retries = UINT32_MAX;
   }
 
+  /// Whether the job is one of these requests, and has not started.
   [[nodiscard]] bool has(JobId job) const { return fleets_.contains(job); }
 
-  void note(const ExecutorDemand& demand) { waiting_[demand.fleet].demand = demand; }
+  /// Replaces the fleet's demand. `submit_all` acts on it.
+  void set_demand(const ExecutorDemand& demand) { waiting_[demand.fleet].demand = demand; }
 
   /// Brings the jobs in line with the demand. If a submission throws, the next call carries on.
   template <class Predicate>
-  void place(Time now, Predicate has_ordinary_backlog) {
+  void submit_all(Time now, Predicate has_ordinary_backlog) {
     for (auto& [fleet, waiting] : waiting_) {
       forget_cancelled(waiting);
       const ExecutorDemand& demand = waiting.demand;
@@ -45,8 +49,8 @@ class Orders {
     }
   }
 
-  /// One of its jobs has started. Returns what is left of the demand that it was for.
-  const ExecutorDemand& meet(JobId job) {
+  /// One of the jobs has started. Returns what is left of the demand that it was for.
+  const ExecutorDemand& note_started(JobId job) {
     Waiting& waiting = waiting_[fleets_.extract(job).mapped()];
     ExecutorDemand& demand = waiting.demand;
     const std::size_t count = job == waiting.gang ? std::exchange(waiting.gang_size, 0) : 1;
@@ -64,16 +68,19 @@ class Orders {
   }
 
  private:
+  /// One fleet's demand, and the jobs that stand for it.
   struct Waiting {
     ExecutorDemand demand{};
+    /// Means something only while `gang_size` is not zero.
     JobId gang{};
     std::size_t gang_size = 0;
     /// The newest last.
     std::deque<JobId> singles{};
   };
 
-  /// A fleet's single jobs are all alike, so one that has gone is not missed until it is the
-  /// oldest.
+  /// Forgets jobs that someone else has cancelled, so that they are submitted again. Of the single
+  /// jobs only the oldest are checked: they are all alike, so while an older one waits, a cancelled
+  /// one delays nothing.
   void forget_cancelled(Waiting& waiting) {
     const auto has_gone = [&](JobId job) { return scheduler_->state(job) == JobState::gone; };
     if (waiting.gang_size != 0 && has_gone(waiting.gang)) {
@@ -100,6 +107,7 @@ class Orders {
   Scheduler* scheduler_;
   JobTerms terms_;
   std::map<FleetId, Waiting> waiting_;
+  /// The fleet that each waiting job is for.
   std::map<JobId, FleetId> fleets_;
 };
 

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <accelsched/stage/detail/executors/exclusion_tracker.hpp>
+#include <accelsched/stage/detail/stages/stage_dag.hpp>
+
+namespace accelsched::detail::stages {
+
+/// Applies the ways in which running tasks end: they finish, fail, are interrupted, or lose their
+/// executor. It keeps no state of its own.
+class TaskEvents {
+ public:
+  TaskEvents(std::uint32_t max_failures, ExecutorTable& executors, ExclusionTracker& exclusions,
+             OutputTracker& outputs, RunningTasks& running, StageQueue& queue, StageDag& dag)
+      : max_failures_(max_failures),
+        executors_(executors),
+        exclusions_(exclusions),
+        outputs_(outputs),
+        running_(running),
+        queue_(queue),
+        dag_(dag) {}
+
+  // These three return false, and change nothing, unless the attempt is running.
+
+  bool finished(TaskId attempt) {
+    TaskSet* stage = dag_.find_running(attempt);
+    if (stage == nullptr) return false;
+    const Task& task = (*stage)[attempt.index];
+    executors_.prefetch_for_release(task.executor_slot, task.allocation);
+    exclusions_.note_success(running_.placement_of(*stage, attempt.index));
+    running_.finish(*stage, attempt.index);
+    queue_.update(*stage);
+    if (stage->is_complete()) dag_.complete(attempt.stage);
+    return true;
+  }
+
+  bool interrupted(TaskId attempt) {
+    TaskSet* stage = dag_.find_running(attempt);
+    if (stage == nullptr) return false;
+    running_.requeue(*stage, attempt.index);
+    after_stop(*stage);
+    return true;
+  }
+
+  bool failed(TaskId attempt) {
+    TaskSet* stage = dag_.find_running(attempt);
+    if (stage == nullptr) return false;
+    const Executor& executor = executors_[(*stage)[attempt.index].executor_slot];
+    exclusions_.note_failure(running_.placement_of(*stage, attempt.index), attempt.stage);
+    const std::size_t failures = running_.fail(*stage, attempt.index);
+    after_stop(*stage);
+    if (failures < max_failures_) return true;
+    exclusions_.lift_caused_by(attempt.stage);
+    dag_.abort({attempt.stage, StageEnd::Result::failed,
+                (stage->is_barrier() ? "it" : "task " + std::to_string(attempt.index)) +
+                    " has failed " + std::to_string(failures) +
+                    (failures == 1 ? " time" : " times") + ", last on executor '" +
+                    executor.name() + "'"});
+    return true;
+  }
+
+  /// Removes an executor. Its tasks run again, and so do those whose output it held, if needed.
+  Rerun executor_gone(NodeId id) {
+    // All its tasks are stopped before any barrier stage restarts, or the host would be told to
+    // kill tasks that are gone already.
+    const std::vector<RunningTasks::Entry> lost = running_.on(id);
+    for (const auto& [stage, task] : lost) running_.requeue(*stage, task);
+    for (const auto& [stage, task] : lost) {
+      if (stage->is_barrier() && stage->waiting() != stage->size()) running_.restart(*stage);
+      queue_.update(*stage);
+    }
+    const auto writers = outputs_.stages_on(id.slot);
+    for (const StageId writer : std::vector(writers.begin(), writers.end())) {
+      TaskSet& stage = *dag_.find(writer);
+      stage.is_barrier() ? running_.restart(stage) : stage.rerun(outputs_.drop_on(writer, id));
+      dag_.note_output_change(writer);
+    }
+    exclusions_.note_departure(id);
+    executors_.remove(id);
+    return dag_.propagate();
+  }
+
+ private:
+  /// A barrier stage cannot go on without one of its tasks.
+  void after_stop(TaskSet& stage) {
+    if (stage.is_barrier()) running_.restart(stage);
+    queue_.update(stage);
+  }
+
+  std::uint32_t max_failures_;
+  ExecutorTable& executors_;
+  ExclusionTracker& exclusions_;
+  OutputTracker& outputs_;
+  RunningTasks& running_;
+  StageQueue& queue_;
+  StageDag& dag_;
+};
+
+}  // namespace accelsched::detail::stages
