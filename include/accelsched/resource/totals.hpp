@@ -90,7 +90,13 @@ class Totals {
   };
 
   /// The sum for a name other than CPUs and memory, which is added if it is new.
-  Total& other(std::string_view name);
+  Total& other(std::string_view name) {
+    for (Entry& entry : others_) {
+      if (detail::same_name(entry.name, name)) return entry.total;
+    }
+    return add_other(name);
+  }
+  Total& add_other(std::string_view name);
 
   Total cpus_;
   Total memory_;

@@ -12,10 +12,7 @@ ACCELSCHED_INLINE bool Totals::is_zero() const {
                      [](const Entry& entry) { return entry.total.is_zero(); });
 }
 
-ACCELSCHED_INLINE Total& Totals::other(std::string_view name) {
-  for (Entry& entry : others_) {
-    if (detail::same_name(entry.name, name)) return entry.total;
-  }
+ACCELSCHED_INLINE Total& Totals::add_other(std::string_view name) {
   return others_.emplace_back(Entry{{}, std::string(name)}).total;
 }
 

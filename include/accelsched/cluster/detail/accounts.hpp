@@ -35,7 +35,13 @@ class TotalsUpdater {
   }
 
   /// The sum for a name. Names come and go with nodes, so those at zero are dropped to make room.
-  Total& total_of(std::string_view name);
+  Total& total_of(std::string_view name) {
+    if (totals_.others_.size() >= few_names && totals_.of(name).is_zero()) [[unlikely]] {
+      drop_names_at_zero();
+    }
+    return totals_.other(name);
+  }
+  void drop_names_at_zero();
 
   Totals& totals_;
   Direction direction_;
@@ -67,7 +73,9 @@ class Accounts {
     return scramble(static_cast<std::uint64_t>(owner));
   }
 
-  [[nodiscard]] std::optional<std::uint32_t> row_of(OwnerId owner) const;
+  [[nodiscard]] std::optional<std::uint32_t> row_of(OwnerId owner) const {
+    return by_owner_.find(hash_of(owner));
+  }
 
   std::uint32_t vacant_row();
 

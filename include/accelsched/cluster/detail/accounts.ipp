@@ -50,13 +50,10 @@ void TotalsUpdater::apply_all(const ResourceVector& resources, Devices for_devic
   enter(totals_.memory_, resources.memory());
 }
 
-ACCELSCHED_INLINE Total& TotalsUpdater::total_of(std::string_view name) {
+ACCELSCHED_INLINE void TotalsUpdater::drop_names_at_zero() {
   auto& others = totals_.others_;
-  if (others.size() >= few_names && totals_.of(name).is_zero()) [[unlikely]] {
-    const auto is_spent = [](const auto& other) { return other.total.is_zero(); };
-    others.erase(std::remove_if(others.begin(), others.end(), is_spent), others.end());
-  }
-  return totals_.other(name);
+  const auto is_zero = [](const auto& other) { return other.total.is_zero(); };
+  others.erase(std::remove_if(others.begin(), others.end(), is_zero), others.end());
 }
 
 ACCELSCHED_INLINE void Accounts::charge(OwnerId owner, const Placement& placement,
@@ -90,10 +87,6 @@ ACCELSCHED_INLINE void Accounts::refund(OwnerId owner, const Placement& placemen
 ACCELSCHED_INLINE Totals Accounts::held_by(OwnerId owner) const {
   const auto row = row_of(owner);
   return row ? accounts_[*row].held : Totals{};
-}
-
-ACCELSCHED_INLINE std::optional<std::uint32_t> Accounts::row_of(OwnerId owner) const {
-  return by_owner_.find(hash_of(owner));
 }
 
 ACCELSCHED_INLINE std::uint32_t Accounts::vacant_row() {

@@ -15,7 +15,7 @@ namespace accelsched::detail {
 /// summaries rules out most of a busy cluster without reading its states; what passes still takes
 /// the fit test.
 struct alignas(16) ResourceSummary {
-  float cpus = -1;  // by default, summary for nothing
+  float cpus = -1;  // so that a default summary covers no need
   float memory = 0;
   float largest_share = 0;
   float whole_devices = 0;
@@ -113,7 +113,7 @@ class NewClassLog {
 
   std::vector<ResourceSummary> summaries_;
   std::vector<Entry> entries_;
-  std::vector<std::uint32_t> positions_;  // by node_class
+  std::vector<std::uint32_t> positions_;  // by class
   std::size_t removed_ = 0;
   Cursor now_ = 0;
 };

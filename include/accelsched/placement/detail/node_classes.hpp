@@ -25,7 +25,7 @@ class NodeClasses {
   /// entry.
   using Version = std::uint32_t;
 
-  /// What rankings read in their inner loops, kept apart from the large state.
+  /// What rankings read in their inner loops, kept apart from the bulky state.
   struct Head {
     TieKey leader{};
     Version version = 0;

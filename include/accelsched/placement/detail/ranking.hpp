@@ -120,7 +120,7 @@ class Ranking {
 
   std::vector<Entry> heap_;
   std::vector<Entry> set_aside_;
-  std::optional<Pick> floor_;  // no node_class that is left out beats this
+  std::optional<Pick> floor_;  // no class that is left out beats this
   std::size_t depth_ = first_depth;
   NewClassLog::Cursor cursor_ = 0;
   std::uint64_t epoch_ = 0;

@@ -41,7 +41,7 @@ class IncrementalTally {
 
  private:
   Tally tally_;
-  std::vector<Tally::Receipt> receipts_;  // by node_class
+  std::vector<Tally::Receipt> receipts_;  // by class
   ChangeLog::Cursor cursor_ = 0;
   std::uint64_t epoch_ = 0;
 };

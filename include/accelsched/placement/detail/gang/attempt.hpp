@@ -37,7 +37,7 @@ class GangAttempt {
     }
   }
 
-  /// The newcomers.
+  /// The new members, if there is a place for them.
   std::optional<Members> run() {
     if (!(running_.empty() ? start() : extend())) return std::nullopt;
     return partial_.members();
@@ -132,7 +132,7 @@ class GangAttempt {
     std::vector<std::size_t> room(roles_);
     for (const Need& need : needs_) room[need.role] = filler_.tree_for(need)[Network::root].room;
     std::sort(needs_.begin(), needs_.end(), [&](const Need& a, const Need& b) {
-      // Of like roles the larger goes first, so that the smaller can fill its gaps.
+      // Of equally scarce roles the larger goes first, so that the smaller can fill its gaps.
       return std::tuple{room[a.role], b.least, a.role} < std::tuple{room[b.role], a.least, b.role};
     });
   }

@@ -12,7 +12,7 @@
 namespace accelsched::detail {
 
 /// What a search for a gang knows of the cluster: the network, its own tentative placements, and a
-/// `RoomTree` for each request seen lately, cached up to date from the nodes that have changed.
+/// `RoomTree` for each request seen lately, kept up to date from the nodes that have changed.
 class GangIndex {
  public:
   enum class Filtered : bool { no, yes };
@@ -80,7 +80,7 @@ class GangIndex {
 
   /// Takes the node out of the tree, until `tree_for` is next asked for it.
   void hide(RoomTree& tree, std::size_t slot) {
-    tree.file(network_, {0, static_cast<std::uint32_t>(slot)});
+    tree.record(network_, {0, static_cast<std::uint32_t>(slot)});
     changes_.touch(slot);
   }
 
@@ -139,7 +139,7 @@ class GangIndex {
         capacity.spare = spare_on(*node, state);
       }
     }
-    entry.tree.file(network_, capacity);
+    entry.tree.record(network_, capacity);
   }
 
   /// What is free on the node, as one number: of two nodes with equal room, the one with less free

@@ -7,7 +7,7 @@
 
 namespace accelsched::detail {
 
-/// The same nodes with nothing running, cordoned, failed or filtered out.
+/// The same nodes as another view, but idle, uncordoned, healthy and without a filter.
 class IdleClusterView final : public AnyClusterView {
  public:
   explicit IdleClusterView(const AnyClusterView* base) : base_(base) {}

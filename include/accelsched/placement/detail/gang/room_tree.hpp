@@ -49,24 +49,24 @@ class RoomTree {
     return domain < domain_rooms_.size() ? domain_rooms_[domain] : nothing_;
   }
   [[nodiscard]] std::size_t room_at(std::size_t slot) const {
-    return slot < filed_.size() ? filed_[slot].capacity.room : 0;
+    return slot < entries_.size() ? entries_[slot].capacity.room : 0;
   }
 
   /// Records a node's capacity. A capacity of no room removes the node.
-  void file(const Network& network, NodeCapacity capacity) {
+  void record(const Network& network, NodeCapacity capacity) {
     if (capacity.room == 0 && room_at(capacity.slot) == 0) return;
-    if (capacity.slot >= filed_.size()) filed_.resize(capacity.slot + 1);
+    if (capacity.slot >= entries_.size()) entries_.resize(capacity.slot + 1);
     if (domain_rooms_.size() < network.domain_count()) domain_rooms_.resize(network.domain_count());
-    Filed& filed = filed_[capacity.slot];
+    Entry& entry = entries_[capacity.slot];
     std::set<NodeCapacity>::node_type handle;  // moving the tree node saves an allocation
-    if (filed.capacity.room != 0) {
-      handle = domain_rooms_[filed.domain].capacities.extract(filed.capacity);
-      count(network, filed, false);
+    if (entry.capacity.room != 0) {
+      handle = domain_rooms_[entry.domain].capacities.extract(entry.capacity);
+      count(network, entry, false);
     }
-    filed = {capacity, capacity.room != 0 ? network.domain_of(capacity.slot, depth_) : Id{}};
+    entry = {capacity, capacity.room != 0 ? network.domain_of(capacity.slot, depth_) : Id{}};
     if (capacity.room == 0) return;
-    count(network, filed, true);
-    std::set<NodeCapacity>& capacities = domain_rooms_[filed.domain].capacities;
+    count(network, entry, true);
+    std::set<NodeCapacity>& capacities = domain_rooms_[entry.domain].capacities;
     if (!handle) return static_cast<void>(capacities.insert(capacities.end(), capacity));
     handle.value() = capacity;
     capacities.insert(std::move(handle));
@@ -105,20 +105,20 @@ class RoomTree {
   /// Empties the tree, at a cost that follows what is in it.
   void reset(const Network& network, std::size_t depth) {
     for (const NodeCapacity& capacity : gather(network, Id{}, End::tightest, SIZE_MAX)) {
-      file(network, {0, capacity.slot});
+      record(network, {0, capacity.slot});
     }
     depth_ = depth;
   }
 
  private:
-  struct Filed {
+  struct Entry {
     NodeCapacity capacity{};
     Id domain = 0;
   };
 
-  void count(const Network& network, const Filed& filed, bool in) {
-    const std::uint32_t room = filed.capacity.room;
-    for (Id id = filed.domain;; id = network[id].parent) {
+  void count(const Network& network, const Entry& entry, bool in) {
+    const std::uint32_t room = entry.capacity.room;
+    for (Id id = entry.domain;; id = network[id].parent) {
       DomainRoom& domain_room = domain_rooms_[id];
       auto at = std::partition_point(domain_room.buckets.begin(), domain_room.buckets.end(),
                                      [&](const Bucket& bucket) { return bucket.room < room; });
@@ -133,7 +133,7 @@ class RoomTree {
 
   std::size_t depth_;
   std::vector<DomainRoom> domain_rooms_;  // by domain
-  std::vector<Filed> filed_;              // by slot
+  std::vector<Entry> entries_;            // by slot
   DomainRoom nothing_;
 };
 
