@@ -55,7 +55,8 @@ SchedulerParts scheduler_parts_of(const accelsched_scheduler_options* options) {
            .enforce_quota_changes = given.enforce_quota_changes != 0,
            .lending = given.lending != 0 ? std::optional{Lending{}} : std::nullopt,
            .offers = {.timeout = unless_unset<Duration>(given.offer_timeout)},
-           .defrag = io::builtins::make_defrag(text_of(given.defrag, "off"))},
+           .defrag = io::builtins::make_defrag(text_of(given.defrag, "off")),
+           .use_caches = given.disable_caches == 0},
           half_life ? Fair{half_life} : io::builtins::make_order(order),
           policy_named(given.policy, "lookahead")};
 }

@@ -1,5 +1,7 @@
 #include <array>
+#include <cstddef>
 
+#include "c_api/job_values.hpp"
 #include "calls.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -31,6 +33,20 @@ struct CManager {
     return result_of<accelsched_job_status>(accelsched_scheduler_job_status, scheduler, job)->why;
   }
 };
+
+TEST_CASE("C: a scheduler's caches are on unless a struct that has the field turns them off") {
+  auto options = initialised(accelsched_scheduler_options_init);
+  CHECK(c_api::scheduler_parts_of(&options).options.use_caches);
+
+  options.disable_caches = 1;
+  CHECK_FALSE(c_api::scheduler_parts_of(&options).options.use_caches);
+  const CManager host{&options};
+  host.submit({8, 0});
+  CHECK(host.decide()->start_count == 1);
+
+  options.size = offsetof(accelsched_scheduler_options, disable_caches);
+  CHECK(c_api::scheduler_parts_of(&options).options.use_caches);
+}
 
 TEST_CASE("C: a scheduler is restored from a file, and carries on") {
   const CManager host;

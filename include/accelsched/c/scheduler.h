@@ -51,6 +51,8 @@ typedef struct accelsched_scheduler_options {
   accelsched_ms offer_timeout;
   /** The defragmentation policy: "off" (the default), "demand" or "periodic". */
   const char* defrag;
+  /** If set, no answer is remembered. That is far slower, and serves to rule out a stale cache. */
+  accelsched_bool disable_caches;
 } accelsched_scheduler_options;
 
 /** What becomes of a job that fails, or loses a member with its node or device. */
