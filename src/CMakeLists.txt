@@ -129,22 +129,25 @@ if(NOT has_io)
   return()
 endif()
 
-# These folders read settings and listings, which are small.
-set(cold_folders "^io/(slurm|smi|spark|yarn)/")
+# Tables, job logs and snapshots can be large, and the built-in policies are hot. The rest is cold.
+set(cold "^io/((log|slurm|smi|spark|yarn)/|(files|horovod|mesos|terminal_text|xml)[.]cpp)")
 accelsched_sources(sources io)
 set(cold_sources ${sources})
-list(FILTER sources EXCLUDE REGEX ${cold_folders})
-list(FILTER cold_sources INCLUDE REGEX ${cold_folders})
+list(FILTER sources EXCLUDE REGEX ${cold})
+list(FILTER cold_sources INCLUDE REGEX ${cold})
 accelsched_library(io NEEDS_PUGIXML ${sources})
 accelsched_cold_sources(accelsched_io ${cold_sources})
+# The readers of settings and listings are one unit, since they all use the same few headers.
+list(FILTER cold_sources EXCLUDE REGEX "^io/log/")
+set_source_files_properties(${cold_sources} PROPERTIES UNITY_GROUP readers)
 # fmt and nlohmann JSON are headers alone, so users of the installed library need neither.
 set(header_packages
   $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_link_libraries(accelsched_io
   PUBLIC accelsched::detail_inventory PRIVATE ${header_packages} pugixml::pugixml)
-target_link_libraries(accelsched_io_cold PRIVATE accelsched::compiled ${header_packages})
+target_link_libraries(accelsched_io_cold PRIVATE accelsched::compiled ${header_packages} pugixml::pugixml)
 if(NOT Iconv_IS_BUILT_IN)
-  target_include_directories(accelsched_io PRIVATE ${Iconv_INCLUDE_DIRS})
+  target_include_directories(accelsched_io_cold PRIVATE ${Iconv_INCLUDE_DIRS})
   target_link_libraries(accelsched_io PRIVATE ${Iconv_LIBRARIES})
 endif()
 if(ACCELSCHED_INSTALL)

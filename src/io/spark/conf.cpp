@@ -40,8 +40,7 @@ char16_t take_code_unit(std::string_view& rest) {
 /// Takes what follows `\u` off `rest`, with the other half of a surrogate pair, and returns it in
 /// UTF-8. Half a pair alone becomes `?`, as in Java.
 std::string take_character(std::string_view& rest) {
-  namespace utf = boost::locale::utf;
-  using Utf16 = utf::utf_traits<char16_t>;
+  using Utf16 = boost::locale::utf::utf_traits<char16_t>;
   std::array<char16_t, 2> units{take_code_unit(rest)};
   std::string_view after_pair = rest;
   if (Utf16::trail_length(units[0]) == 1 && after_pair.starts_with("\\u")) {
@@ -49,11 +48,11 @@ std::string take_character(std::string_view& rest) {
     units[1] = take_code_unit(after_pair);
   }
   const auto* first = units.cbegin();
-  const utf::code_point code = Utf16::decode(first, units.cend());
-  if (code == utf::illegal) return "?";
+  const auto code = Utf16::decode(first, units.cend());
+  if (code == boost::locale::utf::illegal) return "?";
   rest = after_pair;
   std::string bytes;
-  utf::utf_traits<char>::encode(code, std::back_inserter(bytes));
+  boost::locale::utf::utf_traits<char>::encode(code, std::back_inserter(bytes));
   return bytes;
 }
 
