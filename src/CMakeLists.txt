@@ -155,8 +155,12 @@ if(ACCELSCHED_INSTALL)
 endif()
 
 accelsched_sources(sources sim)
+accelsched_sources(cold_sources sim/playback)
+list(REMOVE_ITEM sources ${cold_sources})
 accelsched_library(sim NEEDS_PUGIXML ${sources})
-target_link_libraries(accelsched_sim PUBLIC accelsched::io PRIVATE ${header_packages})
+accelsched_cold_sources(accelsched_sim ${cold_sources})
+target_link_libraries(accelsched_sim_cold PRIVATE accelsched::io ${header_packages})
+target_link_libraries(accelsched_sim PUBLIC accelsched::io)
 
 add_subdirectory(c_api)
 
