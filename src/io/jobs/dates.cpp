@@ -98,10 +98,9 @@ Duration take_offset(DateText& text) {
 }  // namespace
 
 bool names_month(std::string_view text) {
-  constexpr std::string_view initials = "adfjmnosADFJMNOS";
-  for (std::size_t at = text.find_first_of(initials); at != std::string_view::npos;
-       at = text.find_first_of(initials, at + 1)) {
-    if (DateText{std::string(text.substr(at, 3))}.take("%b")) return true;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool may_be_letter = text.front() >= 'A';  // plain numbers need no call to strptime
+    if (may_be_letter && DateText{std::string(text.substr(0, 3))}.take("%b")) return true;
   }
   return false;
 }
