@@ -124,7 +124,8 @@ StageParts stage_parts_of(const accelsched_stages_options* options) {
                     count(given.exclusion_executors_per_host), Duration{given.exclusion_timeout}},
       .has_shuffle_service = given.has_shuffle_service != 0,
       .max_failures = count(given.max_failures),
-      .executor_timeout = Duration{given.executor_timeout}};
+      .executor_timeout = Duration{given.executor_timeout},
+      .use_caches = given.disable_caches == 0};
   for (const accelsched_pool_spec& pool : sized_list(given.pools, given.pool_count, "the pools")) {
     made.pools.push_back({text_of(pool.name), pool.fair != 0 ? PoolOrder::fair : PoolOrder::fifo,
                           pool.weight == 0 ? 1 : count(pool.weight), count(pool.min_share)});

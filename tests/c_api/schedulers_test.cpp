@@ -2,6 +2,7 @@
 #include <cstddef>
 
 #include "c_api/job_values.hpp"
+#include "c_api/stage_values.hpp"
 #include "calls.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -46,6 +47,17 @@ TEST_CASE("C: a scheduler's caches are on unless a struct that has the field tur
 
   options.size = offsetof(accelsched_scheduler_options, disable_caches);
   CHECK(c_api::scheduler_parts_of(&options).options.use_caches);
+}
+
+TEST_CASE("C: a stage scheduler's caches are turned off in the same way") {
+  auto options = initialised(accelsched_stages_options_init);
+  CHECK(c_api::stage_parts_of(&options).options.use_caches);
+
+  options.disable_caches = 1;
+  CHECK_FALSE(c_api::stage_parts_of(&options).options.use_caches);
+
+  options.size = offsetof(accelsched_stages_options, disable_caches);
+  CHECK(c_api::stage_parts_of(&options).options.use_caches);
 }
 
 TEST_CASE("C: a scheduler is restored from a file, and carries on") {

@@ -125,6 +125,8 @@ typedef struct accelsched_stages_options {
   accelsched_ms shuffle_timeout;
   /** If set, a task's output outlives its executor. */
   accelsched_bool has_shuffle_service;
+  /** If set, no answer is remembered. That is far slower, and serves to rule out a stale cache. */
+  accelsched_bool disable_caches;
 } accelsched_stages_options;
 
 /** One place where one task would like to run, because its data is there. */
