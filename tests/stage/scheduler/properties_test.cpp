@@ -233,8 +233,8 @@ TEST_CASE("Without caches, the policy is asked about every executor for every ta
     REQUIRE(driver.decide().launches.size() == 10);
     return scores;
   };
-  CHECK(scores_with(Caches::off) >= 20 * 10);
-  CHECK(scores_with(Caches::on) < 20 + 10);
+  CHECK(scores_with(Caches::off) >= 200);  // 20 executors for each of 10 tasks
+  CHECK(scores_with(Caches::on) < 30);
 }
 
 TEST_CASE("Whatever happens between calls in which the policy throws, every stage ends") {
