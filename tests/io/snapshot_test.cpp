@@ -106,7 +106,9 @@ TEST_CASE("A cluster's snapshot of version 1 opens whole") {
   CHECK(cluster.node(cluster.find_node("b").value()).device(1).health == Health::failed);
   CHECK(cluster.allocated_to(OwnerId{7}).gpus() == Quantity{3});
   CHECK(policy.epoch() == 4);
-  CHECK(io::snapshot_of(cluster, policy).bytes == sample.bytes);
+  // A cluster is stored alike in both versions, so only the first line differs.
+  const auto body_of = [](const std::string& bytes) { return bytes.substr(bytes.find('\n')); };
+  CHECK(body_of(io::snapshot_of(cluster, policy).bytes) == body_of(sample.bytes));
 }
 
 TEST_CASE("A built-in policy starts afresh from another's snapshot") {
@@ -139,8 +141,8 @@ TEST_CASE("A snapshot of a later version or of another kind is refused as that")
                     "the snapshot: holds a cluster, not a scheduler");
   CHECK(refusal_of("sn,cpu_milli\n") == "state: is not a snapshot");
   CHECK_THAT(refusal_of(bytes + '\n'), mentions("is too long"));
-  bytes[bytes.find('1')] = '2';
-  CHECK(refusal_of(bytes) == "state: is of format version 2, and this release reads up to 1");
+  bytes[bytes.find('2')] = '3';
+  CHECK(refusal_of(bytes) == "state: is of format version 3, and this release reads up to 2");
 }
 
 }  // namespace accelsched::testing

@@ -21,11 +21,13 @@ Scheduler restored_with(const io::Snapshot& sample, Defrag defrag) {
 
 }  // namespace
 
-// The samples were taken in the middle of storms. They are never to be made again.
-TEST_CASE("A scheduler's snapshot of version 1 opens whole") {
-  const io::Snapshot sample = stored_sample("scheduler-1");
-  Scheduler scheduler = restored_with(sample, PeriodicDefrag{});
-  CHECK(io::snapshot_of(scheduler).bytes == sample.bytes);
+// The samples of version 1 were taken in the middle of storms, and those of version 2 hold the same
+// states. None is ever to be made again.
+TEST_CASE("A scheduler's snapshot of any version opens whole") {
+  const std::string version = GENERATE("1", "2");
+  CAPTURE(version);
+  Scheduler scheduler = restored_with(stored_sample("scheduler-" + version), PeriodicDefrag{});
+  CHECK(io::snapshot_of(scheduler).bytes == stored_sample("scheduler-2").bytes);
   CHECK(scheduler.counters().submitted == 21);
   CHECK(scheduler.counters().waiting == 6);
   CHECK(scheduler.counters().running == 8);
@@ -35,8 +37,9 @@ TEST_CASE("A scheduler's snapshot of version 1 opens whole") {
   CHECK(scheduler.drains().size() == 1);
   CHECK(scheduler.decide({}).stops.size() == 2);
 
-  const io::Snapshot other = stored_sample("scheduler-demand-1");
-  CHECK(io::snapshot_of(restored_with(other, DemandDefrag{})).bytes == other.bytes);
+  const Scheduler other =
+      restored_with(stored_sample("scheduler-demand-" + version), DemandDefrag{});
+  CHECK(io::snapshot_of(other).bytes == stored_sample("scheduler-demand-2").bytes);
 }
 
 TEST_CASE("A scheduler that is restored again and again decides as one that never stopped") {

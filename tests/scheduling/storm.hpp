@@ -8,7 +8,7 @@
 #include <accelsched/io/snapshot.hpp>
 #include <accelsched/sim/random.hpp>
 
-#include "books.hpp"
+#include "host_ledger.hpp"
 #include "moods.hpp"
 #include "support/host.hpp"
 
@@ -25,6 +25,7 @@ struct Weather {
   std::uint64_t tantrum_odds = 0;
   Observer* observer = nullptr;
   int steps = 120;
+  bool use_caches = true;
 };
 
 class Storm {
@@ -55,6 +56,7 @@ class Storm {
       if (!is_calm_ && random_.below(3) == 0) misbehave();
       if (!is_calm_) meddle();
       decide();
+      if (step == weather_.steps / 2) midway = io::snapshot_of(scheduler_);
     }
     for (const NodeId node : nodes_) {
       scheduler_.uncordon(node);
@@ -64,7 +66,7 @@ class Storm {
     decide();
     advance_to(now_ + 1000h);
 
-    REQUIRE(books_.held().empty());
+    REQUIRE(ledger_.held().empty());
     REQUIRE(scheduler_.counters().waiting + scheduler_.counters().running == 0);
     REQUIRE(scheduler_.cluster().allocated().is_zero());
     REQUIRE(scheduler_.status("").used.empty());
@@ -84,6 +86,7 @@ class Storm {
 
   std::vector<Decisions> decided;
   std::vector<std::string> explained;
+  io::Snapshot midway;
   std::size_t tantrums = 0;
   std::size_t promises_kept = 0;
   std::size_t loans = 0;
@@ -124,7 +127,8 @@ class Storm {
                                 Backfill::none(), Backfill::greedy()};
     SchedulerOptions options{.backfill = backfills[random_.below(is_calm_ ? 3 : 5)],
                              .levels = {"rack"},
-                             .observer = weather_.observer};
+                             .observer = weather_.observer,
+                             .use_caches = weather_.use_caches};
     if (is_calm_) return options;
     options.preemption = {random_.below(3) != 0, random_.below(3) != 0,
                           seconds{random_.below(2) * 20}};
@@ -163,7 +167,7 @@ class Storm {
   void add_node() {
     const std::size_t number = names_++;
     nodes_.push_back(scheduler_.add_node({.name = std::to_string(number),
-                                          .resources = {cpus(Books::cpus_per_node)},
+                                          .resources = {cpus(HostLedger::cpus_per_node)},
                                           .devices = gpus(4),
                                           .labels = {{"rack", nodes_.size() < 3 ? "r1" : "r2"}}}));
   }
@@ -196,14 +200,14 @@ class Storm {
   void misbehave() {
     const std::size_t at = random_.below(nodes_.size());
     const NodeId node = nodes_[at];
-    const auto& held = books_.held();
+    const auto& held = ledger_.held();
     const auto victim =
         std::next(held.begin(), static_cast<std::ptrdiff_t>(random_.below(held.size() + 1)));
     switch (random_.below(10)) {
       case 0:
         send([=, this] { scheduler_.lose_node(now_, node); });
         nodes_[at] = scheduler_.add_node({.name = std::to_string(names_++),
-                                          .resources = {cpus(Books::cpus_per_node)},
+                                          .resources = {cpus(HostLedger::cpus_per_node)},
                                           .devices = gpus(4),
                                           .labels = scheduler_.cluster().node(node).labels()});
         break;
@@ -253,7 +257,7 @@ class Storm {
                                                    .enforced = random_.below(2) == 0}));
         break;
       default:
-        for (const auto& [id, held] : books_.held()) {
+        for (const auto& [id, held] : ledger_.held()) {
           const Quantity part = Quantity::ratio(static_cast<std::int64_t>(random_.below(3)), 2);
           UseSample sample{{cpus(part)}};
           for (const std::size_t device : held.member.placement.devices())
@@ -283,7 +287,7 @@ class Storm {
   }
 
   void end(RunId run, bool was_heeded) {
-    if (was_heeded) books_.release(run);
+    if (was_heeded) ledger_.release(run);
   }
 
   void advance_to(Time until) {
@@ -305,7 +309,7 @@ class Storm {
     const Decisions decisions = persist([&] { return scheduler_.decide(now_); });
     decided.push_back(decisions);
     restart_if_due();
-    for (const Stop& stop : decisions.stops) books_.release(stop.allocations);
+    for (const Stop& stop : decisions.stops) ledger_.release(stop.allocations);
     for (const Start& start : decisions.starts) launch(start);
     for (const Reclaim& reclaim : decisions.reclaims) {
       REQUIRE((reclaim.deadline > now_ || !reclaim.enforced));
@@ -313,13 +317,13 @@ class Storm {
       send([this, id = reclaim.id] { scheduler_.answer(now_, id, random_.below(2) == 0); });
       send(
           [this, reclaim] {
-            if (scheduler_.vacated(now_, reclaim.id)) books_.release(reclaim.allocations);
+            if (scheduler_.vacated(now_, reclaim.id)) ledger_.release(reclaim.allocations);
           },
           seconds{random_.below(25)});
     }
     for (const Offer& offer : decisions.offers) send([this, offer] { answer(offer); });
     next_call_ = decisions.next_call;
-    books_.check_against(scheduler_);
+    ledger_.check_against(scheduler_);
     check_quota();
     check_jobs();
   }
@@ -334,7 +338,7 @@ class Storm {
                   .healthy()
                   .includes(placement.devices()));
     }
-    books_.enter(start);
+    ledger_.enter(start);
     if (start.revocable) ++loans;
     if (start.joins) return;
     const Job& job = jobs_.at(start.run.job);
@@ -354,7 +358,7 @@ class Storm {
     std::erase_if(
         jobs_, [&](const auto& entry) { return scheduler_.state(entry.first) == JobState::gone; });
     std::map<std::pair<JobId, std::size_t>, std::size_t> members;
-    for (const auto& entry : books_.held())
+    for (const auto& entry : ledger_.held())
       ++members[{entry.second.run.job, entry.second.member.role}];
     bool are_whole = true;
     for (auto& [id, job] : jobs_) {
@@ -385,7 +389,7 @@ class Storm {
   std::vector<NodeId> nodes_;
   std::vector<FrameworkId> frameworks_;
   std::map<JobId, Job> jobs_;
-  Books books_;
+  HostLedger ledger_;
   std::multimap<Time, std::function<void()>> mail_;
   std::optional<Time> next_call_;
 };

@@ -25,6 +25,19 @@ TEST_CASE("In a storm nothing is over-committed, no gang is partial, and every j
   for (const std::size_t count : loans_offers_drains) CHECK(count > seeds);
 }
 
+TEST_CASE("The caches change no decision, no explanation and no snapshot") {
+  for (std::uint64_t seed = 0; seed < seeds / 3; ++seed) {
+    CAPTURE(seed);
+    Storm cached{seed, {.is_calm = seed == 0, .steps = 60}};
+    Storm plain{seed, {.is_calm = seed == 0, .steps = 60, .use_caches = false}};
+    cached.run();
+    plain.run();
+    REQUIRE(cached.decided == plain.decided);
+    REQUIRE(cached.explained == plain.explained);
+    REQUIRE(cached.midway.bytes == plain.midway.bytes);
+  }
+}
+
 TEST_CASE("Backfill never makes a job start later than it was told") {
   std::size_t promises = 0;
   std::size_t backfills = 0;

@@ -20,7 +20,7 @@
 namespace accelsched::detail {
 
 /// The format version that snapshots are written in. Every version from 1 up to it can be read.
-inline constexpr unsigned snapshot_version = 1;
+inline constexpr unsigned snapshot_version = 2;
 
 template <class... Entries>
 constexpr bool is_within_snapshot_version(const FieldList<Entries...>& list) {

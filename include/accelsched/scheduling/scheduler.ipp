@@ -4,7 +4,7 @@
 
 #include <accelsched/scheduling/detail/core.hpp>
 #include <accelsched/scheduling/detail/engine.hpp>
-#include <accelsched/scheduling/detail/explain.hpp>
+#include <accelsched/scheduling/detail/lending/loan_list.hpp>
 #include <accelsched/scheduling/scheduler.hpp>
 
 namespace accelsched {
@@ -136,7 +136,7 @@ ACCELSCHED_INLINE OfferDesk Scheduler::offers() { return OfferDesk{*core_}; }
 ACCELSCHED_INLINE const Cluster& Scheduler::cluster() const { return core_->cluster(); }
 
 ACCELSCHED_INLINE const SchedulerCounters& Scheduler::counters() const {
-  return core_->engine().books.counters;
+  return core_->engine().outbox.counters();
 }
 
 ACCELSCHED_INLINE std::vector<NodeId> Scheduler::nodes_of(ReservationId id) const {
@@ -144,14 +144,18 @@ ACCELSCHED_INLINE std::vector<NodeId> Scheduler::nodes_of(ReservationId id) cons
 }
 
 ACCELSCHED_INLINE QueueStatus Scheduler::status(const std::string& queue) const {
-  auto& books = const_cast<detail::Books&>(core_->engine().books);
-  return books.queues.status_of(books.queues.named(queue), books.now());
+  const detail::Engine& engine = core_->engine();
+  const detail::Queue& found = engine.queues.named(queue);
+  QueueStatus status = engine.queues.status_of(found);
+  status.waiting = engine.jobs.waiting_in(found);
+  status.running = engine.jobs.running_in(found);
+  return status;
 }
 
 ACCELSCHED_INLINE std::vector<JobId> Scheduler::jobs() const {
   std::vector<JobId> ids;
-  core_->engine().books.jobs.for_each([&](JobId id, const detail::Job& job) {
-    if (!job.claimant) ids.push_back(id);
+  core_->engine().jobs.for_each([&](JobId id, const detail::Job& job) {
+    if (!job.declared_by) ids.push_back(id);
   });
   return ids;
 }
@@ -162,13 +166,13 @@ ACCELSCHED_INLINE std::optional<RunId> Scheduler::run_of(JobId id) const {
 }
 
 ACCELSCHED_INLINE JobState Scheduler::state(JobId id) const {
-  const detail::Job* job = core_->engine().books.jobs.find(id);
+  const detail::Job* job = core_->engine().jobs.find(id);
   if (job == nullptr) return JobState::gone;
   return job->run ? JobState::running : JobState::waiting;
 }
 
 ACCELSCHED_INLINE std::span<const Member> Scheduler::members(JobId id) const {
-  const detail::Job* job = core_->engine().books.jobs.find(id);
+  const detail::Job* job = core_->engine().jobs.find(id);
   return job != nullptr && job->run ? job->run->members : std::span<const Member>{};
 }
 
@@ -176,11 +180,12 @@ ACCELSCHED_INLINE const Reclaim* Scheduler::reclaim(ReclaimId id) const { return
 
 ACCELSCHED_INLINE Slack Scheduler::slack_on(NodeId node) const {
   static_cast<void>(cluster().node(node));  // throws if it has gone
-  return core_->engine().books.loans.slack_on(node);
+  return core_->engine().loans.slack_on(node);
 }
 
 ACCELSCHED_INLINE std::vector<Loan> Scheduler::loans_on(NodeId node) const {
-  return detail::list_loans(core_->engine().books, core_->engine().reservations, node);
+  const detail::Engine& engine = core_->engine();
+  return detail::list_loans(node, cluster(), engine.loans, engine.jobs, engine.reservations);
 }
 
 ACCELSCHED_INLINE std::vector<Drain> Scheduler::drains() const {
@@ -189,15 +194,13 @@ ACCELSCHED_INLINE std::vector<Drain> Scheduler::drains() const {
 
 ACCELSCHED_INLINE DefragPlan Scheduler::plan_defrag(Defrag policy) {
   if (!policy) throw InvalidInput("there is no defragmentation policy to ask");
-  return core_->ask([&](detail::Engine& engine) { return engine.drains.plan(policy); });
+  return core_->ask([&](detail::Engine& engine) { return engine.drains.plan(policy).plan; });
 }
 
 ACCELSCHED_INLINE std::optional<Wait> Scheduler::why(JobId id) {
   if (state(id) != JobState::waiting) return std::nullopt;
-  return core_->ask([&](detail::Engine& engine) {
-    return detail::explain_wait(engine.books, engine.lines, engine.planner,
-                                engine.books.jobs[id.slot]);
-  });
+  return core_->ask(
+      [&](detail::Engine& engine) { return engine.explainer.explain(engine.jobs[id]); });
 }
 
 }  // namespace accelsched

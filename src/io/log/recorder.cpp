@@ -56,7 +56,8 @@ class Recorder::Log {
 
   void before(const detail::SchedulerCore& core, const detail::calls::Any& call) {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-    if (logged_state_ != state_id_of(core)) write_header(core);
+    // A scheduler that has taken over may have the address of the one before it.
+    if (!core.has_been_called() || logged_state_ != state_id_of(core)) write_header(core);
     line_.emplace(call, log::Names{&core});
   }
 

@@ -4,7 +4,9 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
+#include <vector>
 
 #include "references.hpp"
 
@@ -13,122 +15,188 @@ namespace accelsched::detail {
 template <>
 struct Stored<Job::Phase> : StoredUpTo<Job::Phase::running> {};
 
-ACCELSCHED_STORED_AS(Work::Lore::Miss, it.as_of, it.after);
-ACCELSCHED_STORED_AS(Holding, it.allocation, it.usage, it.since);
-ACCELSCHED_STORED_AS(Run, it.started, it.is_revocable, it.is_confirmed, it.members, it.holdings,
-                     it.reclaims, it.repair_by, it.is_past_limit, it.is_winding_down,
-                     it.changed_in);
-ACCELSCHED_STORED_AS(Hold, it.booking, it.promised, it.awaits, it.ready_by, it.is_capped,
-                     it.is_drain);
+constexpr auto description(Of<JobRecord> /*type*/) {
+  using It = JobRecord;
+  return StoredFields<&It::terms, &It::submitted, &It::waiting_since, &It::attempts, &It::failures,
+                      &It::times_drained, &It::is_observed, &It::is_from_offer, &It::declared_by,
+                      &It::held_back_by>{};
+}
 
-template <class Type>
-struct Stored<std::unique_ptr<Type>> {
-  static void save(Writer& out, const std::unique_ptr<Type>& owned) {
-    out(owned != nullptr);
-    if (owned) out(*owned);
-  }
-  static void load(Reader& in, std::unique_ptr<Type>& owned) {
-    if (in.take<bool>()) owned = std::make_unique<Type>(in.take<Type>());
-  }
-};
+constexpr auto description(Of<MemberAllocation> /*type*/) {
+  using It = MemberAllocation;
+  return FieldList{StoredOnly<&It::id>{}, StoredOnly<&It::usage>{}, StoredOnly<&It::since>{},
+                   Omitted<&It::reclaim_deadline>{}};
+}
 
-/// Misses are kept because a job that is passed over on their word is not shown to the policy.
+/// A stamp for `start_batch` follows it.
+constexpr auto description(Of<Run> /*type*/) {
+  return FieldList{StoredOnly<&Run::started>{},         StoredOnly<&Run::is_revocable>{},
+                   StoredOnly<&Run::is_confirmed>{},    StoredOnly<&Run::members>{},
+                   StoredOnly<&Run::allocations>{},     StoredOnly<&Run::reclaims>{},
+                   StoredOnly<&Run::repair_by>{},       StoredOnly<&Run::is_past_limit>{},
+                   StoredOnly<&Run::is_winding_down>{}, Omitted<&Run::start_batch>{}};
+}
+
+constexpr auto description(Of<Nomination> /*type*/) {
+  using It = Nomination;
+  return StoredFields<&It::booking, &It::promised, &It::awaits, &It::ready_by, &It::is_capped,
+                      &It::is_drain>{};
+}
+
+/// Which of a class's jobs the policy is not to observe yet, because a like job has failed to fit
+/// and nothing has changed since: see `FitOracle::try_firm`. That affects later decisions, so it is
+/// state. Everything else in a `FitCache` is left out.
 template <>
-struct Stored<Works> {
-  static void save_all(Saver& out, const Works& works) {
-    std::map<std::uint64_t, const Work*> by_serial;
-    for (const auto& [hash, work] : works.by_hash_) by_serial[work.serial] = &work;
-    out(by_serial.size());
-    for (const auto& [serial, work] : by_serial) {
-      out.work_numbers.emplace(serial, out.work_numbers.size());
-      out(work->gang, work->over_quota.second);
-      out.refer_to(work->over_quota.first);
-      const auto save = [&](const Work::Lore& lore) {
-        if (lore.miss.as_of == 0 && lore.miss_on_loan.as_of == 0) return;
-        out(true);
-        out.refer_to(lore.viewer);
-        out(lore.miss, lore.miss_on_loan);
-      };
-      save(work->common);
-      std::for_each(work->others.begin(), work->others.end(), save);
-      out(false);
+struct Stored<FitCache> {
+  static void save_failures(Saver& out, const FitCache& cache, std::uint64_t epoch) {
+    const bool is_over_quota = cache.over_quota_.epoch == epoch;
+    out(is_over_quota);
+    out.refer_to(is_over_quota ? cache.over_quota_.queue : nullptr);
+    std::map<std::optional<std::size_t>, const FitCache::View*> by_viewer{
+        {std::nullopt, &cache.common_}};
+    for (const FitCache::View& view : cache.others_) by_viewer[view.viewer->number] = &view;
+    for (const auto& [viewer, view] : by_viewer) {
+      if (view->firm.epoch != epoch && view->revocable.epoch != epoch) continue;
+      out(true, viewer);
+      for (const FitCache::FailedFit& failed : {view->firm, view->revocable})
+        out(failed.epoch == epoch, failed.epoch == epoch ? failed.ends_after : Time{});
     }
+    out(false);
   }
 
-  static void load_all(Loader& from, Works& works) {
-    for (std::size_t left = from.in.take_length(); left > 0; --left) {
-      Work& work = works.of(from.in.take<Gang>(), from.books.queues.meter);
-      from.works.push_back(&work);
-      from.in(work.over_quota.second);
-      work.over_quota.first = from.take_queue_or_null();
-      while (from.in.take<bool>()) {
-        Work::Lore& lore = work.lore_for(from.take_queue_or_null());
-        from.in(lore.miss, lore.miss_on_loan);
+  static void load_failures(Loader& from, FitCache& cache) {
+    from.take_stamp(Epoch::fit, cache.over_quota_.epoch);
+    cache.over_quota_.queue = from.take_queue_or_null();
+    while (from.in.take<bool>()) {
+      const Queue* viewer = from.take_queue_or_null();
+      for (const auto kind : {&FitCache::View::firm, &FitCache::View::revocable}) {
+        from.stamps.take(from.in, Epoch::fit, [&cache, viewer, kind](std::uint64_t current) {
+          (cache.view_of(viewer).*kind).epoch = current;
+        });
+        from.in((cache.view_of(viewer).*kind).ends_after);
       }
     }
   }
 };
 
 template <>
-struct Stored<Job> {
-  static void save_all(Saver& out, const Books& books) {
-    save_rows(out, books.jobs, [&](const Job& job) {
-      out(out.work_numbers.at(job.work->serial));
-      fields(out, job);
+struct Stored<JobClasses> {
+  static void save_all(Saver& out, const JobClasses& classes, std::uint64_t fit_epoch) {
+    std::map<std::uint64_t, const JobClass*> by_serial;
+    for (const auto& [hash, job_class] : classes.by_hash_) by_serial[job_class.serial] = &job_class;
+    out(by_serial.size());
+    for (const auto& [serial, job_class] : by_serial) {
+      out.class_numbers.emplace(serial, out.class_numbers.size());
+      out(job_class->gang);
+      Stored<FitCache>::save_failures(out, job_class->fit_cache, fit_epoch);
+    }
+  }
+
+  static void load_all(Loader& from) {
+    for (std::size_t left = from.in.take_length(); left > 0; --left) {
+      from.classes.push_back(&from.engine.jobs.classes().find_or_add(from.in.take<Gang>()));
+      Stored<FitCache>::load_failures(from, from.classes.back()->fit_cache);
+    }
+  }
+};
+
+/// What a loaded job has yet to be given by the parts that own it.
+struct LoadedJob {
+  JobId id{};
+  Job::Phase phase{};
+  std::optional<Nomination> nomination{};
+  std::optional<Booking> migration_target{};
+};
+
+template <>
+struct Stored<JobTable> {
+  static auto& submissions(auto& jobs) { return jobs.submissions_; }
+
+  static void save_all(Saver& out, const Engine& engine) {
+    Stored<JobClasses>::save_all(out, engine.jobs.classes_, engine.oracle.epoch());
+    const auto save_if_set = [&](const auto* value) {
+      value != nullptr ? out(true, *value) : out(false);
+    };
+    save_rows(out, engine.jobs.jobs_, [&](const Job& job) {
+      out(out.class_numbers.at(job.job_class->serial), static_cast<const JobRecord&>(job),
+          job.position.sequence, job.phase());
+      save_if_set(job.run.get());
+      if (job.run) out(engine.outbox.has_start_of(*job.run));
+      save_if_set(engine.nominations.find(job));
+      save_if_set(engine.migrations.target_of(job));
     });
   }
 
-  /// Leaves them in no line, and their runs in no account.
-  static void load_all(Loader& from) {
+  /// Leaves every job `in_transit`, and its run in no account.
+  static std::vector<LoadedJob> load_all(Loader& from) {
+    Stored<JobClasses>::load_all(from);
+    JobTable& jobs = from.engine.jobs;
+    std::vector<LoadedJob> loaded;
+    load_rows(from.in, jobs.jobs_,
+              [&](JobId id) { return load_job(from, loaded.emplace_back(LoadedJob{id})); });
+
     std::set<std::uint64_t> sequences;
     std::set<AllocationId> held;
-    load_rows(from.in, from.books.jobs, [&](JobId id) {
-      Job job{.work = &from.take_work(), .id = id};
-      fields(from.in, job);
-      job.queue = &from.books.queues.named(job.terms.queue);
-      Intake::expect_valid_terms(job.terms);
-      expect_valid(job.submitted, "a time of submission");
-      job.ticket.key = from.engine.intake.key_of(job.work->gang, job.terms, job.submitted);
-      Reader::expect(sequences.insert(job.ticket.sequence).second &&
-                         job.ticket.sequence < from.books.submissions &&
-                         (job.phase == Job::Phase::running) == (job.run != nullptr) &&
-                         (job.phase == Job::Phase::holding) == (job.hold != nullptr) &&
-                         (job.phase != Job::Phase::deferred || job.terms.not_before),
+    for (const LoadedJob& rest : loaded) {
+      Job& job = jobs[rest.id];
+      Reader::expect(sequences.insert(job.position.sequence).second &&
+                         job.position.sequence < jobs.submissions_ &&
+                         (rest.phase == Job::Phase::running) == (job.run != nullptr) &&
+                         (rest.phase == Job::Phase::nominated) == rest.nomination.has_value() &&
+                         (rest.phase != Job::Phase::deferred || job.terms.not_before),
                      "a job is out of place");
       if (job.run) check_run(from, job, held);
-      if (job.hold) from.check(job.hold->booking);
-      if (job.hold) from.check(job.hold->promised);
-      if (job.landing) from.check(*job.landing);
-      return job;
-    });
-    Reader::expect(held.size() == from.books.cluster.allocation_count(),
-                   "an allocation has no job");
+      if (rest.nomination) from.check(rest.nomination->booking);
+      if (rest.nomination) from.check(rest.nomination->promised);
+      if (rest.migration_target) from.check(*rest.migration_target);
+      jobs.index(job);
+    }
+    Reader::expect(held.size() == from.cluster().allocation_count(), "an allocation has no job");
+    return loaded;
   }
 
  private:
-  static void fields(auto& archive, auto& it) {
-    archive(it.terms, it.submitted, it.ticket.sequence, it.phase, it.is_learned, it.is_from_offer,
-            it.claimant, it.held_back_by, it.waiting_since, it.attempts, it.failures,
-            it.times_drained, it.run, it.hold, it.landing);
+  static Job load_job(Loader& from, LoadedJob& rest) {
+    Job job;
+    job.id = rest.id;
+    job.job_class = &from.take_class();
+    if (from.in.version() == 1) {
+      from.in(job.terms, job.submitted, job.position.sequence, rest.phase, job.is_observed,
+              job.is_from_offer, job.declared_by, job.held_back_by, job.waiting_since, job.attempts,
+              job.failures, job.times_drained);
+    } else {
+      from.in(static_cast<JobRecord&>(job), job.position.sequence, rest.phase);
+    }
+    if (from.in.take<bool>()) {
+      job.run = std::make_unique<Run>(from.in.take<Run>());
+      from.take_stamp(Epoch::batch, job.run->start_batch);
+    }
+    from.in(rest.nomination, rest.migration_target);
+
+    job.queue = &from.engine.queues.named(job.terms.queue);
+    Admission::expect_valid_terms(job.terms);
+    expect_valid(job.submitted, "a time of submission");
+    job.position.key = from.engine.admission.key_of(job.gang(), job.terms, job.submitted);
+    return job;
   }
 
   static void check_run(const Loader& from, const Job& job, std::set<AllocationId>& held) {
     const Run& run = *job.run;
-    const std::vector<Role>& roles = job.work->gang.roles;
+    const std::vector<Role>& roles = job.gang().roles;
     expect_valid(run.started, "a run's start");
-    Reader::expect(!run.members.empty() && run.members.size() == run.holdings.size() &&
-                       !job.claimant && run.started <= from.books.now(),
+    Reader::expect(!run.members.empty() && run.members.size() == run.allocations.size() &&
+                       !job.declared_by && run.started <= from.engine.clock.now(),
                    "a run is out of place");
     for (std::size_t at = 0; at < run.members.size(); ++at) {
       const Member& member = run.members[at];
-      const Allocation& allocation = from.books.cluster.allocation(run.holdings[at].allocation);
+      const Allocation& allocation = from.cluster().allocation(run.allocations[at].id);
       Reader::expect(
           held.insert(allocation.id).second && allocation.terms.owner == owner_of(job.id) &&
               allocation.placement.node == member.placement.node && member.role < roles.size() &&
               member.placement.wish < wish_count(roles[member.role].request),
           "a member is out of place");
       from.check(member.placement);
-      from.check(run.holdings[at].usage);
+      from.check(run.allocations[at].usage);
     }
   }
 };
@@ -136,20 +204,19 @@ struct Stored<Job> {
 template <>
 struct Stored<Reclaims> {
   static void save_all(Saver& out, const Reclaims& reclaims) {
-    save_rows(out, reclaims.open_,
-              [&](const Reclaims::Open& open) { out(open.reclaim, open.wanted); });
+    save_rows(out, reclaims.open_, [&](const Reclaims::Open& open) { fields(out, open); });
   }
 
   static void load_all(Loader& from, Reclaims& reclaims) {
     load_rows(from.in, reclaims.open_, [&](ReclaimId id) {
       Reclaims::Open open;
-      from.in(open.reclaim, open.wanted);
+      fields(from.in, open);
       Reader::expect(open.reclaim.id == id, "a reclaim is out of place");
       if (open.reclaim.enforced) reclaims.deadlines_.insert({open.reclaim.deadline, id});
       return open;
     });
     std::set<ReclaimId> listed;
-    from.books.jobs.for_each([&](JobId job_id, const Job& job) {
+    from.engine.jobs.for_each([&](JobId job_id, const Job& job) {
       if (!job.run) return;
       for (const ReclaimId id : job.run->reclaims) {
         const Reclaim* reclaim = reclaims.find(id);
@@ -158,6 +225,12 @@ struct Stored<Reclaims> {
       }
     });
     Reader::expect(listed.size() == reclaims.open_.size(), "a reclaim has no run");
+  }
+
+ private:
+  static void fields(auto& archive, auto& open) {
+    auto& [reclaim, needed_by] = open;
+    archive(reclaim, needed_by);
   }
 };
 

@@ -2,23 +2,27 @@
 
 // The stored form of what has been planned: bookings, reservations, drains and preemptions.
 
+#include <optional>
+#include <utility>
+
 #include "references.hpp"
 
 namespace accelsched::detail {
 
 template <>
-struct Stored<Planner> {
-  static void save_all(Saver& out, const Planner& planner) {
+struct Stored<BackfillPlanner> {
+  static void save_all(Saver& out, const BackfillPlanner& planner) {
     out(planner.plans_.size());
-    for (const Planner::Plan& plan : planner.plans_) out(plan.booking, plan.as_of);
+    for (const auto& [booking, epoch] : planner.plans_) out(booking, epoch == planner.epoch());
   }
 
-  static void load_all(Loader& from, Planner& planner) {
+  static void load_all(Loader& from, BackfillPlanner& planner) {
     for (std::size_t left = from.in.take_length(); left > 0; --left) {
-      Planner::Plan& plan = planner.plans_.emplace_back();
-      from.in(plan.booking, plan.as_of);
-      from.check(plan.booking);
-      from.books.timeline.add(plan.booking);
+      auto& [booking, epoch] = planner.plans_.emplace_back();
+      from.in(booking);
+      from.take_stamp(Epoch::plan, epoch);
+      from.check(booking);
+      from.engine.timeline.book(booking);
     }
   }
 };
@@ -27,73 +31,108 @@ template <>
 struct Stored<Reservations> {
   static void save_all(Saver& out, const Reservations& reservations) {
     save_rows(out, reservations.entries_, [&](const Reservations::Entry& entry) {
-      save_closure(out, entry.closure);
-      out(entry.evicts, entry.is_enforced, entry.clearings, entry.reclaims);
+      save_reservation(out, entry.window);
+      rest_of(out, entry);
     });
   }
 
   static void load_all(Loader& from, Reservations& reservations) {
     load_rows(from.in, reservations.entries_, [&](ReservationId id) {
-      Reservations::Entry entry{load_closure(from)};
-      from.in(entry.evicts, entry.is_enforced, entry.clearings, entry.reclaims);
-      for (const std::size_t slot : entry.closure.slots)
-        entry.mask.allow(from.books.cluster.id_at(slot));
+      Reservations::Entry entry{load_reservation(from)};
+      rest_of(from.in, entry);
+      for (const std::size_t slot : entry.window.slots)
+        entry.mask.allow(from.cluster().id_at(slot));
       reservations.ids_.insert(id);
       return entry;
     });
     for (const ReservationId id : reservations.ids_)
-      from.books.timeline.add(reservations.entries_[id.slot].closure);
+      from.engine.timeline.reserve(reservations.entries_[id.slot].window);
+  }
+
+ private:
+  static void rest_of(auto& archive, auto& entry) {
+    auto& [window, evicts, is_enforced, clearings, reclaims, mask] = entry;
+    archive(evicts, is_enforced, clearings, reclaims);
   }
 };
 
 template <>
 struct Stored<Drains> {
   static void save_all(Saver& out, const Drains& drains) {
-    out(drains.review_at_, drains.is_due_, drains.owed_, drains.owed_as_of_,
-        drains.entries_.size());
-    for (const Drains::Entry& entry : drains.entries_) {
-      save_closure(out, entry.closure);
-      out(entry.drain, entry.reclaims);
+    timing_of(out, drains);
+    out(drains.entries_.size());
+    for (const auto& [drain, closed, reclaims] : drains.entries_) {
+      save_reservation(out, closed);
+      out(drain, reclaims);
     }
   }
 
   static void load_all(Loader& from, Drains& drains) {
-    from.in(drains.review_at_, drains.is_due_, drains.owed_, drains.owed_as_of_);
+    timing_of(from.in, drains);
     for (std::size_t left = from.in.take_length(); left > 0; --left) {
-      Drains::Entry& entry = drains.entries_.emplace_back(Drains::Entry{{}, load_closure(from)});
-      from.in(entry.drain, entry.reclaims);
-      if (!entry.drain.for_job) from.books.timeline.add(entry.closure);
+      auto& [drain, closed, reclaims] =
+          drains.entries_.emplace_back(Drains::Entry{{}, load_reservation(from)});
+      from.in(drain, reclaims);
+      if (!drain.for_job) from.engine.timeline.reserve(closed);
     }
-    Reader::expect(from.books.options.defrag || drains.under_way().empty(),
+    Reader::expect(from.engine.options.defrag || drains.under_way().empty(),
                    "it has drains under way, and the options have no defragmentation");
+  }
+
+ private:
+  static void timing_of(auto& archive, auto& drains) {
+    archive(drains.review_at_, drains.is_review_due_, drains.spent_, drains.spent_as_of_);
   }
 };
 
-/// The searches that have failed lately, and so are not made again yet.
+/// The costly searches for victims that are not to be made again yet.
 template <>
 struct Stored<Preemptor> {
+  static std::uint64_t epoch_of(const Preemptor& preemptor) { return preemptor.epoch(); }
+
   static void save_all(Saver& out, const Preemptor& preemptor) {
-    auto failures = preemptor.failures_;
-    std::erase_if(failures, [&](const auto& it) {
-      return !out.work_numbers.contains(std::get<0>(it.first));
+    auto backoffs = preemptor.backoffs_;
+    std::erase_if(backoffs, [&](const auto& entry) {
+      return entry.second.until <= preemptor.now() ||
+             !out.class_numbers.contains(std::get<0>(entry.first));
     });
-    out(failures.size());
-    for (const auto& [key, failure] : failures) {
-      Preemptor::Key stored = key;
-      std::get<0>(stored) = out.work_numbers.at(std::get<0>(key));
-      out(stored, failure);
+    out(backoffs.size());
+    for (const auto& [key, backoff] : backoffs) {
+      Preemptor::SearchKey stored = key;
+      std::get<0>(stored) = out.class_numbers.at(std::get<0>(key));
+      const auto& [until, epoch, next_victim_at] = backoff;
+      out(stored, until, epoch == preemptor.epoch(), next_victim_at);
     }
   }
 
   static void load_all(Loader& from, Preemptor& preemptor) {
     for (std::size_t left = from.in.take_length(); left > 0; --left) {
-      auto key = from.in.take<Preemptor::Key>();
-      std::get<0>(key) = Loader::numbered(from.works, std::get<0>(key)).serial;
-      from.in(preemptor.failures_[key]);
+      auto key = from.in.take<Preemptor::SearchKey>();
+      std::get<0>(key) = Loader::numbered(from.classes, std::get<0>(key)).serial;
+      auto& [until, epoch, next_victim_at] = preemptor.backoffs_[key];
+      from.in(until);
+      from.take_stamp(Epoch::preemption, epoch);
+      from.in(next_victim_at);
     }
   }
 };
 
-ACCELSCHED_STORED_AS(Shedder, it.changed_, it.asked_);
+template <>
+struct Stored<QuotaEnforcer> {
+  static void fields(auto& archive, auto& enforcer) { archive(enforcer.changed_, enforcer.asked_); }
+};
+
+template <>
+struct Stored<GangResizer> {
+  using Position = std::optional<std::pair<OrderKey, std::uint64_t>>;
+
+  static void save(Writer& out, const GangResizer& resizer) {
+    const std::optional<QueuePosition>& last = resizer.last_grown_;
+    out(last ? Position{{last->key, last->sequence}} : std::nullopt);
+  }
+  static void load(Reader& in, GangResizer& resizer) {
+    if (const auto last = in.take<Position>()) resizer.last_grown_ = {last->first, last->second};
+  }
+};
 
 }  // namespace accelsched::detail

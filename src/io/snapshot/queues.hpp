@@ -1,14 +1,32 @@
 #pragma once
 
-// The stored form of the queues. What they hold is entered again from the runs, holds and offers.
+// The stored form of the queues. What they hold is charged again from the runs, nominations and
+// offers.
 
 #include <vector>
 
-#include "references.hpp"
+#include "offers.hpp"
 
 namespace accelsched::detail {
 
-ACCELSCHED_STORED_AS(Bound, it.of, it.units);
+constexpr auto description(Of<Bound> /*type*/) {
+  return StoredFields<&Bound::resource, &Bound::units>{};
+}
+
+/// The name comes before it, and gives its place in the tree. The accounts' histories come last.
+constexpr auto description(Of<Queue> /*type*/) {
+  return FieldList{StoredOnly<&Queue::weight>{}, StoredOnly<&Queue::guarantee>{},
+                   StoredOnly<&Queue::limit>{},  StoredOnly<&Queue::borrows>{},
+                   Omitted<&Queue::name>{},      Omitted<&Queue::number>{},
+                   Omitted<&Queue::parent>{},    Omitted<&Queue::children>{},
+                   Omitted<&Queue::total>{},     Omitted<&Queue::own>{}};
+}
+
+constexpr auto description(Of<Account> /*type*/) {
+  return FieldList{StoredOnly<&Account::past_share>{}, StoredOnly<&Account::past_until>{},
+                   Omitted<&Account::used>{},          Omitted<&Account::promised>{},
+                   Omitted<&Account::borrowed>{},      Omitted<&Account::leaving>{}};
+}
 
 template <>
 struct Stored<Meter> {
@@ -28,43 +46,41 @@ struct Stored<Meter> {
 };
 
 template <>
-struct Stored<Queues> {
-  static void save_tree(Saver& out, const Queues& queues) {
-    std::vector<const Queue*> by_number(queues.size());
-    for (const auto& [name, queue] : queues.all()) by_number[queue.number] = &queue;
-    out(queues.meter, queues.size());
-    for (const Queue* queue : by_number) {
-      out(queue->name, queue->weight, queue->guarantee, queue->limit, queue->borrows, queue->turns);
-    }
-    out(queues.keepers_.size());
-    for (const Queue* keeper : queues.keepers_) out(keeper->number);
+struct Stored<QueueTree> {
+  static void save_tree(Saver& out, const Engine& engine) {
+    const QueueTree& queues = engine.queues;
+    out(engine.meter, queues.size());
+    for (const Queue* queue : queues.by_number_)
+      out(queue->name, *queue, engine.offers.count_made_to(*queue));
+    out(queues.non_lenders_.size());
+    for (const Queue* queue : queues.non_lenders_) out(queue->number);
   }
 
-  static void load_tree(Loader& from, Queues& queues) {
-    from.in(queues.meter);
+  static void load_tree(Loader& from) {
+    QueueTree& queues = from.engine.queues;
+    from.in(from.engine.meter);
     for (std::size_t count = from.in.take_length(); from.queues.size() < count;) {
-      Queue& queue = queues.made(from.in.take<std::string>());
-      from.in(queue.weight, queue.guarantee, queue.limit, queue.borrows, queue.turns);
+      Queue& queue = queues.writable(queues.find_or_add(from.in.take<std::string>()));
+      from.in(queue, Stored<OpenOffers>::count_of(from.engine.offers, queue));
       Reader::expect(queue.number == from.queues.size() && !queue.weight.is_zero(),
                      "a queue is out of place");
       for (const std::vector<Bound>* quota : {&queue.guarantee, &queue.limit}) {
-        for (const Bound& bound : *quota) {
-          Reader::expect(
-              bound.of < queues.meter.size() && bound.units >= 0 && bound.units <= INT64_MAX,
-              "a quota is out of range");
+        for (const auto& [resource, units] : *quota) {
+          Reader::expect(resource < from.engine.meter.size() && units >= 0 && units <= INT64_MAX,
+                         "a quota is out of range");
         }
       }
       from.queues.push_back(&queue);
     }
     for (std::size_t left = from.in.take_length(); left > 0; --left)
-      queues.keepers_.push_back(&Loader::numbered(from.queues, from.in.take<std::size_t>()));
+      queues.non_lenders_.push_back(&Loader::numbered(from.queues, from.in.take<std::size_t>()));
   }
 
-  /// Entering a run moves the history on, so this is read after all of them.
+  /// Charging a run moves the history on, so this is read after all of them.
   static void history(auto& archive, auto& queues) {
     for (auto& [name, queue] : queues.by_name_) {
       for (auto* account : {&queue.total, &queue.own}) {
-        archive(account->past_share, account->past_until);
+        archive(*account);
         Reader::expect(account->past_share >= 0 && account->past_share < 1e3,
                        "a past share is out of range");
       }

@@ -1,5 +1,5 @@
-// A scheduler's snapshot has only what cannot be worked out. Lines, accounts, alarms and the
-// timeline are built again from it, by the code that keeps them.
+// A scheduler's snapshot has only the state that cannot be worked out. Lists, accounts, timers, the
+// timeline and every index are built again from it, by the parts that own them.
 
 #include <accelsched/scheduling/detail/core.hpp>
 
@@ -12,86 +12,125 @@
 namespace accelsched::detail {
 
 template <>
+struct Stored<Timeline> {
+  static Cluster& cluster_of(Timeline& timeline) { return timeline.cluster_; }
+
+  /// Puts the loaded cluster's nodes and allocations on the timeline.
+  static void resume(Timeline& timeline, JobTable& jobs) {
+    const Cluster& cluster = timeline.cluster();
+    for (std::size_t slot = 0; slot < cluster.slot_count(); ++slot) {
+      timeline.node_changed(slot);
+      if (cluster.node_at(slot) == nullptr) continue;
+      for (const Allocation& held : cluster.allocations_on(cluster.id_at(slot)))
+        timeline.rows_[slot].running.push_back({held.id, jobs.find(job_of(held.terms.owner))});
+    }
+  }
+};
+
+template <>
+struct Stored<Outbox> {
+  static auto& counters(auto& outbox) { return outbox.counters_; }
+  static void fields(auto& archive, auto& outbox) {
+    archive(outbox.box_.pending(), outbox.events_);
+  }
+};
+
+template <>
+struct Stored<FitOracle> {
+  static void restore_policy(FitOracle& oracle, std::string_view state) {
+    oracle.policy_.restore(state);
+  }
+};
+
+template <>
 struct Stored<Engine> {
   static void save_all(Saver& out, const Engine& engine) {
-    const Books& books = engine.books;
-    out(books.cluster, books.now(), books.submissions, books.counters);
-    Stored<Queues>::save_tree(out, books.queues);
-    Stored<Works>::save_all(out, books.works);
-    Stored<Job>::save_all(out, books);
+    out(engine.timeline.cluster(), engine.clock.now());
+    totals(out, engine);
+    Stored<QueueTree>::save_tree(out, engine);
+    Stored<JobTable>::save_all(out, engine);
     Stored<Reclaims>::save_all(out, engine.reclaims);
-    Stored<Loans>::save_all(out, books);
-    Stored<OfferBook>::save_all(out, engine.offer_book);
-    Stored<Planner>::save_all(out, engine.planner);
+    Stored<Loans>::save_all(out, engine);
+    Stored<FrameworkTable>::save_all(out, engine.frameworks);
+    Stored<OpenOffers>::save_all(out, engine.offers);
+    Stored<BackfillPlanner>::save_all(out, engine.planner);
     Stored<Reservations>::save_all(out, engine.reservations);
     Stored<Drains>::save_all(out, engine.drains);
     Stored<Preemptor>::save_all(out, engine.preemptor);
     Stored<OfferRound>::save_all(out, engine.offer_round);
-    out(engine.lines.woken_as_of_ == engine.lines.version());
-    out(engine.last_grown_
-            ? std::optional{std::pair{engine.last_grown_->key, engine.last_grown_->sequence}}
-            : std::nullopt);
-    remainder(out, engine);
-    out(books.policy.save(), books.options.defrag.save());
+    out(engine.resizer);
+    Stored<QueueTree>::history(out, engine.queues);
+    out(engine.quota_enforcer, engine.outbox, engine.oracle.policy().save(),
+        engine.options.defrag.save());
   }
 
   static void load_all(Reader& in, Engine& engine) {
     Loader from{in, engine};
-    Books& books = engine.books;
-    in(books.cluster);
-    books.timeline.set_now(in.take<Time>());
-    if (books.now() != min_time) expect_valid(books.now(), "the time");
-    in(books.submissions, books.counters);
-    Stored<Queues>::load_tree(from, books.queues);
-    Stored<Works>::load_all(from, books.works);
-    Stored<Job>::load_all(from);
+    in(Stored<Timeline>::cluster_of(engine.timeline));
+    if (const auto now = in.take<Time>(); now != min_time) engine.clock.advance_to(now);
+    totals(in, engine);
+    Stored<QueueTree>::load_tree(from);
+    std::vector<LoadedJob> jobs = Stored<JobTable>::load_all(from);
     Stored<Reclaims>::load_all(from, engine.reclaims);
-    resume_nodes(books);
-    resume_jobs(engine);
+    resume_nodes(engine);
+    for (LoadedJob& job : jobs) resume_job(engine, std::move(job));
     Stored<Loans>::load_all(from);
-    Stored<OfferBook>::load_all(from, engine.offer_book);
-    Stored<Planner>::load_all(from, engine.planner);
+    Stored<FrameworkTable>::load_all(from, engine.frameworks);
+    Stored<OpenOffers>::load_all(from, engine.offers);
+    Stored<BackfillPlanner>::load_all(from, engine.planner);
     Stored<Reservations>::load_all(from, engine.reservations);
     Stored<Drains>::load_all(from, engine.drains);
     Stored<Preemptor>::load_all(from, engine.preemptor);
     Stored<OfferRound>::load_all(from, engine.offer_round);
-    engine.lines.woken_as_of_ = engine.lines.version() - (in.take<bool>() ? 0 : 1);
-    if (const auto last = in.take<std::optional<std::pair<OrderKey, std::uint64_t>>>())
-      engine.last_grown_ = {last->first, last->second};
-    remainder(in, engine);
-    books.policy.restore(in.take<std::string>());
-    books.options.defrag.restore(in.take<std::string>());
+    // Version 1 says here whether the unschedulable jobs were reviewed. A restore always reviews
+    // them.
+    if (in.version() == 1) in.take<bool>();
+    in(engine.resizer);
+    Stored<QueueTree>::history(in, engine.queues);
+    in(engine.quota_enforcer);
+    if (in.version() == 1)
+      from.stamps.set_stored(epochs_of_version_1(in, engine.outbox.counters()));
+    in(engine.outbox);
+    Stored<FitOracle>::restore_policy(engine.oracle, in.take<std::string>());
+    engine.options.defrag.restore(in.take<std::string>());
     in.expect_end();
+
+    from.stamps.resolve({engine.oracle.epoch(), engine.planner.epoch(),
+                         Stored<Preemptor>::epoch_of(engine.preemptor), engine.outbox.batch()});
     // This throws if a gang names a network level that the options no longer have.
-    for (Work* work : from.works) engine.lines.is_viable(*work, nullptr);
+    for (JobClass* job_class : from.classes) engine.oracle.fits_idle_cluster(*job_class, nullptr);
   }
 
  private:
-  static void remainder(auto& archive, auto& engine) {
-    auto& books = engine.books;
-    Stored<Queues>::history(archive, books.queues);
-    archive(engine.shedder, books.loosened, books.slack, books.round, books.decisions,
-            books.events);
+  static void totals(auto& archive, auto& engine) {
+    archive(Stored<JobTable>::submissions(engine.jobs), Stored<Outbox>::counters(engine.outbox));
   }
 
-  static void resume_nodes(Books& books) {
-    for (std::size_t slot = 0; slot < books.cluster.slot_count(); ++slot) {
-      books.timeline.node_changed(slot);
-      const Node* node = books.cluster.node_at(slot);
-      if (node == nullptr) continue;
-      books.queues.capacity.add(books.queues.meter.capacity_of(node->hardware()));
-      for (const Allocation& held : books.cluster.allocations_on(books.cluster.id_at(slot)))
-        books.timeline.move_in(slot, {held.id, books.jobs.find(job_of(held.terms.owner))});
+  static Epochs epochs_of_version_1(Reader& in, const SchedulerCounters& counters) {
+    const auto [fit, plan, batch] = in.take<std::array<std::uint64_t, 3>>();
+    return {fit, plan, plan + counters.started + counters.finished + counters.submitted, batch};
+  }
+
+  static void resume_nodes(Engine& engine) {
+    Stored<Timeline>::resume(engine.timeline, engine.jobs);
+    const Cluster& cluster = engine.timeline.cluster();
+    for (std::size_t slot = 0; slot < cluster.slot_count(); ++slot) {
+      if (const Node* node = cluster.node_at(slot))
+        engine.queues.add_capacity(engine.meter.capacity_of(node->hardware()));
     }
   }
 
-  static void resume_jobs(Engine& engine) {
-    engine.books.jobs.for_each([&](JobId id, const Job& /*job*/) {
-      Job& job = engine.books.jobs[id.slot];
-      engine.intake.enlist(job);
-      job.run ? engine.runs.resume(job) : engine.lines.resume(job);
-      if (const auto landing = std::move(job.landing)) engine.lines.keep_landing(job, *landing);
-    });
+  static void resume_job(Engine& engine, LoadedJob loaded) {
+    Job& job = engine.jobs[loaded.id];
+    if (job.run) {
+      engine.running.resume(job);
+    } else if (loaded.nomination) {
+      engine.pending.nominate(job, std::move(*loaded.nomination));
+    } else {
+      engine.jobs.set_phase(job, loaded.phase);
+    }
+    if (loaded.migration_target)
+      engine.migrations.set_target(job, std::move(*loaded.migration_target));
   }
 };
 

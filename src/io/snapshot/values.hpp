@@ -28,14 +28,6 @@ struct Stored<Enum> : StoredUpTo<static_cast<Enum>(enumerator_count<Enum> - 1)> 
 template <>
 struct Stored<OwnerId> : StoredUpTo<OwnerId{UINT64_MAX}> {};
 
-/// Stores a class as these of its members, written `it.name`. Nothing checks that the list is
-/// whole, so give an aggregate a description instead.
-#define ACCELSCHED_STORED_AS(Type, ...)                                   \
-  template <>                                                             \
-  struct Stored<Type> {                                                   \
-    static void fields(auto& archive, auto& it) { archive(__VA_ARGS__); } \
-  }
-
 template <>
 struct Stored<Duration> {
   static void save(Writer& out, Duration duration) { out(duration.count()); }

@@ -46,7 +46,7 @@ using AnyResult = std::variant<bool, Decisions, JobId, NodeId, std::optional<Ref
 /// This header hides the engine, so that the recorder and the replay need not compile it.
 class SchedulerCore {
  public:
-  SchedulerCore(SchedulerOptions options, AnyOrder order, AnyPolicy policy);
+  SchedulerCore(SchedulerOptions options, const AnyOrder& order, AnyPolicy policy);
   SchedulerCore(const SchedulerCore&) = delete;
   SchedulerCore& operator=(const SchedulerCore&) = delete;
   ~SchedulerCore();
@@ -82,6 +82,8 @@ class SchedulerCore {
 
   /// Zero for a new scheduler. It rises with a restore, and with each call that is not rejected.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
+  /// Whether any call has been made, even a rejected one. A restore is not a call.
+  [[nodiscard]] bool has_been_called() const { return has_been_called_; }
   /// Whether the host's code has thrown an exception that the next `decide` will pass on.
   [[nodiscard]] bool has_deferred_exception() const;
   /// Whether a reclaim's deadline or a job's timer is still to come.
@@ -114,6 +116,7 @@ class SchedulerCore {
   std::unique_ptr<Engine> engine_;
   OutOfMemoryLatch latch_{"the scheduler ran out of memory in an earlier call; restore it"};
   std::uint64_t revision_ = 0;
+  bool has_been_called_ = false;
 };
 
 }  // namespace accelsched::detail

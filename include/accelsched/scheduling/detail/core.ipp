@@ -2,30 +2,30 @@
 
 #include <type_traits>
 
+#include <accelsched/scheduling/detail/call_handler.hpp>
 #include <accelsched/scheduling/detail/call_listener.hpp>
-#include <accelsched/scheduling/detail/clerk.hpp>
 #include <accelsched/scheduling/detail/core.hpp>
 
 namespace accelsched::detail {
 
-ACCELSCHED_INLINE SchedulerCore::SchedulerCore(SchedulerOptions options, AnyOrder order,
+ACCELSCHED_INLINE SchedulerCore::SchedulerCore(SchedulerOptions options, const AnyOrder& order,
                                                AnyPolicy policy)
-    : engine_(std::make_unique<Engine>(std::move(options), std::move(order), std::move(policy))) {}
+    : engine_(std::make_unique<Engine>(std::move(options), order, std::move(policy))) {}
 
 ACCELSCHED_INLINE SchedulerCore::~SchedulerCore() = default;
 
 template <class Call>
 ResultOf<Call> SchedulerCore::carry_out(const Call& call) {
   return ask([&](Engine& engine) -> ResultOf<Call> {
-    const Time before = engine.books.now();
-    if constexpr (requires { call.now; }) engine.books.timeline.set_now(std::max(before, call.now));
+    const Clock before = engine.clock;
+    if constexpr (requires { call.now; }) engine.clock.advance_to(call.now);
     ++revision_;
     try {
-      return Clerk{engine}(call);
+      return CallHandler{engine}(call);
     } catch (...) {
       // Every call but `decide` is checked before it changes anything, so only these need undoing.
       if constexpr (!std::is_same_v<Call, calls::Decide>) {
-        engine.books.timeline.set_now(before);
+        engine.clock = before;
         --revision_;
       }
       throw;
@@ -46,6 +46,7 @@ AnyResult SchedulerCore::notify_and_carry_out(const calls::Any& any, const Call&
   };
 
   for_each_listener([&](CallListener& listener) { listener.before(*this, any); });
+  has_been_called_ = true;
   try {
     ResultOf<Call> result = carry_out(call);
     report(&result);
@@ -72,49 +73,52 @@ ACCELSCHED_INLINE Engine& SchedulerCore::engine_to_restore() {
 }
 
 ACCELSCHED_INLINE void SchedulerCore::set_observer(Observer* observer) {
-  engine_->books.options.observer = observer;
+  engine_->options.observer = observer;
 }
 
 ACCELSCHED_INLINE const SchedulerOptions& SchedulerCore::options() const {
-  return engine().books.options;
+  return engine().options;
 }
-ACCELSCHED_INLINE const AnyOrder& SchedulerCore::order() const { return engine().books.order; }
-ACCELSCHED_INLINE const AnyPolicy& SchedulerCore::policy() const { return engine().books.policy; }
-ACCELSCHED_INLINE const Cluster& SchedulerCore::cluster() const { return engine().books.cluster; }
-ACCELSCHED_INLINE Time SchedulerCore::now() const { return engine().books.now(); }
+ACCELSCHED_INLINE const AnyOrder& SchedulerCore::order() const {
+  return engine().admission.order();
+}
+ACCELSCHED_INLINE const AnyPolicy& SchedulerCore::policy() const {
+  return engine().oracle.policy();
+}
+ACCELSCHED_INLINE const Cluster& SchedulerCore::cluster() const {
+  return engine().timeline.cluster();
+}
+ACCELSCHED_INLINE Time SchedulerCore::now() const { return engine().clock.now(); }
 
 ACCELSCHED_INLINE bool SchedulerCore::has_deferred_exception() const {
-  return engine().books.held_back_exception != nullptr;
+  return engine().outbox.has_deferred_exception();
 }
 
 ACCELSCHED_INLINE bool SchedulerCore::has_deadlines() const {
-  return engine().reclaims.most_urgent() != nullptr || !engine().books.alarms.empty();
+  return engine().deadlines.next().has_value();
 }
 
-ACCELSCHED_INLINE std::size_t SchedulerCore::job_count() const {
-  return engine().books.jobs.size();
-}
+ACCELSCHED_INLINE std::size_t SchedulerCore::job_count() const { return engine().jobs.size(); }
 
 ACCELSCHED_INLINE const std::map<std::string, JobId>& SchedulerCore::jobs_by_key() const {
-  return engine().books.jobs_by_key;
+  return engine().jobs.by_key();
 }
 
 ACCELSCHED_INLINE std::uint32_t SchedulerCore::attempt_of(JobId job) const {
-  const Job* found = engine().books.jobs.find(job);
+  const Job* found = engine().jobs.find(job);
   return found != nullptr && found->run ? found->attempts : 0;
 }
 
 ACCELSCHED_INLINE std::vector<AllocationId> SchedulerCore::allocations_of(JobId job) const {
   std::vector<AllocationId> ids;
   if (attempt_of(job) == 0) return ids;
-  for (const Holding& holding : engine().books.jobs[job.slot].run->holdings)
-    ids.push_back(holding.allocation);
+  for (const MemberAllocation& held : engine().jobs[job].run->allocations) ids.push_back(held.id);
   return ids;
 }
 
 ACCELSCHED_INLINE std::span<const ReclaimId> SchedulerCore::reclaims_of(JobId job) const {
   if (attempt_of(job) == 0) return {};
-  return engine().books.jobs[job.slot].run->reclaims;
+  return engine().jobs[job].run->reclaims;
 }
 
 ACCELSCHED_INLINE const Reclaim* SchedulerCore::find(ReclaimId id) const {
@@ -122,26 +126,23 @@ ACCELSCHED_INLINE const Reclaim* SchedulerCore::find(ReclaimId id) const {
 }
 
 ACCELSCHED_INLINE const Offer* SchedulerCore::find(OfferId id) const {
-  const auto* open = engine().offer_book.find(id);
+  const auto* open = engine().offers.find(id);
   return open != nullptr ? &open->offer : nullptr;
 }
 
 ACCELSCHED_INLINE const FrameworkSpec* SchedulerCore::find(FrameworkId id) const {
-  const Framework* framework = engine().offer_book.frameworks.find(id);
+  const Framework* framework = engine().frameworks.find(id);
   return framework != nullptr ? &framework->spec : nullptr;
 }
 
 ACCELSCHED_INLINE std::optional<FrameworkId> SchedulerCore::framework_of_queue(
     const std::string& queue) const {
-  for (const FrameworkId id : engine().offer_book.framework_ids) {
-    if (find(id)->queue == queue) return id;
-  }
-  return std::nullopt;
+  return engine().frameworks.of_queue(queue);
 }
 
 ACCELSCHED_INLINE std::vector<OfferId> SchedulerCore::offers_to(FrameworkId framework,
                                                                 NodeId node) const {
-  std::vector<OfferId> ids = engine().offer_book.on(node.slot);
+  std::vector<OfferId> ids = engine().offers.on(node.slot);
   std::erase_if(
       ids, [&](OfferId id) { return find(id)->framework != framework || find(id)->node != node; });
   return ids;

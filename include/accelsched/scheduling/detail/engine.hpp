@@ -1,203 +1,178 @@
 #pragma once
 
-#include <algorithm>
-#include <exception>
 #include <new>
 #include <optional>
 #include <utility>
-#include <vector>
 
-#include <accelsched/scheduling/detail/intake.hpp>
-#include <accelsched/scheduling/detail/nodes.hpp>
-#include <accelsched/scheduling/detail/pass.hpp>
-#include <accelsched/scheduling/detail/shedder.hpp>
+#include <accelsched/scheduling/detail/cycle/deadlines.hpp>
+#include <accelsched/scheduling/detail/cycle/gang_resizer.hpp>
+#include <accelsched/scheduling/detail/cycle/kept_room.hpp>
+#include <accelsched/scheduling/detail/explain.hpp>
+#include <accelsched/scheduling/detail/node_events.hpp>
+#include <accelsched/scheduling/detail/offers/framework_calls.hpp>
+#include <accelsched/scheduling/detail/reclaim/quota_enforcer.hpp>
 
 namespace accelsched::detail {
 
 /// The parts of a scheduler, and the order in which one `decide` runs them.
+///
+/// The engine has no state of its own. Each part owns its own, and is given only the parts above it
+/// that it uses. docs/architecture.md has a map.
 class Engine {
  public:
-  Engine(SchedulerOptions options, AnyOrder order, AnyPolicy policy)
-      : books(std::move(options), std::move(order), std::move(policy)) {}
+  /// Throws if an option is invalid.
+  Engine(SchedulerOptions given, const AnyOrder& order, AnyPolicy policy)
+      : options(checked(std::move(given))),
+        queues(order.sharing(), meter, clock),
+        oracle({options, timeline, loans, queues, meter}, std::move(policy)),
+        admission({clock, queues, jobs, oracle, pending, outbox}, order) {}
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() = default;
 
-  Books books;
-  Reclaims reclaims{books};
-  Planner planner{books};
-  Lines lines{books, planner, reclaims};
-  Intake intake{books, lines};
-  Lender lender{books, reclaims};
-  Runs runs{books, lines, reclaims, lender};
-  OfferBook offer_book{books};
-  OfferRound offer_round{books, offer_book};
-  Frameworks frameworks{books, intake, lines, runs, offer_book, offer_round};
-  Reservations reservations{books, lines, planner, reclaims, offer_book};
-  Drains drains{books, lines, planner, reclaims, offer_book};
-  Shedder shedder{books, lines, reclaims, offer_book};
-  Nodes nodes{books, {lines, planner, runs, reservations, offer_book, drains}};
-  Starter starter{books, runs, reclaims, reservations, lender, frameworks};
-  Preemptor preemptor{books, lines, planner, reclaims};
-  Pass pass{books, lines, planner, starter, preemptor};
+  SchedulerOptions options;
+  Clock clock;
+  Outbox outbox{options, clock};
+
+  // What there is, and who holds it
+  Timeline timeline{clock};
+  Loans loans;
+  Meter meter{timeline.cluster(), [this](std::size_t resource) {
+                return queues.mentions(resource) || jobs.classes().mentions(meter.name(resource));
+              }};
+  QueueTree queues;
+  JobTable jobs{meter, outbox};
+  FitOracle oracle;
+
+  // Room that is kept, and room that is asked back
+  BackfillPlanner planner{{options, timeline, queues, jobs, oracle}};
+  Reclaims reclaims{{options, timeline, queues, jobs, planner, outbox}};
+  Nominations nominations{{timeline, queues, reclaims}};
+  Migrations migrations{timeline};
+
+  // A job's life
+  PendingJobs pending{{options, timeline, jobs, oracle, planner, nominations, migrations}};
+  Admission admission;
+  Lender lender{{options, timeline, loans, meter, jobs, reclaims, outbox}};
+  RunningJobs running{{options, timeline, queues, meter, jobs, pending, reclaims, lender, outbox}};
+  RunEndings endings{{timeline.cluster(), jobs, pending, running, reclaims, migrations, outbox}};
+
+  // Two-level scheduling
+  FrameworkTable frameworks{timeline};
+  OpenOffers offers{{options, timeline, queues, meter, loans, frameworks, outbox}};
+  OfferRound offer_round{{options, timeline, queues, meter, loans, oracle, frameworks, offers}};
+  Declarations declarations{{jobs, admission, pending, frameworks, offers}};
+  FrameworkCalls framework_calls{{timeline, queues, meter, admission, running, frameworks,
+                                  declarations, offers, offer_round, outbox}};
+
+  // The reasons for taking resources back
+  Preemptor preemptor{{options, timeline, queues, meter, jobs, running.index(), oracle, planner,
+                       reclaims, nominations, pending, outbox}};
+  Reservations reservations{
+      {options, timeline, queues, jobs, oracle, planner, reclaims, pending, offers, outbox}};
+  QuotaEnforcer quota_enforcer{
+      {options, timeline, queues, jobs, running.index(), reclaims, frameworks, offers}};
+  DrainPlanner drain_planner{
+      {options, timeline, queues, meter, jobs, oracle, reclaims}, nominations, outbox};
+  Drains drains{{options, timeline, jobs, drain_planner, planner, reclaims, nominations, migrations,
+                 pending, offers, outbox}};
+  NodeEvents nodes{{timeline, queues, meter, loans, jobs, planner, pending, endings, frameworks,
+                    offers, reservations, drains}};
+
+  // The steps of `decide`
+  JobLauncher launcher{{clock, queues, meter, oracle, reclaims, nominations, reservations, lender,
+                        running, declarations}};
+  Deadlines deadlines{
+      {options, clock, jobs, reclaims, planner, pending, running, endings, launcher}};
+  KeptRoom kept_room{{planner, reclaims, nominations, migrations, pending, launcher}};
+  SchedulingCycle cycle{{options.backfill, clock, queues, meter, jobs, oracle, planner, pending,
+                         launcher, preemptor, outbox}};
+  GangResizer resizer{{timeline, queues, running.index(), planner, launcher, cycle}};
+
+  WaitExplainer explainer{{timeline, queues, meter, jobs, oracle, planner, nominations}};
 
   /// If the host's code throws, what has been decided so far stands, and comes with the next call.
   Decisions decide() {
-    books.decisions.next_call.reset();
+    outbox.cancel_wake();
     try {
-      work_through();
+      catch_up_with_the_clock();
+      hand_out_room();
     } catch (const std::bad_alloc&) {
       throw;  // there is no telling what state the parts are in
     } catch (...) {
-      tidy_after_interruption();
+      abandon_cycle();
       throw;
     }
-    offer_book.ask_for_call();
-    if (const Reclaim* reclaim = reclaims.most_urgent()) books.call_by(reclaim->deadline);
-    if (!books.alarms.empty()) books.call_by(books.alarms.begin()->first);
-    if (const auto start = planner.next_start()) books.call_by(*start);
-    if (books.held_back_exception)
-      std::rethrow_exception(std::exchange(books.held_back_exception, nullptr));
-    inform_observer();
-    ++books.round;
-    return std::exchange(books.decisions, {});
+    for (const std::optional<Time> time : {offers.next_expiry(), frameworks.next_filter_end(),
+                                           deadlines.next(), planner.next_start()}) {
+      if (time) outbox.wake_at(*time);
+    }
+    return outbox.collect();
   }
 
  private:
-  template <class>
-  friend struct Stored;
+  /// Applies what the passing of time and changed settings call for. It comes first so that no job
+  /// is placed around a reservation or an offer that is over, or on room that is about to be asked
+  /// back.
+  void catch_up_with_the_clock() {
+    oracle.begin_decide();
+    reservations.follow_clock();
+    offers.expire();
+    frameworks.expire_filters();
+    quota_enforcer.enforce();
+    pending.follow_layout();  // after the reservations, whose end can make a job schedulable
+  }
 
-  static constexpr std::size_t max_growths_tried = 64;
-
-  void work_through() {
-    if (books.policy.has_check()) ++books.loosened;  // a filter may have changed its mind
-    reservations.keep_time();
-    offer_book.keep_time();
-    shedder.run();
-    lines.wake_parked(false);
-    std::optional<PassingBookings> kept_for_repairs;
-    bool may_grow = false;
+  /// Frees what is due, and then gives room to each claimant in turn, those who would lose the most
+  /// by waiting first.
+  void hand_out_room() {
+    // Room that gangs under repair are waiting for. No later step may take it.
+    std::optional<Trial> kept_for_repairs;
+    bool may_use_leftovers = false;
     do {
-      keep_deadlines();
-      drains.tidy();
-      kept_for_repairs.emplace(books.timeline);
-      repair_gangs(*kept_for_repairs);
-      start_holders();
-      land_movers();
-      may_grow = pass.run();
-      frameworks.drop_met_claims();
+      // Stops come before starts, so that the same call can reuse their room.
+      deadlines.enforce();
+      drains.end_finished();
+      // A gang below its minimum holds resources that do nothing until it is whole.
+      resizer.repair(kept_for_repairs.emplace(timeline, queues));
+      // Work has been stopped for these two, which would be in vain if a queued job took the room.
+      kept_room.start_nominated_jobs();
+      kept_room.restart_migrating_jobs();
+      may_use_leftovers = cycle.run();
+      declarations.remove_met();
+      // Only after the cycle is it known which jobs are blocked.
       drains.review();
-    } while (is_due(reclaims.most_urgent()));
-    if (may_grow) {
-      grow_gangs();
-      offer_round.run();
-    }
+      // A victim with no grace period is due at once, and its preemptor can start in this call.
+    } while (deadlines.is_reclaim_due());
+    if (!may_use_leftovers) return;
+    // Elastic extras and offers are optional, so they get only what no waiting job can use. Offers
+    // are last because they take all that is left on a node.
+    resizer.grow();
+    offer_round.run();
   }
 
-  /// Puts back what a step had set aside while it asked a policy.
-  void tidy_after_interruption() {
-    planner.forget_all();
-    frameworks.drop_met_claims();
-    for (const Ticket& ticket : lines.holders()) lines.set_hold(*ticket.job, true);
-    for (const Ticket& ticket : books.broken) reclaims.retime(*ticket.job);
-    books.note_windfall();
+  /// The host's code has thrown part of the way through a cycle, so its bookings are incomplete.
+  void abandon_cycle() {
+    planner.drop_all();
+    declarations.remove_met();
+    timeline.room_came_free();
   }
 
-  [[nodiscard]] bool is_due(const Reclaim* reclaim) const {
-    return reclaim != nullptr && reclaim->deadline <= books.now();
+  static SchedulerOptions checked(SchedulerOptions given) {
+    if (given.backfill.depth == 0) throw InvalidInput("the backfill depth must be at least 1");
+    expect_valid(given.grace, "the grace period");
+    expect_valid(given.repair_timeout, "the repair timeout");
+    expect_valid(given.start_timeout.value_or(tick), "the start timeout");
+    expect_valid(given.preemption.min_run_time, "the minimum run time");
+    expect_valid(given.offers.timeout.value_or(tick), "the offer timeout");
+    if (!(given.disruption.lost_hours_per_day.value_or(0) >= 0))
+      throw InvalidInput("the disruption budget is negative or NaN");
+    if (!given.lending) return given;
+    expect_valid(given.lending->history, "the length of the history of use");
+    if (!given.lending->estimator || !given.lending->controller)
+      throw InvalidInput("lending needs an estimator and a controller");
+    return given;
   }
-
-  void keep_deadlines() {
-    while (true) {
-      if (const Reclaim* reclaim = reclaims.most_urgent(); is_due(reclaim)) {
-        runs.settle(reclaim->id, Runs::Notice::stop);
-      } else if (!books.alarms.empty() && books.alarms.begin()->first <= books.now()) {
-        Job& job = books.jobs[books.alarms.begin()->second.slot];
-        job.run ? ring_for_run(job) : lines.refile(job);
-      } else {
-        return;
-      }
-    }
-  }
-
-  /// A gang under repair holds resources that are no use until it is whole, so it goes first.
-  void repair_gangs(PassingBookings& kept) {
-    if (books.broken.empty()) return;
-    planner.forget_all();
-    books.note_windfall();  // what the last call kept for them is free again
-    for (const Ticket& ticket : std::set<Ticket>{books.broken}) {
-      Job& job = *ticket.job;
-      if (starter.try_grow(job, 0)) continue;
-      // Its own members will not make room for it.
-      for (std::size_t at = 0; at < job.run->members.size(); ++at) {
-        books.timeline
-            .tenant(job.run->members[at].placement.node.slot, job.run->holdings[at].allocation)
-            .end = never;
-      }
-      if (auto booking = planner.room_for_repair(job)) kept.add(std::move(*booking));
-      reclaims.retime(job);
-    }
-  }
-
-  void ring_for_run(Job& job) {
-    if (job.start_deadline(books.options.start_timeout) <= books.now()) {
-      runs.interrupt(job, Cause::start_timeout, job.count_failure(), Runs::Notice::stop);
-    } else if (job.limit_deadline(books.options.enforce_limits) <= books.now()) {
-      job.run->is_past_limit = true;
-      reclaims.demand(job, Cause::time_limit);
-      runs.review(job);
-    } else {
-      planner.forget_all();
-      if (starter.try_grow(job, 0)) return;
-      runs.interrupt(job, Cause::unrepaired, job.state_after_stop(), Runs::Notice::stop);
-    }
-  }
-
-  /// A job for which room is being made takes any that it can get, whatever was booked since.
-  void start_holders() {
-    for (const Ticket& ticket : std::set<Ticket>{lines.holders()}) {
-      Job& job = *ticket.job;
-      const Hold& hold = *job.hold;
-      if (!hold.is_drain) planner.forget_all();
-      lines.set_hold(job, false);
-      if (starter.try_start(job) == Starter::Result::started) continue;
-      const auto is_open = [&](ReclaimId id) { return reclaims.find(id) != nullptr; };
-      const bool lasts =
-          hold.is_drain || std::any_of(hold.awaits.begin(), hold.awaits.end(), is_open);
-      lasts ? lines.set_hold(job, true) : lines.refile(job);
-    }
-  }
-
-  /// A job that was stopped to be moved starts again in the room kept for it.
-  void land_movers() {
-    for (const Ticket& ticket : std::set<Ticket>{lines.movers()}) {
-      Job& job = *ticket.job;
-      if (job.run && reclaims.covers_whole(*job.run)) continue;
-      lines.drop_landing(job);
-      if (job.phase == Job::Phase::in_line) starter.try_start(job);
-    }
-  }
-
-  /// Elastic runs take turns at what is left.
-  void grow_gangs() {
-    const std::size_t tries = std::min(books.growing.size(), max_growths_tried);
-    for (std::size_t tried = 0; tried < tries && !books.growing.empty(); ++tried) {
-      const auto next = last_grown_ ? books.growing.upper_bound(*last_grown_) : books.growing.end();
-      last_grown_ = next != books.growing.end() ? *next : *books.growing.begin();
-      if (!pass.keeps_quota_from(*last_grown_->job))
-        starter.try_grow(*last_grown_->job, max_gang_size);
-    }
-    if (tries < max_growths_tried) last_grown_.reset();
-  }
-
-  void inform_observer() {
-    if (books.options.observer == nullptr) return;
-    while (!books.events.empty()) {
-      const JobEvent event = books.events.front();
-      books.events.pop_front();
-      books.options.observer->on_event(event);
-    }
-    books.options.observer->on_counters(books.now(), books.counters);
-  }
-
-  std::optional<Ticket> last_grown_;
 };
 
 }  // namespace accelsched::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <accelsched/scheduling/detail/cycle/job_launcher.hpp>
+#include <accelsched/scheduling/detail/jobs/run_endings.hpp>
+
+namespace accelsched::detail {
+
+/// Acts on the reclaims' deadlines and the jobs' timers that have come.
+///
+/// A waiting job's timer is its `not_before`. A running job's is the earliest of its start timeout,
+/// its enforced limit and its repair timeout.
+class Deadlines {
+ public:
+  struct Parts {
+    const SchedulerOptions& options;
+    const Clock& clock;
+    JobTable& jobs;
+    const Reclaims& reclaims;
+    BackfillPlanner& planner;
+    PendingJobs& pending;
+    RunningJobs& running;
+    RunEndings& endings;
+    JobLauncher& launcher;
+  };
+
+  explicit Deadlines(Parts parts) : parts_(parts) {}
+
+  [[nodiscard]] bool is_reclaim_due() const {
+    const Reclaim* reclaim = parts_.reclaims.most_urgent();
+    return reclaim != nullptr && reclaim->deadline <= parts_.clock.now();
+  }
+
+  /// The earliest deadline or timer.
+  [[nodiscard]] std::optional<Time> next() const {
+    std::optional<Time> first;
+    if (const Reclaim* reclaim = parts_.reclaims.most_urgent()) first = reclaim->deadline;
+    if (const auto timer = parts_.jobs.next_timer())
+      first = std::min(first.value_or(never), timer->first);
+    return first;
+  }
+
+  /// Reclaims go first, so that a timer sees the room that they free.
+  void enforce() {
+    while (next().value_or(never) <= parts_.clock.now()) {
+      if (is_reclaim_due()) {
+        parts_.endings.carry_out(parts_.reclaims.most_urgent()->id, Notice::stop);
+      } else {
+        Job& job = parts_.jobs[parts_.jobs.next_timer()->second];
+        job.run ? time_out(job) : parts_.pending.reclassify(job);
+      }
+    }
+  }
+
+ private:
+  void time_out(Job& job) {
+    if (job.start_deadline(parts_.options) <= parts_.clock.now()) {
+      parts_.endings.fail(job, Cause::start_timeout, Notice::stop);
+    } else if (job.limit_deadline(parts_.options) <= parts_.clock.now()) {
+      parts_.running.expire(job);
+    } else {
+      // The time for repair is up. One last try ignores the backfill bookings.
+      parts_.planner.drop_all();
+      if (!parts_.launcher.try_repair(job))
+        parts_.endings.stop(job, Cause::unrepaired, Notice::stop);
+    }
+  }
+
+  Parts parts_;
+};
+
+}  // namespace accelsched::detail

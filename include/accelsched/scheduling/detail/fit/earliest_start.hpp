@@ -1,0 +1,268 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <accelsched/placement/detail/gang/need.hpp>
+#include <accelsched/scheduling/detail/fit/fit_oracle.hpp>
+#include <accelsched/scheduling/detail/fit/release_index.hpp>
+
+namespace accelsched::detail {
+
+/// What `EarliestStart` finds room for.
+struct StartQuery {
+  JobId id{};
+  const JobClass* job_class = nullptr;
+  const Queue* queue = nullptr;
+  /// For how long the room is needed; if unset, for ever.
+  std::optional<Duration> span{};
+
+  static StartQuery of(const Job& job) { return {job.id, job.job_class, job.queue, job.span}; }
+  [[nodiscard]] Time end_if_started(Time start) const { return span ? start + *span : never; }
+};
+
+/// Finds when and where a blocked job can start.
+///
+/// It reads the `ReleaseIndex` in order of time, adding up the room for each role. Whenever there
+/// is enough for all of them, it has the placer confirm that on the nodes that have come up so far.
+class EarliestStart {
+ public:
+  EarliestStart(const Timeline& timeline, FitOracle& oracle, bool use_caches)
+      : timeline_(timeline),
+        releases_(timeline, use_caches),
+        matcher_(oracle.matcher(Window::Kind::future)) {}
+
+  /// The earliest booking after now, and no later than `latest`, that disturbs no other.
+  std::optional<Booking> find(const StartQuery& job, Time latest = never) {
+    releases_.trim();
+    for (std::size_t wish = 0; wish < wish_count(job.job_class->gang); ++wish) {
+      begin(job, wish);
+      horizon_ = latest == never ? never : job.end_if_started(latest);
+      if (auto booking = search(job, latest)) return booking;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// How far one role has read its releases, and how many members they have room for.
+  struct RoleCount {
+    Need need;
+    std::set<Release>::const_iterator next;
+    std::set<Release>::const_iterator end;
+    /// The index ignores commitments, so a node that has any gets its true gains and losses worked
+    /// out when it first comes up. This is a heap of those, earliest first.
+    std::vector<Release> corrected{};
+    std::int64_t room = 0;
+
+    [[nodiscard]] bool has_enough() const { return std::cmp_greater_equal(room, need.least); }
+  };
+
+  /// A node that has come up, and when it last gained room. Its room for each role is in `rooms_`.
+  struct SeenNode {
+    std::uint32_t slot;
+    Time gained_at;
+  };
+
+  static bool is_later(const Release& a, const Release& b) { return b < a; }
+
+  void begin(const StartQuery& job, std::size_t wish) {
+    for (const SeenNode& seen : seen_) seen_index_[seen.slot] = none;
+    seen_index_.resize(timeline_.cluster().slot_count(), none);
+    seen_.clear();
+    rooms_.clear();
+    counters_.clear();
+    for (std::size_t role = 0; role < job.job_class->gang.roles.size(); ++role) {
+      Need need = need_of(job.job_class->gang, role, wish);
+      if (need.least == 0) continue;
+      const std::set<Release>& releases = releases_.of(need.request);
+      counters_.push_back({std::move(need), releases.begin(), releases.end()});
+    }
+  }
+
+  std::optional<Booking> search(const StartQuery& job, Time latest) {
+    // Confirming costs as much as all the counting so far. So after the first failures it is done
+    // only when the count has grown by a quarter, which can book a large, constrained gang late.
+    constexpr std::size_t always_confirmed = 64;
+    Time time = timeline_.now() + tick;
+    std::size_t counted = 0;
+    std::size_t confirm_at = 0;
+    for (std::optional<Time> next = next_time(); next && *next <= latest;) {
+      time = std::max(*next, time);
+      for (std::size_t role = 0; role < counters_.size(); ++role)
+        counted += count_to(time, role, job, counted);
+      next = next_time();
+      const bool has_enough =
+          std::all_of(counters_.begin(), counters_.end(),
+                      [](const RoleCount& counter) { return counter.has_enough(); });
+      if (!has_enough || (counted < confirm_at && next && *next <= latest)) continue;
+      if (auto booking = confirm(job, time)) return booking;
+      confirm_at = counted < always_confirmed ? 0 : counted + counted / 4;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Time> next_time() const {
+    std::optional<Time> next;
+    for (const RoleCount& counter : counters_) {
+      if (counter.next != counter.end) next = std::min(next.value_or(never), counter.next->at);
+      if (!counter.corrected.empty())
+        next = std::min(next.value_or(never), counter.corrected.front().at);
+    }
+    return next;
+  }
+
+  /// Counts a role's releases up to `time`, and returns how many it read. Thousands can fall on one
+  /// time, so it stops early once the role has enough and it has read a quarter of `counted`, the
+  /// number read before.
+  std::size_t count_to(Time time, std::size_t role, const StartQuery& job, std::size_t counted) {
+    RoleCount& counter = counters_[role];
+    const std::int64_t before = counter.room;
+    const bool wants_choice = prefers_busy_nodes(time);
+    for (std::size_t steps = 0;; ++steps) {
+      if (!counter.corrected.empty() && counter.corrected.front().at <= time) {
+        std::pop_heap(counter.corrected.begin(), counter.corrected.end(), is_later);
+        count(counter.corrected.back(), role);
+        counter.corrected.pop_back();
+        continue;
+      }
+      const bool can_stop =
+          counter.has_enough() && steps > counted / 4 &&
+          (!wants_choice || std::cmp_greater_equal(counter.room - before, counter.need.least));
+      if (counter.next == counter.end || counter.next->at > time || can_stop) return steps;
+      const Release release = *counter.next++;
+      if (timeline_.commitments_on(release.slot).empty()) {
+        count(release, role);
+      } else if (seen_index_[release.slot] == none) {
+        add_seen(release.slot);
+        for (RoleCount& each : counters_) correct(each, release.slot, job);
+      }
+    }
+  }
+
+  void add_seen(std::uint32_t slot) {
+    seen_index_[slot] = static_cast<std::uint32_t>(seen_.size());
+    seen_.push_back({slot, min_time});
+    rooms_.resize(seen_.size() * counters_.size());
+  }
+
+  void count(const Release& release, std::size_t role) {
+    if (seen_index_[release.slot] == none) add_seen(release.slot);
+    const std::uint32_t seen = seen_index_[release.slot];
+    rooms_[seen * counters_.size() + role] += release.gain;
+    counters_[role].room += release.gain;
+    if (release.gain > 0) seen_[seen].gained_at = std::max(seen_[seen].gained_at, release.at);
+  }
+
+  /// Adds the node's true gains and losses to `corrected`. A job needs its room for its whole span,
+  /// so a loss counts from one span before the commitment begins.
+  void correct(RoleCount& counter, std::uint32_t slot, const StartQuery& job) {
+    const Node& node = *timeline_.cluster().node_at(slot);
+    if (broken_rule(counter.need.request.labels, node.labels()) != nullptr) return;
+    profile_.clear();
+    const Viewpoint viewpoint{job.queue};
+    timeline_.sweep(slot, &viewpoint, horizon_, [&](Time time, const NodeState& state) {
+      const auto room =
+          static_cast<std::int32_t>(headroom(counter.need.shape(), node.hardware(), state).tasks);
+      if (profile_.empty() || profile_.back().second != room) profile_.emplace_back(time, room);
+    });
+    std::int32_t before = 0;
+    std::size_t first = 0;
+    std::size_t end = 0;  // the span covers the steps from `first` to here
+    for (Time time = profile_.front().first; time != never;) {
+      while (first + 1 < profile_.size() && profile_[first + 1].first <= time) ++first;
+      while (end < profile_.size() && profile_[end].first < job.end_if_started(time)) ++end;
+      std::int32_t room = profile_[first].second;
+      for (std::size_t at = first; at < end; ++at) room = std::min(room, profile_[at].second);
+      if (room != before) {
+        counter.corrected.push_back({time, slot, room - std::exchange(before, room)});
+        std::push_heap(counter.corrected.begin(), counter.corrected.end(), is_later);
+      }
+      time = first + 1 < profile_.size() ? profile_[first + 1].first : never;
+      if (end < profile_.size()) time = std::min(time, profile_[end].first - *job.span + tick);
+    }
+  }
+
+  /// Booking the nodes that stay busy longest leaves the idle ones to backfill. That relies on time
+  /// limits: where the running jobs have none, or have passed them, the booked job could starve.
+  [[nodiscard]] bool prefers_busy_nodes(Time start) const {
+    return start > timeline_.now() + tick && start < unknown_end;
+  }
+
+  /// Has the placer place the job at that time, on as few of the nodes that have come up as it can.
+  std::optional<Booking> confirm(const StartQuery& job, Time start) {
+    order_.resize(seen_.size());
+    for (std::uint32_t seen = 0; seen < order_.size(); ++seen) order_[seen] = seen;
+    const bool busy_first = prefers_busy_nodes(start);
+    std::sort(order_.begin(), order_.end(), [&](std::uint32_t a, std::uint32_t b) {
+      if (seen_[a].gained_at == seen_[b].gained_at) return seen_[a].slot < seen_[b].slot;
+      return (seen_[a].gained_at > seen_[b].gained_at) == busy_first;
+    });
+    Booking booking{job.id, start, job.end_if_started(start)};
+    matcher_.window().aim(job.queue, booking.start, booking.end);
+
+    NodeMask mask;
+    std::vector<std::int64_t> missing;
+    for (const RoleCount& counter : counters_)
+      missing.push_back(static_cast<std::int64_t>(counter.need.least));
+    std::size_t next_try = 0;
+    for (std::size_t at = 0; at < order_.size(); ++at) {
+      for (std::size_t role = 0; role < missing.size(); ++role) {
+        const std::int32_t room = rooms_[order_[at] * missing.size() + role];
+        if (room > 0) mask.allow({seen_[order_[at]].slot});
+        missing[role] -= room;
+      }
+      if (*std::max_element(missing.begin(), missing.end()) > 0) continue;
+      if (at < next_try && at + 1 < order_.size()) continue;
+      if (const auto members =
+              matcher_.find(*job.job_class, {.within = &mask, .minimum_only = true})) {
+        booking.loads = loads_of(*members);
+        if (busy_first) move_to_busy_devices(booking);
+        return booking;
+      }
+      next_try = next_try == 0 ? at + 1 : 2 * at;
+    }
+    return std::nullopt;
+  }
+
+  /// Swaps booked devices that are idle now for equal ones that are busy now and free by then.
+  void move_to_busy_devices(Booking& booking) {
+    for (auto& [slot, load] : booking.loads) {
+      const NodeState& now = timeline_.cluster().state_at(slot);
+      const NodeState then = matcher_.window().state_at(slot);
+      for (const DeviceGroup& group : timeline_.cluster().node_at(slot)->hardware().groups()) {
+        const DeviceSet idle = now.with_free(group.healthy, 1);
+        DeviceSet spare;
+        for (const std::size_t device : then.with_free(group.healthy, 1) - idle) {
+          if (load.share_of(device).is_zero()) spare.insert(device);
+        }
+        for (const std::size_t device : idle) {
+          if (spare.empty() || load.share_of(device).is_zero()) continue;
+          load.swap_devices(device, *spare.begin());
+          spare = spare - spare.first(1);
+        }
+      }
+    }
+  }
+
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  const Timeline& timeline_;
+  ReleaseIndex releases_;
+  Matcher& matcher_;
+
+  /// Nothing from this time on matters to the present search.
+  Time horizon_ = never;
+
+  // The state of one search. It is kept between calls only to save allocations.
+  std::vector<RoleCount> counters_;
+  std::vector<SeenNode> seen_;
+  std::vector<std::int32_t> rooms_;
+  std::vector<std::uint32_t> seen_index_;  // by slot
+  std::vector<std::uint32_t> order_;
+  std::vector<std::pair<Time, std::int32_t>> profile_;  // one node's room over time
+};
+
+}  // namespace accelsched::detail

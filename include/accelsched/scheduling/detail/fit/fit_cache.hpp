@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <accelsched/scheduling/detail/quota/queue.hpp>
+#include <accelsched/scheduling/time.hpp>
+
+namespace accelsched::detail {
+
+/// What the `FitOracle` remembers about one job class. Each entry has the epoch in which it was
+/// found, and counts only while that epoch lasts.
+class FitCache {
+ private:
+  friend class FitOracle;
+  template <class>
+  friend struct Stored;
+
+  /// A job that would end after `ends_after` found no room. One that ends sooner meets fewer
+  /// bookings and reservations, and may still fit.
+  struct FailedFit {
+    std::uint64_t epoch = 0;
+    Time ends_after{};
+  };
+
+  /// What holds for the queues that see the same nodes: see `Timeline::viewer_for`.
+  struct View {
+    const Queue* viewer = nullptr;
+    bool fits_idle_cluster = false;
+    /// The `Timeline::layout_epoch` in which `fits_idle_cluster` was found.
+    std::optional<std::uint64_t> idle_epoch{};
+    FailedFit firm{};
+    FailedFit revocable{};
+  };
+
+  /// There was room, but every placement broke this queue's quota.
+  struct FailedQuota {
+    std::uint64_t epoch = 0;
+    const Queue* queue = nullptr;
+  };
+
+  View& view_of(const Queue* viewer) {
+    if (viewer == nullptr) return common_;
+    const auto found = std::ranges::find(others_, viewer, &View::viewer);
+    return found != others_.end() ? *found : others_.emplace_back(View{viewer});
+  }
+
+  View common_;
+  std::vector<View> others_;
+  FailedQuota over_quota_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,199 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <accelsched/placement/policies/first_fit.hpp>
+#include <accelsched/scheduling/detail/fit/matcher.hpp>
+#include <accelsched/scheduling/detail/jobs/job.hpp>
+
+namespace accelsched::detail {
+
+/// The outcome of trying to start a job now.
+enum class Fit : std::uint8_t { fits, no_room, over_quota };
+
+/// Answers "does this job fit?". It owns the placement policy, the matchers and their indexes, and
+/// every remembered "no". `SchedulerOptions::use_caches` switches the indexes and the memory off.
+class FitOracle {
+ public:
+  struct Parts {
+    const SchedulerOptions& options;
+    const Timeline& timeline;
+    const Loans& loans;
+    const QueueTree& queues;
+    Meter& meter;
+  };
+
+  /// Throws if the options' network levels are invalid.
+  FitOracle(Parts parts, AnyPolicy policy)
+      : parts_(parts), policy_(std::move(policy)), idle_(&matcher(Window::Kind::idle)) {}
+
+  [[nodiscard]] const AnyPolicy& policy() const { return policy_; }
+
+  /// A remembered failure holds for as long as this stays the same.
+  [[nodiscard]] std::uint64_t epoch() const {
+    return parts_.timeline.capacity_epoch() + parts_.queues.settings_epoch() + filter_epoch_;
+  }
+
+  /// A policy's filter may change its mind at any time, so its refusals last for one `decide`.
+  void begin_decide() {
+    if (policy_.has_check()) ++filter_epoch_;
+  }
+
+  // Matchers
+
+  /// Made when it is first needed, since most kinds index every node.
+  Matcher& matcher(Window::Kind kind, const Queue* viewer = nullptr) {
+    const auto found = matchers_.find({kind, viewer});
+    if (found != matchers_.end()) return found->second;
+    const bool scans = !parts_.options.use_caches || Window::is_for_scanning(kind);
+    return matchers_
+        .try_emplace({kind, viewer}, Window{parts_.timeline, parts_.loans, kind},
+                     kind == Window::Kind::idle ? first_fit_ : policy_, parts_.options.levels,
+                     scans ? Search::scan : Search::index)
+        .first->second;
+  }
+
+  /// The cluster with nothing running. It does not ask the host's policy.
+  Matcher& idle() { return *idle_; }
+
+  /// What the queue has free from now until then. Each viewer has an index of its own, or queues
+  /// that take turns would keep changing every reserved node in a shared one.
+  Matcher& present(const Queue* queue, Time until) {
+    const Queue* viewer = parts_.timeline.viewer_for(queue);
+    Matcher& found = matcher(Window::Kind::present, viewer);
+    found.window().aim(viewer, min_time, until);
+    return found;
+  }
+
+  /// Places the job's minimum so that `is_allowed(usage)` holds. The usage depends on the fallback
+  /// and the devices that it gets, so if the best placement is not allowed, every node is looked
+  /// at.
+  template <class IsAllowed>
+  std::optional<Members> find_minimum(Matcher& on, const Job& job, const NodeMask* within,
+                                      IsAllowed is_allowed) {
+    const Matcher::Options minimum{.within = within, .minimum_only = true};
+    const auto is_good = [&](const std::optional<Members>& members) {
+      return is_allowed(parts_.meter.usage_of(job.gang(), *members));
+    };
+    std::optional<Members> members = on.find(*job.job_class, minimum);
+    if (!members || is_good(members)) return members;
+    const std::vector<Role>& roles = job.gang().roles;
+    const auto is_too_much = [&](const Candidate& one) {
+      Usage all;
+      all.add(parts_.meter.usage_of({one.resources(), one.device_requests()}, one.devices(),
+                                    one.hardware()),
+              static_cast<std::int64_t>(roles.size() == 1 ? roles[0].count : 1));
+      return !is_allowed(all);
+    };
+    members = on.find_without(is_too_much, *job.job_class, minimum);
+    return members && is_good(members) ? std::move(members) : std::nullopt;
+  }
+
+  // Could it ever run?
+
+  /// Whether the class fits once everything has ended, on the nodes that no permanent reservation
+  /// keeps from the queue. Throws if the gang names an unknown network level.
+  bool fits_idle_cluster(JobClass& job_class, const Queue* queue) {
+    const Timeline& timeline = parts_.timeline;
+    const Queue* viewer = timeline.viewer_for(queue);
+    FitCache::View& known = job_class.fit_cache.view_of(viewer);
+    if (known.idle_epoch == timeline.layout_epoch() && parts_.options.use_caches)
+      return known.fits_idle_cluster;
+    std::optional<NodeMask> open;
+    for (const NodeReservation* reservation : timeline.reservations()) {
+      if (!reservation->is_permanent || !Viewpoint{viewer}.is_shut_out_by(*reservation)) continue;
+      if (!open) open = NodeMask::all_but();
+      for (const std::size_t slot : reservation->slots)
+        open->forbid(timeline.cluster().id_at(slot));
+    }
+    known.fits_idle_cluster =
+        idle()
+            .find(job_class, {.within = open ? &*open : nullptr, .minimum_only = true})
+            .has_value();
+    known.idle_epoch = timeline.layout_epoch();
+    return known.fits_idle_cluster;
+  }
+
+  /// As above, but a job that may borrow can also count on reserved nodes.
+  bool fits_idle_cluster(const Job& job) {
+    return fits_idle_cluster(*job.job_class, job.queue) ||
+           (may_borrow(job) && idle().find(*job.job_class, {.minimum_only = true}));
+  }
+
+  /// Whether its quota would let the job start somewhere if nothing else ran.
+  bool fits_idle_quota(const Job& job) {
+    const auto is_within = [&](const Usage& usage) {
+      return !parts_.queues.breach(*job.queue, usage, Counting::nothing);
+    };
+    return !parts_.queues.is_limited(*job.queue) ||
+           (is_within(job.demand()) && find_minimum(idle(), job, nullptr, is_within));
+  }
+
+  [[nodiscard]] bool may_borrow(const Job& job) const {
+    return job.terms.best_effort && parts_.options.lending && QueueTree::borrows(*job.queue);
+  }
+
+  // Can it run now? Most jobs behind a blocked one are like another that has just failed, so these
+  // two call `search` only if no such failure is remembered.
+
+  /// `search(learn)` tries to place the job firmly, and returns a `Fit`.
+  ///
+  /// The policy observes a job once, at its first search. A job that is like one that has just
+  /// failed is not observed until something changes, whether or not the caches are on.
+  template <class Searcher>
+  Fit try_firm(Job& job, Searcher search) {
+    FitCache& cache = job.job_class->fit_cache;
+    FitCache::FailedFit& failed = view_of(job).firm;
+    std::optional<Fit> known;
+    if (covers(failed, job)) {
+      known = Fit::no_room;
+    } else if (cache.over_quota_.epoch == epoch() && cache.over_quota_.queue == job.queue) {
+      known = Fit::over_quota;
+    }
+    if (known) return parts_.options.use_caches ? *known : search(false);
+
+    const Fit fit = search(!std::exchange(job.is_observed, true));
+    if (fit == Fit::no_room) failed = failure_of(job);
+    if (fit == Fit::over_quota) cache.over_quota_ = {epoch(), job.queue};
+    return fit;
+  }
+
+  /// `search()` tries to place the job on revocable resources, and returns whether it could.
+  template <class Searcher>
+  bool try_revocable(const Job& job, Searcher search) {
+    FitCache::FailedFit& failed = view_of(job).revocable;
+    if (covers(failed, job)) return !parts_.options.use_caches && search();
+    if (search()) return true;
+    failed = failure_of(job);
+    return false;
+  }
+
+ private:
+  template <class>
+  friend struct Stored;
+
+  [[nodiscard]] FitCache::View& view_of(const Job& job) const {
+    return job.job_class->fit_cache.view_of(parts_.timeline.viewer_for(job.queue));
+  }
+
+  [[nodiscard]] FitCache::FailedFit failure_of(const Job& job) const {
+    const Timeline& timeline = parts_.timeline;
+    return {epoch(), timeline.last_start_before(job.end_if_started(timeline.now()))};
+  }
+
+  [[nodiscard]] bool covers(const FitCache::FailedFit& failed, const Job& job) const {
+    return failed.epoch == epoch() && job.end_if_started(parts_.timeline.now()) > failed.ends_after;
+  }
+
+  Parts parts_;
+  AnyPolicy policy_;
+  AnyPolicy first_fit_{FirstFit{}};
+  std::map<std::pair<Window::Kind, const Queue*>, Matcher> matchers_;
+  Matcher* idle_;
+  std::uint64_t filter_epoch_ = 0;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <accelsched/scheduling/detail/jobs/job_class.hpp>
+#include <accelsched/scheduling/detail/quota/queue_tree.hpp>
+#include <accelsched/scheduling/options.hpp>
+
+namespace accelsched::detail {
+
+/// The allocation of one running member, and what it is charged.
+struct MemberAllocation {
+  AllocationId id{};
+  Usage usage{};
+  Time since{};
+  /// The earliest deadline of the enforced reclaims that name it. `Reclaims` keeps this.
+  std::optional<Time> reclaim_deadline{};
+};
+
+/// One attempt at running a job. `RunningJobs` keeps it.
+struct Run {
+  /// When the host confirmed the start; until then, when the scheduler decided it.
+  Time started{};
+  bool is_revocable = false;
+  /// Whether the host has reported it as `started`.
+  bool is_confirmed = false;
+  /// `members[i]` holds `allocations[i]`. They are apart because `Scheduler::members` returns a
+  /// span.
+  Members members{};
+  std::vector<MemberAllocation> allocations{};
+  /// Those that are open, oldest first. `Reclaims` keeps this.
+  std::vector<ReclaimId> reclaims{};
+  /// Set while it is below its minimum size: when it is requeued unless it is repaired first.
+  std::optional<Time> repair_by{};
+  /// Whether it has been reclaimed for passing its limit, so that it will not be requeued.
+  bool is_past_limit = false;
+  /// Whether a member has left for good, so that it is neither grown nor repaired.
+  bool is_winding_down = false;
+  /// The `Outbox::batch` that has its latest `Start`.
+  std::uint64_t start_batch = 0;
+
+  [[nodiscard]] std::size_t slot_of(std::size_t member) const {
+    return members[member].placement.node.slot;
+  }
+};
+
+/// The part of a job that a snapshot stores as it is.
+struct JobRecord {
+  JobTerms terms{};
+  Time submitted{};
+  /// When it was submitted or last requeued.
+  Time waiting_since{};
+  /// How many runs it has had, the present one included.
+  std::uint32_t attempts = 0;
+  /// How many of its runs and members have failed by their own fault.
+  std::uint32_t failures = 0;
+  /// How often defragmentation has stopped it.
+  std::uint32_t times_drained = 0;
+  /// Whether the placement policy has observed its request.
+  bool is_observed = false;
+  /// Whether it is a task that a framework launched on an offer. Those are never requeued.
+  bool is_from_offer = false;
+  /// Set if it is no real job, but stands in the queue for this framework's largest request.
+  std::optional<FrameworkId> declared_by{};
+  /// The earlier job for which the last scheduling cycle kept quota from this one.
+  std::optional<JobId> held_back_by{};
+};
+
+class Job : public JobRecord {
+ public:
+  /// Snapshots store these by number.
+  enum class Phase : std::uint8_t {
+    deferred,       ///< its `not_before` has not come
+    unschedulable,  ///< it would not fit an idle cluster, or its quota, so no cycle looks at it
+    queued,         ///< a scheduling cycle may start it
+    nominated,      ///< room is being cleared for it: see `Nominations`
+    running,
+    in_transit,  ///< between two of those within one call, and so in no list
+  };
+
+  JobClass* job_class = nullptr;
+  const Queue* queue = nullptr;
+  /// How long plans take it to run: its limit, but never zero.
+  std::optional<Duration> span{};
+  JobId id{};
+  QueuePosition position{};
+  /// Null unless it is running.
+  std::unique_ptr<Run> run{};
+
+  [[nodiscard]] Phase phase() const { return phase_; }
+  [[nodiscard]] bool is_waiting() const { return phase_ < Phase::running; }
+  [[nodiscard]] const Gang& gang() const { return job_class->gang; }
+  [[nodiscard]] const Usage& demand() const { return job_class->demand; }
+  [[nodiscard]] RunId run_id() const { return {id, attempts}; }
+  [[nodiscard]] Time end_if_started(Time start) const { return span ? start + *span : never; }
+
+  /// How much running time a member that began at `since` would lose by stopping at `time`.
+  [[nodiscard]] Duration unsaved_at(Time time, Time since) const {
+    const Duration ran = time - since;
+    return terms.checkpoint_interval ? ran % std::max(*terms.checkpoint_interval, tick) : ran;
+  }
+
+  // The rest is for a job that is running.
+
+  [[nodiscard]] Time expected_end() const { return span ? run->started + *span : unknown_end; }
+
+  /// When the run fails unless the host confirms it; `never` if it need not.
+  [[nodiscard]] Time start_deadline(const SchedulerOptions& options) const {
+    const std::optional<Duration>& timeout = options.start_timeout;
+    return timeout && !run->is_confirmed ? run->started + std::max(*timeout, tick) : never;
+  }
+
+  /// When the run is reclaimed for passing its limit; `never` if it is not to be.
+  [[nodiscard]] Time limit_deadline(const SchedulerOptions& options) const {
+    return options.enforce_limits && span && !run->is_past_limit ? expected_end() : never;
+  }
+
+  /// When its minimum run time ends. A revocable run has none.
+  [[nodiscard]] Time preemptible_at(const SchedulerOptions& options) const {
+    if (run->is_revocable) return run->started;
+    return run->started + terms.min_run_time.value_or(options.preemption.min_run_time);
+  }
+
+  /// How long it gets to stop. A revocable run gets at most the scheduler's own grace period, since
+  /// firm work is waiting for it.
+  [[nodiscard]] Duration grace(const SchedulerOptions& options) const {
+    const Duration asked = terms.grace.value_or(options.grace);
+    return run->is_revocable ? std::min(asked, options.grace) : asked;
+  }
+
+  /// What becomes of the job if its run is stopped through no fault of its own.
+  [[nodiscard]] JobState state_after_stop() const {
+    return run->is_past_limit || is_from_offer ? JobState::gone : JobState::waiting;
+  }
+
+ private:
+  friend class JobTable;
+
+  Phase phase_ = Phase::in_transit;
+  std::optional<Time> timer_{};
+};
+
+/// Enters a running member's usage in its queue's account, as `used` or as `leaving`. A revocable
+/// run is only ever `borrowed`.
+inline void charge_member(QueueTree& queues, const Job& job, Usage Account::*column,
+                          const Usage& usage, int sign) {
+  if (!job.run->is_revocable) return queues.charge(*job.queue, column, usage, sign);
+  if (column == &Account::used) queues.charge(*job.queue, &Account::borrowed, usage, sign);
+}
+
+}  // namespace accelsched::detail

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <accelsched/scheduling/detail/jobs/running_jobs.hpp>
+
+namespace accelsched::detail {
+
+/// Decides what becomes of a job when its run ends or loses members: whether it goes on, waits
+/// again or is gone. `JobTerms::on_failure` and `max_retries` take effect here.
+class RunEndings {
+ public:
+  struct Parts {
+    const Cluster& cluster;
+    JobTable& jobs;
+    PendingJobs& pending;
+    RunningJobs& running;
+    Reclaims& reclaims;
+    Migrations& migrations;
+    Outbox& outbox;
+  };
+
+  explicit RunEndings(Parts parts) : parts_(parts) {}
+
+  /// The run has succeeded.
+  void finish(Job& job) {
+    parts_.running.end(job);
+    parts_.outbox.emit(JobEvent::Kind::finished, job);
+    parts_.migrations.drop_target(job);
+    parts_.jobs.erase_finished(job);
+  }
+
+  /// The job is gone, whether it was waiting or running.
+  void cancel(Job& job) {
+    if (job.run) return interrupt(job, Cause::cancelled, JobState::gone, Notice::stop);
+    parts_.pending.dequeue(job);
+    abandon(job, Cause::cancelled);
+  }
+
+  /// The whole run has failed by its own fault, which uses up one retry.
+  void fail(Job& job, Cause cause, Notice notice) {
+    interrupt(job, cause, count_failure(job), notice);
+  }
+
+  /// The whole run stops through no fault of its own.
+  void stop(Job& job, Cause cause, Notice notice) {
+    interrupt(job, cause, job.state_after_stop(), notice);
+  }
+
+  /// Members have failed, or are lost with their node or device.
+  void lose_members(Job& job, std::vector<AllocationId> lost, Cause cause) {
+    lost = with_node_peers(job, lost);
+    const OnFailure wish = job.terms.on_failure;
+    const bool loses_all = lost.size() == job.run->allocations.size();
+    if (wish == OnFailure::carry_on) RunningJobs::wind_down(job);
+    const bool gives_up = wish == OnFailure::give_up ||
+                          (wish == OnFailure::carry_on && loses_all) ||
+                          (cause == Cause::failed && count_failure(job) == JobState::gone);
+    if (gives_up) return interrupt(job, cause, JobState::gone, Notice::stop);
+    if (wish == OnFailure::requeue || loses_all) return stop(job, cause, Notice::stop);
+    parts_.running.shrink(job, std::move(lost), cause, Notice::stop);
+  }
+
+  /// One member has succeeded, and nothing is to take its place.
+  void finish_member(Job& job, AllocationId member) {
+    if (job.run->allocations.size() == 1) return finish(job);
+    RunningJobs::wind_down(job);
+    parts_.running.shrink(job, {member}, std::nullopt, Notice::none);
+    const auto is_held = [&](AllocationId each) { return parts_.cluster.contains(each); };
+    for (const ReclaimId id : std::vector<ReclaimId>{job.run->reclaims}) {
+      if (std::ranges::none_of(parts_.reclaims.find(id)->allocations, is_held))
+        parts_.reclaims.close(id);
+    }
+  }
+
+  /// Takes back what an open reclaim names.
+  void carry_out(ReclaimId id, Notice notice) {
+    Reclaim reclaim = *parts_.reclaims.find(id);
+    Job& job = parts_.jobs[reclaim.run.job];
+    const auto is_named = [&](const MemberAllocation& held) {
+      return Reclaims::names(reclaim, held.id);
+    };
+    if (reclaim.whole || std::ranges::all_of(job.run->allocations, is_named))
+      return stop(job, reclaim.cause, notice);
+    parts_.reclaims.close(id);
+    parts_.running.shrink(job, std::move(reclaim.allocations), reclaim.cause, notice);
+  }
+
+ private:
+  /// Uses up one retry, and returns the state that this leaves the job in.
+  static JobState count_failure(Job& job) {
+    const bool is_last =
+        ++job.failures > job.terms.max_retries || job.terms.on_failure == OnFailure::give_up;
+    return is_last ? JobState::gone : job.state_after_stop();
+  }
+
+  void interrupt(Job& job, Cause cause, JobState next, Notice notice) {
+    if (notice == Notice::stop) {
+      Stop order{.run = job.run_id(), .cause = cause, .leaves_job = next};
+      for (const MemberAllocation& held : job.run->allocations)
+        order.allocations.push_back(held.id);
+      parts_.outbox.send(std::move(order));
+    }
+    parts_.running.end(job);
+    if (next == JobState::gone) return abandon(job, cause);
+    if (cause == Cause::defragmentation) ++job.times_drained;
+    parts_.outbox.emit(JobEvent::Kind::requeued, job, cause);
+    parts_.pending.enqueue(job);
+  }
+
+  void abandon(Job& job, Cause cause) {
+    parts_.outbox.emit(JobEvent::Kind::abandoned, job, cause);
+    parts_.migrations.drop_target(job);
+    parts_.jobs.erase(job);
+  }
+
+  /// A role with the same number of members on each node cannot keep fewer on one. So losing one of
+  /// its members also stops its other members on that node.
+  static std::vector<AllocationId> with_node_peers(const Job& job, std::vector<AllocationId> lost) {
+    const Run& run = *job.run;
+    std::sort(lost.begin(), lost.end());
+    const auto is_lost = [&](std::size_t at) {
+      return std::binary_search(lost.begin(), lost.end(), run.allocations[at].id);
+    };
+    std::set<std::pair<std::size_t, NodeId>> given_up;
+    for (std::size_t at = 0; at < run.members.size(); ++at) {
+      const Member& member = run.members[at];
+      if (is_lost(at) && job.gang().roles[member.role].is_even())
+        given_up.emplace(member.role, member.placement.node);
+    }
+    std::vector<AllocationId> all;
+    for (std::size_t at = 0; at < run.members.size(); ++at) {
+      if (is_lost(at) || given_up.contains({run.members[at].role, run.members[at].placement.node}))
+        all.push_back(run.allocations[at].id);
+    }
+    return all;
+  }
+
+  Parts parts_;
+};
+
+}  // namespace accelsched::detail

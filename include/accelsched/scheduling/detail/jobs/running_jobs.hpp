@@ -1,0 +1,241 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <accelsched/scheduling/detail/jobs/pending_jobs.hpp>
+#include <accelsched/scheduling/detail/jobs/run_index.hpp>
+#include <accelsched/scheduling/detail/lending/lender.hpp>
+
+namespace accelsched::detail {
+
+/// Whether the host must be sent a `Stop`, or has stopped the members by itself.
+enum class Notice : bool { none, stop };
+
+/// Owns the runs. It starts, resizes and ends them, and keeps the timeline, the accounts and the
+/// loans in step. `RunEndings` decides what follows when a run ends or loses members.
+class RunningJobs {
+ public:
+  struct Parts {
+    const SchedulerOptions& options;
+    Timeline& timeline;
+    QueueTree& queues;
+    Meter& meter;
+    JobTable& jobs;
+    PendingJobs& pending;
+    Reclaims& reclaims;
+    Lender& lender;
+    Outbox& outbox;
+  };
+
+  explicit RunningJobs(Parts parts) : parts_(parts) {}
+
+  [[nodiscard]] const RunIndex& index() const { return index_; }
+
+  /// Starts a waiting job on members that have just been placed. A revocable run has `from_slack`:
+  /// for each member, the part that it borrows from other allocations.
+  void start(Job& job, Members members,
+             const std::optional<std::vector<Placement>>& from_slack = {}) {
+    parts_.pending.dequeue(job);
+    ++job.attempts;
+    job.run = std::make_unique<Run>(Run{.started = now(), .is_revocable = from_slack.has_value()});
+    parts_.jobs.set_phase(job, Job::Phase::running);
+    index_.set_evictable(job, true);
+    add(job, std::move(members), from_slack.value_or(std::vector<Placement>{}));
+    parts_.outbox.emit(JobEvent::Kind::started, job);
+  }
+
+  /// For a run from a snapshot, whose members are on the timeline already.
+  void resume(Job& job) {
+    parts_.jobs.set_phase(job, Job::Phase::running);
+    index_.set_evictable(job, true);
+    for (const MemberAllocation& held : job.run->allocations)
+      charge_member(parts_.queues, job, &Account::used, held.usage, +1);
+    parts_.reclaims.update_ends(job);
+    review(job);
+  }
+
+  /// Adds members that have just been placed.
+  void grow(Job& job, Members members) {
+    add(job, std::move(members), {});
+    parts_.outbox.emit(JobEvent::Kind::grew, job);
+  }
+
+  /// The host has started the run, so its limit counts from now. Returns true if that moves its
+  /// expected end.
+  bool confirm(Job& job) {
+    const bool is_late = job.run->started < now();
+    index_.set_evictable(job, false);
+    job.run->started = now();
+    job.run->is_confirmed = true;
+    index_.set_evictable(job, true);
+    if (is_late) parts_.reclaims.update_ends(job);
+    review(job);
+    return is_late && job.span;
+  }
+
+  /// Asks the whole run back for good, because it has passed its limit.
+  void expire(Job& job) {
+    job.run->is_past_limit = true;
+    parts_.reclaims.require(job, Cause::time_limit);
+    review(job);
+  }
+
+  /// From its next change of size on, the run is neither repaired nor grown.
+  static void wind_down(Job& job) { job.run->is_winding_down = true; }
+
+  /// Leaves a member with part of what it holds. Returns false if any of that is borrowed or lent.
+  bool trim(Job& job, AllocationId id, Placement kept) {
+    Run& run = *job.run;
+    const auto held = std::ranges::find(run.allocations, id, &MemberAllocation::id);
+    Placement& placement =
+        run.members[static_cast<std::size_t>(held - run.allocations.begin())].placement;
+    const Node& node = parts_.timeline.cluster().node(placement.node);
+    expect_part_of(placement, kept, node);
+    const std::size_t slot = placement.node.slot;
+    if (run.is_revocable || parts_.lender.has_lent(slot, id)) return false;
+    placement.resources = std::move(kept.resources);
+    placement.grants = std::move(kept.grants);
+    parts_.timeline.trim(id, placement);
+    parts_.lender.remove(slot, id);
+    parts_.lender.add_lender(job, id);
+    charge(job, *held, -1);
+    held->usage = parts_.meter.usage_of(placement, node.hardware());
+    charge(job, *held, +1);
+    return true;
+  }
+
+  /// A node has been resized, and its devices may have other positions. Returns the new placement.
+  static const Placement& renumber_member(const RunningAllocation& member, const Node& before,
+                                          const Node& after) {
+    Run& run = *member.job->run;
+    const auto held = std::ranges::find(run.allocations, member.id, &MemberAllocation::id);
+    Placement& placement =
+        run.members[static_cast<std::size_t>(held - run.allocations.begin())].placement;
+    return placement = *renumber(placement, before, after);
+  }
+
+  /// Takes some members away, and the others run on. Without a cause, they left by themselves.
+  void shrink(Job& job, std::vector<AllocationId> leaving, std::optional<Cause> cause,
+              Notice notice) {
+    Run& run = *job.run;
+    std::ranges::sort(leaving);
+    Stop stop{.run = job.run_id(), .leaves_job = JobState::running};
+    if (cause) stop.cause = *cause;
+    std::size_t kept = 0;
+    for (std::size_t at = 0; at < run.allocations.size(); ++at) {
+      if (std::ranges::binary_search(leaving, run.allocations[at].id)) {
+        stop.allocations.push_back(run.allocations[at].id);
+        release(job, at, false);
+      } else if (kept++ != at) {
+        run.members[kept - 1] = std::move(run.members[at]);
+        run.allocations[kept - 1] = std::move(run.allocations[at]);
+      }
+    }
+    if (stop.allocations.empty()) return;
+    run.members.resize(kept);
+    run.allocations.resize(kept);
+    if (notice == Notice::stop) parts_.outbox.send(std::move(stop));
+    parts_.outbox.emit(JobEvent::Kind::shrank, job, cause);
+    review(job);
+  }
+
+  /// Frees all that the run holds, closes its reclaims, and leaves the job `in_transit`.
+  void end(Job& job) {
+    Run& run = *job.run;
+    while (!run.reclaims.empty()) parts_.reclaims.close(run.reclaims.back());
+    for (std::size_t at = 0; at < run.allocations.size(); ++at)
+      release(job, at, now() == job.expected_end());
+    index_.set_evictable(job, false);
+    index_.unlist_size(job);
+    parts_.jobs.set_phase(job, Job::Phase::in_transit);
+    job.run.reset();
+  }
+
+ private:
+  [[nodiscard]] Time now() const { return parts_.timeline.now(); }
+
+  static void expect_part_of(const Placement& whole, const Placement& part, const Node& node) {
+    NodeState held{.free = whole.resources};
+    for (std::size_t device = 0; device < node.hardware().device_count(); ++device) {
+      held.free_shares.push_back(whole.share_of(device));
+    }
+    const auto excess = conflict_on(node, held, part);
+    if (!excess) return;
+    const Shortfall& of = excess->shortfalls.front();
+    throw InvalidInput("a member that holds " + to_string(of.best) + ' ' + of.resource +
+                       " cannot keep " + to_string(of.needed));
+  }
+
+  void charge(const Job& job, const MemberAllocation& held, int sign) {
+    charge_member(parts_.queues, job, &Account::used, held.usage, sign);
+    if (held.reclaim_deadline)
+      charge_member(parts_.queues, job, &Account::leaving, held.usage, sign);
+  }
+
+  void add(Job& job, Members members, std::span<const Placement> from_slack) {
+    Run& run = *job.run;
+    Start start{.run = job.run_id(), .joins = !run.members.empty(), .revocable = run.is_revocable};
+    for (const Member& member : members) {
+      const Placement& placement = member.placement;
+      const AllocationId id =
+          run.is_revocable
+              ? parts_.lender.allocate_borrowed(job, placement,
+                                                from_slack[start.allocations.size()])
+              : parts_.timeline.allocate(placement, {owner_of(job.id)}, job, job.expected_end());
+      run.members.push_back(member);
+      run.allocations.push_back({id, parts_.meter.usage_of(job.gang(), {&member, 1}), now()});
+      charge(job, run.allocations.back(), +1);
+      start.allocations.push_back(id);
+      if (!run.is_revocable) parts_.lender.add_lender(job, id);
+    }
+    run.start_batch = parts_.outbox.batch();
+    start.members = std::move(members);
+    parts_.outbox.send(std::move(start));
+    review(job);
+  }
+
+  void release(Job& job, std::size_t member, bool is_on_time) {
+    const MemberAllocation& held = job.run->allocations[member];
+    const std::size_t slot = job.run->slot_of(member);
+    if (parts_.outbox.has_start_of(*job.run)) parts_.outbox.unsend_start_of(held.id);
+    parts_.timeline.release(slot, held.id, is_on_time);
+    parts_.lender.remove(slot, held.id);
+    charge(job, held, -1);
+  }
+
+  /// After any change to a run: lists it by its size, and sets its timer to its next deadline.
+  void review(Job& job) {
+    if (!job.job_class->is_task) review_size(job);
+    const Time next =
+        std::min({job.run->repair_by.value_or(never), job.start_deadline(parts_.options),
+                  job.limit_deadline(parts_.options)});
+    parts_.jobs.set_timer(job, next != never ? std::optional{next} : std::nullopt);
+  }
+
+  void review_size(Job& job) {
+    const Gang& gang = job.gang();
+    const std::vector<std::size_t> counts = count_by_role(gang, job.run->members);
+    bool is_below_minimum = false;
+    bool is_below_maximum = false;
+    for (std::size_t role = 0; role < counts.size() && !job.run->is_winding_down; ++role) {
+      is_below_minimum = is_below_minimum || counts[role] < gang.roles[role].count;
+      is_below_maximum = is_below_maximum || counts[role] < gang.roles[role].most();
+    }
+    std::optional<Time>& repair_by = job.run->repair_by;
+    if (!is_below_minimum) repair_by.reset();
+    if (is_below_minimum && !repair_by) repair_by = now() + parts_.options.repair_timeout;
+    index_.unlist_size(job);
+    if (is_below_maximum && !job.run->is_revocable)
+      (is_below_minimum ? index_.below_minimum_ : index_.below_maximum_).insert(job.position);
+  }
+
+  Parts parts_;
+  RunIndex index_;
+};
+
+}  // namespace accelsched::detail

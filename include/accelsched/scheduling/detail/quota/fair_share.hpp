@@ -1,0 +1,141 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <accelsched/scheduling/detail/quota/meter.hpp>
+#include <accelsched/scheduling/detail/quota/queue.hpp>
+#include <accelsched/scheduling/detail/shell.hpp>
+#include <accelsched/scheduling/order.hpp>
+
+namespace accelsched::detail {
+
+/// A queue's rank among its siblings. Lower goes first: the queues that are below their guarantee,
+/// by how much of it they have filled; and then the others, by weighted dominant share.
+struct Standing {
+  bool has_guarantee_met = true;
+  Wide share = 0;
+
+  friend auto operator<=>(const Standing&, const Standing&) = default;
+};
+
+/// The arithmetic of dominant-resource fairness: how large a part of the cluster a queue holds.
+class FairShare {
+ public:
+  FairShare(std::optional<FairSharing> sharing, const Usage& capacity, const Meter& meter,
+            const Clock& clock)
+      : sharing_(sharing), capacity_(capacity), meter_(meter), clock_(clock) {
+    if (!sharing) return;
+    if (sharing->half_life) expect_valid(*sharing->half_life, "the half-life");
+    if (sharing->half_life == Duration::zero()) throw InvalidInput("the half-life is zero");
+    if (!(sharing->history_weight >= 0 && sharing->history_weight <= 1e6)) {
+      throw InvalidInput("the history's weight must be from 0 to a million");
+    }
+  }
+
+  /// Whether the scheduler's order has queues take turns by their shares.
+  [[nodiscard]] bool is_on() const { return sharing_.has_value(); }
+
+  /// For the waiting jobs. Unless sharing is on, only an unmet guarantee sets queues apart.
+  [[nodiscard]] Standing standing_of(const Queue& queue) const {
+    if (!sharing_ && queue.guarantee.empty()) return {};
+    const Standing standing = standing_by_share(queue);
+    return sharing_ || !standing.has_guarantee_met ? standing : Standing{};
+  }
+
+  /// For offers, which go by shares under every order.
+  [[nodiscard]] Standing standing_by_share(const Queue& queue) const {
+    std::optional<Wide> filled;
+    for (const Bound& floor : queue.guarantee) {
+      if (floor.units == 0) continue;
+      const Wide held = queue.total.used[floor.resource] + queue.total.promised[floor.resource];
+      filled = std::max(filled.value_or(0), held * whole / floor.units);
+    }
+    if (filled && *filled < whole) return {false, *filled};
+    return {true, with_history(queue.total, queue.guarantee) * whole / queue.weight.units()};
+  }
+
+  /// A queue's own jobs compete with its children as one more child, of weight 1.
+  [[nodiscard]] Standing standing_of_own_jobs(const Queue& queue) const {
+    return {true, !sharing_ || queue.children.empty() ? 0 : with_history(queue.own, {})};
+  }
+
+  /// The largest part of any resource of the cluster that `usage` is, from 0 to 1.
+  [[nodiscard]] double dominant_share(const Usage& usage) const {
+    return dominant_share(usage, capacity_);
+  }
+
+  /// The largest part of any resource of `all` that `usage` is.
+  [[nodiscard]] double dominant_share(const Usage& usage, const Usage& all) const {
+    double share = 0;
+    for (std::size_t resource = 0; resource < usage.size(); ++resource) {
+      if (all[resource] == 0 || meter_.is_device_memory(resource)) continue;
+      share = std::max(share,
+                       static_cast<double>(usage[resource]) / static_cast<double>(all[resource]));
+    }
+    return share;
+  }
+
+  /// The dominant share, in billionths, of the part of `used` that exceeds a guarantee.
+  [[nodiscard]] Wide share_beyond(const std::vector<Bound>& guarantee, const Usage& used) const {
+    Wide share = 0;
+    for (std::size_t resource = 0; resource < used.size(); ++resource) {
+      if (capacity_[resource] == 0 || used[resource] == 0) continue;
+      // A device is one pool, so its share stands for its memory too.
+      if (meter_.is_device_memory(resource)) continue;
+      const Wide beyond = used[resource] - bound_on(guarantee, resource).value_or(0);
+      share = std::max(share, beyond * whole / capacity_[resource]);
+    }
+    return share;
+  }
+
+  /// The decayed average of the account's dominant share; zero unless the order keeps a history.
+  [[nodiscard]] double past_share(const Account& account) const {
+    if (!keeps_history()) return 0;
+    const double kept = halved(static_cast<double>((clock_.now() - account.past_until).count()) /
+                               static_cast<double>(sharing_->half_life->count()));
+    return account.past_share * kept + dominant_share(account.used) * (1 - kept);
+  }
+
+  /// Brings the history up to now. It must be done before `Account::used` changes.
+  void update_history(Account& account) const {
+    if (!keeps_history()) return;
+    account.past_share = past_share(account);
+    account.past_until = clock_.now();
+  }
+
+ private:
+  static constexpr std::int64_t whole = Quantity::units_per_whole;
+
+  /// Two to the power of minus `halvings`. `std::exp2` would do, but its last bits differ between
+  /// standard libraries, and so would the decisions.
+  static double halved(double halvings) {
+    if (halvings > 64) return 0;
+    const double exponent = -halvings * 0.6931471805599453 / 1024;
+    double term = 1;
+    double value = 1;
+    for (int power = 1; power <= 8; ++power) value += term *= exponent / power;
+    for (int squarings = 0; squarings < 10; ++squarings) value *= value;
+    return value;
+  }
+
+  [[nodiscard]] bool keeps_history() const { return sharing_ && sharing_->half_life; }
+
+  /// The present share beyond the guarantee plus the weighted past share, in billionths.
+  [[nodiscard]] Wide with_history(const Account& account,
+                                  const std::vector<Bound>& guarantee) const {
+    Usage held = account.used;
+    held.add(account.promised);
+    const double past = sharing_ ? past_share(account) * sharing_->history_weight : 0;
+    return share_beyond(guarantee, held) + static_cast<std::int64_t>(past * whole);
+  }
+
+  std::optional<FairSharing> sharing_;
+  const Usage& capacity_;
+  const Meter& meter_;
+  const Clock& clock_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,247 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <accelsched/scheduling/detail/quota/fair_share.hpp>
+#include <accelsched/scheduling/queue.hpp>
+#include <accelsched/scheduling/wait.hpp>
+
+namespace accelsched::detail {
+
+/// A quota that some demand would break.
+struct QuotaBreach {
+  /// The queue whose limit it is; or, if `kept_idle`, whose unused guarantee is not lent.
+  const Queue* queue = nullptr;
+  std::size_t resource = 0;
+  Wide available = 0;
+  bool kept_idle = false;
+};
+
+/// Which of a queue's holdings count against its quota.
+enum class Counting : std::uint8_t {
+  nothing,         ///< as if no job ran
+  present,         ///< all that is used or promised
+  after_reclaims,  ///< the same, less what has been asked back
+};
+
+/// For a what-if question: usage to count as if a queue held it.
+struct ExtraUsage {
+  const Queue* queue = nullptr;
+  const Usage* usage = nullptr;
+};
+
+/// Owns the queues, their quotas and their accounts, and the cluster's total capacity.
+class QueueTree {
+ public:
+  QueueTree(std::optional<FairSharing> sharing, Meter& meter, const Clock& clock)
+      : meter_(meter), shares_(sharing, capacity_, meter, clock), by_number_{&by_name_[{}]} {}
+  QueueTree(const QueueTree&) = delete;
+  QueueTree& operator=(const QueueTree&) = delete;
+  ~QueueTree() = default;
+
+  [[nodiscard]] std::size_t size() const { return by_number_.size(); }
+  [[nodiscard]] const Queue& root() const { return *by_number_.front(); }
+  [[nodiscard]] const std::map<std::string, Queue>& by_name() const { return by_name_; }
+  [[nodiscard]] const FairShare& shares() const { return shares_; }
+
+  /// Rises whenever a queue's settings change.
+  [[nodiscard]] std::uint64_t settings_epoch() const { return settings_epoch_; }
+
+  /// Throws if there is no such queue.
+  [[nodiscard]] const Queue& named(const std::string& name) const {
+    const auto found = by_name_.find(name);
+    if (found == by_name_.end()) throw InvalidInput("there is no queue '" + name + "'");
+    return found->second;
+  }
+
+  /// Makes the queue and those above it, if they are missing.
+  const Queue& find_or_add(const std::string& name) {
+    expect_valid_name(name);
+    if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+    const std::size_t slash = name.rfind('/');
+    Queue& parent = writable(find_or_add(name.substr(0, slash == std::string::npos ? 0 : slash)));
+    Queue& queue = by_name_[name] = {.name = name, .number = size(), .parent = &parent};
+    by_number_.push_back(&queue);
+    parent.children.insert(std::ranges::lower_bound(parent.children, name, {}, &Queue::name),
+                           &queue);
+    return queue;
+  }
+
+  /// Makes the queue, or replaces its settings.
+  const Queue& set(const QueueSpec& spec) {
+    expect_valid_name(spec.name);
+    if (spec.weight.is_zero()) throw InvalidInput("queue '" + spec.name + "' has a weight of zero");
+    std::vector<Bound> guarantee = bounds_of(spec.guarantee, spec.name);
+    std::vector<Bound> limit = bounds_of(spec.limit, spec.name);
+    for (const Bound& floor : guarantee) {
+      if (floor.units > bound_on(limit, floor.resource).value_or(floor.units)) {
+        throw InvalidInput("queue '" + spec.name + "' is guaranteed more " +
+                           meter_.name(floor.resource) + " than its limit");
+      }
+    }
+    if (!spec.borrows) limit.insert(limit.begin(), guarantee.begin(), guarantee.end());
+    Queue& queue = writable(find_or_add(spec.name));
+    queue.weight = spec.weight;
+    queue.borrows = spec.borrows;
+    queue.guarantee = std::move(guarantee);
+    queue.limit = std::move(limit);
+    std::erase(non_lenders_, &queue);
+    if (!spec.lends) non_lenders_.push_back(&queue);
+    ++settings_epoch_;
+    return queue;
+  }
+
+  /// A node has come (`sign` is +1) or gone (-1).
+  void add_capacity(const Usage& capacity, int sign = +1) { capacity_.add(capacity, sign); }
+
+  /// Adds `usage` to one column of the accounts of the queue and of those above it, or with a
+  /// `sign` of -1 takes it away.
+  void charge(const Queue& queue, Usage Account::*column, const Usage& usage, int sign) {
+    const auto enter = [&](Account& account) {
+      if (column == &Account::used) shares_.update_history(account);
+      (account.*column).add(usage, sign);
+    };
+    enter(writable(queue).own);
+    for (const Queue* at = &queue; at != nullptr; at = at->parent) enter(writable(*at).total);
+  }
+
+  /// Whether a node or a quota has the resource with this number.
+  [[nodiscard]] bool mentions(std::size_t resource) const {
+    return capacity_[resource] != 0 ||
+           std::ranges::any_of(by_number_, [resource](const Queue* queue) {
+             return bound_on(queue->guarantee, resource) || bound_on(queue->limit, resource);
+           });
+  }
+
+  /// Whether any quota could stand in the way of the queue's jobs.
+  [[nodiscard]] bool is_limited(const Queue& queue) const {
+    return !queue.limit.empty() ||
+           (queue.parent != nullptr ? is_limited(*queue.parent) : !non_lenders_.empty());
+  }
+
+  /// Whether the queue and all above it allow revocable runs.
+  static bool borrows(const Queue& queue) {
+    return queue.borrows && (queue.parent == nullptr || borrows(*queue.parent));
+  }
+
+  /// The first quota that the queue would break by taking `demand` more: a limit of its own or of a
+  /// queue above it, or else another queue's guarantee that is kept idle.
+  [[nodiscard]] std::optional<QuotaBreach> breach(const Queue& queue, const Usage& demand,
+                                                  Counting counting,
+                                                  std::span<const ExtraUsage> extras = {}) const {
+    const auto held = [&](const Queue& by, std::size_t resource) -> Wide {
+      if (counting == Counting::nothing) return 0;
+      Wide units = by.total.settled(resource);
+      if (counting == Counting::present) units += by.total.leaving[resource];
+      for (const ExtraUsage& extra : extras) {
+        if (extra.queue->is_within(&by)) units += (*extra.usage)[resource];
+      }
+      return units;
+    };
+    for (const Queue* at = &queue; at != nullptr; at = at->parent) {
+      for (const auto& [resource, limit] : at->limit) {
+        const Wide available = limit - held(*at, resource);
+        if (demand[resource] > std::max<Wide>(available, 0))
+          return QuotaBreach{at, resource, available};
+      }
+    }
+    return non_lenders_.empty() ? std::nullopt : breach_of_idle_guarantees(queue, demand, held);
+  }
+
+  [[nodiscard]] QuotaShortfall describe(const QuotaBreach& breach, const Usage& demand) const {
+    const std::size_t resource = breach.resource;
+    return {breach.queue->name, meter_.name(resource), meter_.amount(resource, demand[resource]),
+            meter_.amount(resource, breach.available), breach.kept_idle};
+  }
+
+  /// All but the counts of jobs, which the `JobTable` has.
+  [[nodiscard]] QueueStatus status_of(const Queue& queue) const {
+    return {quota_of(queue.total.used), quota_of(queue.total.borrowed),
+            shares_.dominant_share(queue.total.used), shares_.past_share(queue.total)};
+  }
+
+ private:
+  template <class>
+  friend struct Stored;
+
+  static constexpr std::size_t max_depth = 32;
+
+  Queue& writable(const Queue& queue) { return *by_number_[queue.number]; }
+
+  template <class Held>
+  [[nodiscard]] std::optional<QuotaBreach> breach_of_idle_guarantees(const Queue& queue,
+                                                                     const Usage& demand,
+                                                                     Held held) const {
+    for (std::size_t resource = 0; resource < demand.size(); ++resource) {
+      QuotaBreach kept{nullptr, resource, capacity_[resource] - held(root(), resource), true};
+      for (const Queue* other : non_lenders_) {
+        const Wide idle = bound_on(other->guarantee, resource).value_or(0) - held(*other, resource);
+        if (idle <= 0 || queue.is_within(other) || is_kept_by_ancestor(*other, queue, resource))
+          continue;
+        kept.available -= idle;
+        kept.queue = other;
+      }
+      if (kept.queue != nullptr && demand[resource] > std::max<Wide>(kept.available, 0))
+        return kept;
+    }
+    return std::nullopt;
+  }
+
+  /// Whether a queue above `non_lender` keeps the resource from `asker` too, so that it would be
+  /// counted twice.
+  [[nodiscard]] bool is_kept_by_ancestor(const Queue& non_lender, const Queue& asker,
+                                         std::size_t resource) const {
+    return std::ranges::any_of(non_lenders_, [&](const Queue* other) {
+      return other != &non_lender && non_lender.is_within(other) && !asker.is_within(other) &&
+             bound_on(other->guarantee, resource);
+    });
+  }
+
+  static void expect_valid_name(const std::string& name) {
+    if (name.starts_with('/') || name.ends_with('/') || name.find("//") != std::string::npos) {
+      throw InvalidInput("queue name '" + name + "' has an empty part");
+    }
+    if (std::cmp_greater_equal(std::count(name.begin(), name.end(), '/'), max_depth)) {
+      throw InvalidInput("queues nest at most 32 deep");
+    }
+  }
+
+  std::vector<Bound> bounds_of(const Quota& quota, const std::string& queue) {
+    std::vector<Bound> bounds;
+    for (const Resource& given : quota) {
+      if (given.name.empty()) throw InvalidInput("a resource needs a name");
+      const std::size_t resource = meter_.number_of(given.name, given.amount.unit());
+      if (bound_on(bounds, resource))
+        throw InvalidInput("a quota of queue '" + queue + "' lists " + given.name + " twice");
+      bounds.push_back({resource, given.amount.units()});
+    }
+    return bounds;
+  }
+
+  /// By name, without the zeros.
+  [[nodiscard]] Quota quota_of(const Usage& usage) const {
+    Quota amounts;
+    for (std::size_t resource = 0; resource < usage.size(); ++resource) {
+      if (usage[resource] != 0)
+        amounts.push_back({meter_.name(resource), meter_.amount(resource, usage[resource])});
+    }
+    return amounts;
+  }
+
+  Meter& meter_;
+  Usage capacity_;
+  FairShare shares_;
+  std::map<std::string, Queue> by_name_;
+  std::vector<Queue*> by_number_;
+  /// The queues whose guarantee stays idle while they do not use it.
+  std::vector<const Queue*> non_lenders_;
+  std::uint64_t settings_epoch_ = 0;
+};
+
+}  // namespace accelsched::detail

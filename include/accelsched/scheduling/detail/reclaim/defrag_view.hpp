@@ -1,0 +1,209 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include <accelsched/placement/detail/diagnose.hpp>
+#include <accelsched/scheduling/detail/reclaim/eviction.hpp>
+
+namespace accelsched::detail {
+
+/// A scheduler as a defragmentation policy sees it. The rooms that `clearance` finds stay booked,
+/// in a `Trial`, for as long as this lives.
+class SchedulerDefragView final : public DefragView {
+ public:
+  struct Parts {
+    const SchedulerOptions& options;
+    Timeline& timeline;
+    QueueTree& queues;
+    Meter& meter;
+    const JobTable& jobs;
+    FitOracle& oracle;
+    const Reclaims& reclaims;
+  };
+
+  SchedulerDefragView(Parts parts, std::vector<Drain> drains)
+      : parts_(parts), drains_(std::move(drains)), rooms_(parts.timeline, parts.queues) {}
+
+  [[nodiscard]] Time now() const override { return parts_.timeline.now(); }
+  [[nodiscard]] const Cluster& cluster() const override { return parts_.timeline.cluster(); }
+  [[nodiscard]] std::vector<Drain> drains() const override { return drains_; }
+
+  [[nodiscard]] std::vector<RunFacts> runs_on(NodeId node) const override {
+    std::vector<RunFacts> runs;
+    if (!parts_.timeline.cluster().contains(node)) return runs;
+    std::set<JobId> seen;
+    for (const RunningAllocation& each : parts_.timeline.running_on(node.slot)) {
+      if (seen.insert(each.job->id).second) runs.push_back(facts_of(parts_, *each.job));
+    }
+    return runs;
+  }
+
+  [[nodiscard]] std::vector<BlockedJob> blocked() const override {
+    std::vector<QueuePosition> waiting;
+    for (const JobClass* job_class : parts_.jobs.classes_with_queued_jobs()) {
+      std::copy_n(job_class->queued.begin(),
+                  std::min(job_class->queued.size(), shown_of_each_class),
+                  std::back_inserter(waiting));
+    }
+    std::sort(waiting.begin(), waiting.end());
+    std::vector<BlockedJob> jobs;
+    std::map<const JobClass*, double> nodes_filled;
+    const auto add = [&](const Job& job) {
+      if (parts_.queues.breach(*job.queue, job.demand(), Counting::present)) return;
+      const auto [nodes, is_new] = nodes_filled.try_emplace(job.job_class);
+      if (is_new) nodes->second = nodes_filled_by(job);
+      jobs.push_back({job.id, size_of(parts_, job.demand()), nodes->second, job.terms.priority,
+                      job.waiting_since});
+    };
+    for (const Drain& drain : drains_) {
+      if (drain.for_job) add(parts_.jobs[*drain.for_job]);
+    }
+    for (const QueuePosition& position : waiting) add(*position.job);
+    return jobs;
+  }
+
+  [[nodiscard]] std::optional<Clearance> clearance(JobId id, const Price& price,
+                                                   std::span<const NodeId> nodes) override {
+    const Job* job = parts_.jobs.find(id);
+    if (job == nullptr || job->run) throw InvalidInput("a clearance is for a job that is waiting");
+    prices_.clear();
+    price_ = &price;
+    std::set<std::size_t> slots;
+    for (const NodeId node : nodes) {
+      if (parts_.timeline.cluster().contains(node)) slots.insert(node.slot);
+    }
+    if (!nodes.empty()) return search(*job, slots);
+    const std::vector<std::size_t> ranked = cheapest_nodes(*job);
+    const std::size_t few = std::min(ranked.size(), few_nodes);
+    auto found = search(*job, {ranked.begin(), ranked.begin() + static_cast<std::ptrdiff_t>(few)});
+    return found || few == ranked.size() ? std::move(found)
+                                         : search(*job, {ranked.begin(), ranked.end()});
+  }
+
+  /// A dominant share, counted in the cluster's GPUs, or in its CPUs if it has none.
+  static double size_of(const Parts& parts, const Usage& usage) {
+    const Totals& all = parts.timeline.cluster().capacity();
+    const double whole = (all.gpus().is_zero() ? all.cpus() : all.gpus()).to_double();
+    return parts.queues.shares().dominant_share(usage) * (whole > 0 ? whole : 1);
+  }
+
+  static RunFacts facts_of(const Parts& parts, const Job& job) {
+    const Run& run = *job.run;
+    Usage usage;
+    for (const MemberAllocation& held : run.allocations) usage.add(held.usage);
+    RunFacts facts{job.id,
+                   size_of(parts, usage),
+                   job.terms.priority,
+                   run.started,
+                   job.unsaved_at(parts.timeline.now(), run.started),
+                   std::nullopt,
+                   job.grace(parts.options),
+                   job.preemptible_at(parts.options),
+                   (job.terms.preemptible || run.is_revocable) &&
+                       job.times_drained < parts.options.disruption.max_stops_per_job};
+    if (job.span && job.expected_end() > parts.timeline.now()) facts.end = job.expected_end();
+    return facts;
+  }
+
+ private:
+  /// How many of the cheapest nodes a search for room begins with.
+  static constexpr std::size_t few_nodes = 32;
+  static constexpr std::size_t shown_of_each_class = 32;
+
+  [[nodiscard]] double nodes_filled_by(const Job& job) const {
+    double nodes = 0;
+    for (const Member& member :
+         parts_.oracle.idle().find(*job.job_class, {.minimum_only = true}).value_or(Members{})) {
+      const Usage node = parts_.meter.capacity_of(
+          parts_.timeline.cluster().node(member.placement.node).hardware());
+      nodes += parts_.queues.shares().dominant_share(
+          parts_.meter.usage_of(job.gang(), {&member, 1}), node);
+    }
+    return nodes;
+  }
+
+  RunFacts facts_with_move(const Job& run) {
+    const auto [known, is_new] = can_move_.try_emplace(run.job_class);
+    if (is_new)
+      known->second = parts_.oracle.present(run.queue, never)
+                          .find(*run.job_class, {.minimum_only = true})
+                          .has_value();
+    RunFacts facts = facts_of(parts_, run);
+    facts.can_move = known->second && !run.is_from_offer;
+    return facts;
+  }
+
+  std::optional<double> price_of(const Job& run) {
+    const auto [known, is_new] = prices_.try_emplace(run.id);
+    if (is_new) known->second = (*price_)(facts_with_move(run));
+    if (known->second && !(*known->second >= 0))
+      throw InvalidInput("a defragmentation policy's price is negative or NaN");
+    return known->second;
+  }
+
+  /// The slots of the nodes that could hold some member, the cheapest to empty first.
+  std::vector<std::size_t> cheapest_nodes(const Job& job) {
+    std::vector<std::pair<double, std::size_t>> ranked;
+    for (std::size_t slot = 0; slot < parts_.timeline.cluster().slot_count(); ++slot) {
+      const Node* node = parts_.timeline.cluster().node_at(slot);
+      const auto suits_node = [&](const Role& role) {
+        return !role.request.fallbacks.empty() ||
+               (broken_rule(role.request.labels, node->labels()) == nullptr &&
+                !hardware_miss(wish_of(role.request, 0).shape, node->hardware()));
+      };
+      const std::vector<Role>& roles = job.gang().roles;
+      if (node == nullptr || std::none_of(roles.begin(), roles.end(), suits_node)) continue;
+      double cost = 0;
+      for (const RunningAllocation& each : parts_.timeline.running_on(slot))
+        cost += price_of(*each.job).value_or(max_price);
+      ranked.emplace_back(cost, slot);
+    }
+    std::sort(ranked.begin(), ranked.end());
+    std::vector<std::size_t> slots;
+    slots.reserve(ranked.size());
+    for (const auto& entry : ranked) slots.push_back(entry.second);
+    return slots;
+  }
+
+  std::optional<Clearance> search(const Job& job, const std::set<std::size_t>& slots) {
+    NodeMask mask;
+    for (const std::size_t slot : slots) mask.allow(parts_.timeline.cluster().id_at(slot));
+    // Pricing asks the placer about the present, so it comes before anything is marked.
+    for (const std::size_t slot : slots) {
+      for (const RunningAllocation& each : parts_.timeline.running_on(slot)) price_of(*each.job);
+    }
+    Matcher& matcher = parts_.oracle.matcher(Window::Kind::what_if);
+    matcher.window().aim(job.queue, min_time, never, job.id);
+    const auto loss_of = [&](const Job& run) {
+      return static_cast<Wide>(std::min(*price_of(run), max_price) * 1000) + 1;
+    };
+    const auto permit = [&](const Job& run) { return price_of(run).has_value(); };
+    const Eviction::Parts uses{parts_.timeline, parts_.queues, parts_.meter, parts_.oracle,
+                               parts_.reclaims};
+    auto found = Eviction{uses, matcher, job, permit, loss_of}.run_on(slots, mask);
+    if (!found) return std::nullopt;
+    Clearance clearance{std::move(found->members)};
+    for (const Victim& victim : found->victims)
+      clearance.in_the_way.push_back(facts_with_move(*victim.job));
+    rooms_.book({job.id, now(), never, loads_of(clearance.room)});
+    return clearance;
+  }
+
+  static constexpr double max_price = 1e24;
+
+  Parts parts_;
+  std::vector<Drain> drains_;
+  Trial rooms_;
+  // The pricing of the `clearance` under way, and its answers so far.
+  const Price* price_ = nullptr;
+  std::map<JobId, std::optional<double>> prices_;
+  /// Whether there is free room for another run of the class.
+  std::map<const JobClass*, bool> can_move_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,282 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include <accelsched/placement/detail/diagnose.hpp>
+#include <accelsched/scheduling/detail/jobs/pending_jobs.hpp>
+#include <accelsched/scheduling/detail/offers/open_offers.hpp>
+
+namespace accelsched::detail {
+
+/// Owns the host's reservations and maintenance windows. Each is a `NodeReservation` on the
+/// timeline, and asks back the runs that would be in its way.
+class Reservations {
+ public:
+  struct Parts {
+    const SchedulerOptions& options;
+    Timeline& timeline;
+    const QueueTree& queues;
+    JobTable& jobs;
+    FitOracle& oracle;
+    BackfillPlanner& planner;
+    Reclaims& reclaims;
+    PendingJobs& pending;
+    OpenOffers& offers;
+    Outbox& outbox;
+  };
+
+  explicit Reservations(Parts parts) : parts_(parts) {}
+
+  Outcome<ReservationId> add(const ReservationSpec& spec) {
+    Entry entry{window_for(spec.name, spec.start.value_or(now()), spec.end), spec.evicts};
+    NodeReservation& window = entry.window;
+    window.holder = &parts_.queues.named(spec.queue);
+    window.lends = spec.lends;
+    if (spec.nodes.empty() && spec.count == 0)
+      throw InvalidInput("a reservation needs nodes, or a count of them");
+    for (const NodeId node : spec.nodes) {
+      if (!parts_.timeline.cluster().contains(node)) return refusal_by(Rule::node_gone);
+      if (const NodeReservation* other = rival_on(node.slot, window)) {
+        return Refusal{{{.rule = Rule::filter, .detail = "reservation '" + other->name + '\''}}};
+      }
+      window.slots.insert(node.slot);
+    }
+    if (auto refusal = choose_nodes(spec, window)) return std::move(*refusal);
+    return insert(std::move(entry));
+  }
+
+  Outcome<ReservationId> add(const Maintenance& spec) {
+    Entry entry{window_for(spec.name, spec.start, spec.end), true, spec.enforced};
+    if (spec.nodes.empty()) throw InvalidInput("maintenance needs nodes");
+    for (const NodeId node : spec.nodes) {
+      if (!parts_.timeline.cluster().contains(node)) return refusal_by(Rule::node_gone);
+      entry.window.slots.insert(node.slot);
+    }
+    return insert(std::move(entry));
+  }
+
+  /// The reservation from which a revocable run of the queue borrows the node, if there is one.
+  [[nodiscard]] std::optional<ReservationId> lender_of(std::size_t slot, const Queue& queue) const {
+    for (const ReservationId id : ids_) {
+      const NodeReservation& window = entries_[id.slot].window;
+      if (window.lends && window.start <= now() && window.slots.contains(slot) &&
+          !queue.is_within(window.holder))
+        return id;
+    }
+    return std::nullopt;
+  }
+
+  bool remove(ReservationId id) {
+    const Entry* entry = entries_.find(id);
+    if (entry == nullptr) return false;
+    parts_.reclaims.release(entry->reclaims);
+    parts_.timeline.cancel(entry->window);
+    entries_.erase(id);
+    ids_.erase(id);
+    return true;
+  }
+
+  /// Empty once it has ended.
+  [[nodiscard]] std::vector<NodeId> nodes_of(ReservationId id) const {
+    std::vector<NodeId> nodes;
+    if (const Entry* entry = entries_.find(id)) {
+      for (const std::size_t slot : entry->window.slots)
+        nodes.push_back(parts_.timeline.cluster().id_at(slot));
+    }
+    return nodes;
+  }
+
+  /// For a node that is about to go, so that the next node in its slot is not reserved.
+  void forget_node(NodeId node) {
+    for (const ReservationId id : ids_) {
+      Entry& entry = entries_[id.slot];
+      if (!entry.window.slots.contains(node.slot)) continue;
+      parts_.timeline.exclude(entry.window, node.slot);
+      entry.mask.forbid(node);
+    }
+  }
+
+  /// Ends those that are over, and clears the nodes of those that are about to begin.
+  void follow_clock() {
+    for (const ReservationId id : std::vector<ReservationId>(ids_.begin(), ids_.end())) {
+      Entry& entry = entries_[id.slot];
+      if (entry.window.end <= now()) {
+        remove(id);
+        continue;
+      }
+      if (entry.window.end != never) parts_.outbox.wake_at(entry.window.end);
+      if (!entry.evicts) continue;
+      // A reservation gives a grace period's notice, and maintenance all the notice that it can.
+      const Time notice =
+          entry.window.holder != nullptr ? entry.window.start - parts_.options.grace : min_time;
+      for (const Time time : {notice, entry.window.start}) {
+        if (time > now()) parts_.outbox.wake_at(time);
+      }
+      // Runs are asked back at the notice. Those that have overrun or started since are asked at
+      // the start, unless the window is not enforced.
+      const int due = (notice <= now() ? 1 : 0) + (entry.window.start <= now() ? 1 : 0);
+      const int before = std::exchange(entry.clearings, due);
+      if (before < due && (entry.is_enforced || before == 0)) clear(entry);
+    }
+  }
+
+  /// Calls `visit(mask)` for the reservations that the queue can use now, until it returns true.
+  template <class Visit>
+  bool any_open_to(const Queue& queue, Visit visit) const {
+    return std::any_of(ids_.begin(), ids_.end(), [&](ReservationId id) {
+      const Entry& entry = entries_[id.slot];
+      return entry.window.start <= now() && queue.is_within(entry.window.holder) &&
+             visit(entry.mask);
+    });
+  }
+
+ private:
+  template <class>
+  friend struct Stored;
+
+  struct Entry {
+    NodeReservation window;
+    bool evicts = true;
+    bool is_enforced = true;
+    /// How many of its two times to ask runs back have come.
+    int clearings = 0;
+    /// Those that it retains.
+    std::vector<ReclaimId> reclaims{};
+    /// The same nodes, for the placer.
+    NodeMask mask{};
+  };
+
+  [[nodiscard]] Time now() const { return parts_.timeline.now(); }
+
+  [[nodiscard]] NodeReservation window_for(const std::string& name, Time start,
+                                           std::optional<Time> end) const {
+    expect_valid(start, "a window's start");
+    if (end) expect_valid(*end, "a window's end");
+    if (end && *end <= std::max(start, now()))
+      throw InvalidInput("a window must end after its start, and after now");
+    return {.name = name,
+            .start = start,
+            .end = end.value_or(never),
+            .is_permanent = !end && start <= now()};
+  }
+
+  ReservationId insert(Entry entry) {
+    parts_.planner.drop_all();
+    for (const std::size_t slot : entry.window.slots) {
+      entry.mask.allow(parts_.timeline.cluster().id_at(slot));
+      parts_.pending.drop_room_kept_on(slot);
+      parts_.offers.rescind_on(slot);
+    }
+    const ReservationId id = entries_.insert(std::move(entry));
+    ids_.insert(id);
+    parts_.timeline.reserve(entries_[id.slot].window);
+    return id;
+  }
+
+  /// Another reservation that has the node for some of the same time, if there is one.
+  [[nodiscard]] const NodeReservation* rival_on(std::size_t slot,
+                                                const NodeReservation& window) const {
+    for (const Commitment& each : parts_.timeline.commitments_on(slot)) {
+      if (each.reservation != nullptr && each.start < window.end && window.start < each.end)
+        return each.reservation;
+    }
+    return nullptr;
+  }
+
+  /// Adds the `count` suitable nodes that other queues' runs leave soonest.
+  std::optional<Refusal> choose_nodes(const ReservationSpec& spec, NodeReservation& window) const {
+    if (spec.count == 0) return std::nullopt;
+    const Shape shape{spec.each.resources, spec.each.devices};
+    // For each node: when it is clear, how many allocations must end first, and its slot.
+    std::vector<std::tuple<Time, std::size_t, std::size_t>> free;
+    std::size_t suitable = 0;
+    for (std::size_t slot = 0; slot < parts_.timeline.cluster().slot_count(); ++slot) {
+      const Node* node = parts_.timeline.cluster().node_at(slot);
+      if (node == nullptr || window.slots.contains(slot) ||
+          hardware_miss(shape, node->hardware()) ||
+          broken_rule(spec.each.labels, node->labels()) != nullptr) {
+        continue;
+      }
+      ++suitable;
+      if (state_miss(shape, node->hardware(), parts_.oracle.idle().window().state_at(slot)) ||
+          rival_on(slot, window) != nullptr)
+        continue;
+      Time clear_at = window.start;
+      std::size_t in_the_way = 0;
+      for (const RunningAllocation& each : parts_.timeline.running_on(slot)) {
+        if (each.job->queue->is_within(window.holder) || each.end <= window.start) continue;
+        clear_at = std::max(clear_at, each.end);
+        ++in_the_way;
+      }
+      free.emplace_back(clear_at, in_the_way, slot);
+    }
+    if (free.size() < spec.count) {
+      return Refusal{{{.rule = suitable < spec.count ? Rule::gang_capacity : Rule::gang_room,
+                       .resource = "suitable nodes that are not reserved",
+                       .detail = "nodes",
+                       .needed = Quantity{std::min(spec.count, max_gang_size)},
+                       .best = Quantity{free.size()},
+                       .nodes = free.size()}}};
+    }
+    std::sort(free.begin(), free.end());
+    for (std::size_t at = 0; at < spec.count; ++at) window.slots.insert(std::get<2>(free[at]));
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool must_leave(const Job& job, const NodeReservation& window) const {
+    const bool is_revocable = job.run->is_revocable;
+    if (!Viewpoint{.queue = job.queue, .borrows = is_revocable}.is_shut_out_by(window))
+      return false;
+    // A reservation leaves jobs that are not preemptible alone; maintenance does not.
+    if (window.holder != nullptr && !job.terms.preemptible && !is_revocable) return false;
+    return window.start <= now() || job.expected_end() > window.start;
+  }
+
+  /// Whether the run can go on with only the members that it has elsewhere: it keeps its minimum,
+  /// or asks to be repaired or to carry on.
+  static bool survives_without(const Job& job, const NodeReservation& window) {
+    Members elsewhere = job.run->members;
+    std::erase_if(elsewhere, [&](const Member& member) {
+      return window.slots.contains(member.placement.node.slot);
+    });
+    const std::vector<Role>& roles = job.gang().roles;
+    const std::vector<std::size_t> counts = count_by_role(job.gang(), elsewhere);
+    const auto is_enough = [](const Role& role, std::size_t count) { return count >= role.count; };
+    return !elsewhere.empty() &&
+           (job.terms.on_failure == OnFailure::repair ||
+            job.terms.on_failure == OnFailure::carry_on ||
+            std::equal(roles.begin(), roles.end(), counts.begin(), is_enough));
+  }
+
+  /// Asks back the members that would be in the way.
+  void clear(Entry& entry) {
+    const NodeReservation& window = entry.window;
+    std::map<JobId, std::vector<AllocationId>> leaving;
+    for (const std::size_t slot : window.slots) {
+      for (const RunningAllocation& each : parts_.timeline.running_on(slot)) {
+        if (must_leave(*each.job, window)) leaving[each.job->id].push_back(each.id);
+      }
+    }
+    for (auto& [id, members] : leaving) {
+      Job& job = parts_.jobs[id];
+      const bool whole = !survives_without(job, window);
+      entry.reclaims.push_back(parts_.reclaims.require(
+          job, {.allocations = std::move(members),
+                .whole = whole,
+                .cause = window.holder != nullptr ? Cause::reservation : Cause::maintenance,
+                .deadline = std::max(window.start, now() + job.grace(parts_.options)),
+                .enforced = entry.is_enforced}));
+    }
+  }
+
+  Parts parts_;
+  SlotTable<ReservationId, Entry> entries_;
+  std::set<ReservationId> ids_;
+};
+
+}  // namespace accelsched::detail

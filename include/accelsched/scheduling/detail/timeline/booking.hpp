@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include <accelsched/scheduling/detail/quota/queue.hpp>
+#include <accelsched/scheduling/detail/timeline/load.hpp>
+#include <accelsched/scheduling/job.hpp>
+
+namespace accelsched::detail {
+
+/// Room that is kept for a span of time: for a waiting job or, with no job, for an offer.
+struct Booking {
+  JobId job{};
+  Time start{};
+  Time end{};
+  Loads loads{};
+};
+
+/// Whole nodes that are closed for a span of time: by a reservation to all but one queue, or by
+/// maintenance or a drain to everyone.
+struct NodeReservation {
+  /// For explanations.
+  std::string name{};
+  Time start{};
+  Time end{};
+  /// The queue that may use the nodes, with those below it; null if none may.
+  const Queue* holder = nullptr;
+  /// Whether the nodes stay open to revocable runs.
+  bool lends = false;
+  /// Whether it had begun when it was made and has no end, so that no job should wait for it.
+  bool is_permanent = false;
+  std::set<std::size_t> slots{};
+};
+
+/// Who asks what is free on the timeline, and what they may count on.
+struct Viewpoint {
+  const Queue* queue = nullptr;
+  /// Whether what has been asked back counts as gone already.
+  bool after_reclaims = false;
+  /// Whether the room is for a revocable run.
+  bool borrows = false;
+  bool sees_reservations = true;
+  /// A job whose own bookings are not in the way.
+  std::optional<JobId> self{};
+
+  [[nodiscard]] bool is_shut_out_by(const NodeReservation& reservation) const {
+    return sees_reservations && !(borrows && reservation.lends) &&
+           (queue == nullptr || !queue->is_within(reservation.holder));
+  }
+};
+
+}  // namespace accelsched::detail

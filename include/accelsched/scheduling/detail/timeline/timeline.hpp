@@ -1,0 +1,404 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <accelsched/cluster/cluster.hpp>
+#include <accelsched/scheduling/detail/shell.hpp>
+#include <accelsched/scheduling/detail/timeline/booking.hpp>
+
+namespace accelsched::detail {
+
+class Job;
+
+/// An allocation on a node, and when it is expected to end.
+struct RunningAllocation {
+  AllocationId id{};
+  Job* job = nullptr;
+  /// By the job's limit or a reclaim's deadline; `unknown_end` if it has neither.
+  Time end = unknown_end;
+  /// Whether it has been asked back, or a `Trial` supposes so.
+  bool is_leaving = false;
+};
+
+/// The part of a booking, or of a node reservation, that lies on one node.
+struct Commitment {
+  Time start;
+  Time end;
+  /// Either these two are set, or `reservation` is.
+  const Booking* booking = nullptr;
+  const Load* load = nullptr;
+  const NodeReservation* reservation = nullptr;
+
+  [[nodiscard]] auto sort_key() const {
+    return std::tuple{start, end, booking != nullptr ? std::optional{booking->job} : std::nullopt,
+                      reservation != nullptr ? std::string_view{reservation->name} : ""};
+  }
+};
+
+/// Owns the cluster, and knows what will be free on each node from now on. Bookings and node
+/// reservations belong to the parts that decide them, and must not move while they are on it.
+///
+/// Every change goes through it, so it alone raises the epochs by which cached answers expire.
+class Timeline {
+ public:
+  explicit Timeline(const Clock& clock) : clock_(clock) {}
+
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] Time now() const { return clock_.now(); }
+
+  // Epochs and change logs
+
+  /// Rises whenever a job that did not fit now might.
+  [[nodiscard]] std::uint64_t capacity_epoch() const { return capacity_epoch_; }
+  /// Rises whenever a booking might be able to move earlier.
+  [[nodiscard]] std::uint64_t plan_epoch() const { return plan_epoch_; }
+  /// Rises whenever a node changes, or a node reservation comes or goes.
+  [[nodiscard]] std::uint64_t layout_epoch() const { return layout_epoch_; }
+
+  /// The slots whose node has come, gone or changed.
+  [[nodiscard]] const ChangeLog& node_changes() const { return node_changes_; }
+  /// The slots whose node, allocations or slack have changed.
+  [[nodiscard]] const ChangeLog& use_changes() const { return use_changes_; }
+  /// The slots whose commitments have changed.
+  [[nodiscard]] const ChangeLog& commitment_changes() const { return commitment_changes_; }
+
+  // Nodes, as in `Cluster`
+
+  NodeId add_node(NodeSpec spec) {
+    const NodeId id = cluster_.add_node(std::move(spec));
+    node_changed(id.slot);
+    return id;
+  }
+  std::optional<Refusal> resize_node(NodeId id, NodeSpec spec) {
+    std::optional<Refusal> refusal = cluster_.resize_node(id, std::move(spec));
+    if (!refusal) node_changed(id.slot);
+    return refusal;
+  }
+  void set_cordoned(NodeId id, bool cordoned) {
+    cordoned ? cluster_.cordon(id) : cluster_.uncordon(id);
+    node_changed(id.slot);
+  }
+  /// Its allocations must have been released.
+  void remove_node(NodeId id) {
+    cluster_.lose_node(id);
+    node_changed(id.slot);
+  }
+  /// Returns the allocations that used the device. Each must still be `release`d.
+  std::vector<Allocation> fail_device(NodeId id, std::size_t device) {
+    std::vector<Allocation> lost = cluster_.fail_device(id, device);
+    node_changed(id.slot);
+    return lost;
+  }
+  void restore_device(NodeId id, std::size_t device) {
+    cluster_.restore_device(id, device);
+    node_changed(id.slot);
+  }
+
+  // Allocations
+
+  /// Oldest first.
+  [[nodiscard]] const std::vector<RunningAllocation>& running_on(std::size_t slot) const {
+    return rows_[slot].running;
+  }
+  [[nodiscard]] const RunningAllocation& running(std::size_t slot, AllocationId id) const {
+    return *std::ranges::find(rows_[slot].running, id, &RunningAllocation::id);
+  }
+
+  /// The placement must fit.
+  AllocationId allocate(const Placement& placement, AllocationTerms terms, Job& job, Time end) {
+    // A gang's members were placed together, which `commit` would refuse as stale.
+    const AllocationId id = *cluster_.adopt(placement, terms);
+    rows_[placement.node.slot].running.push_back({id, &job, end});
+    use_changes_.touch(placement.node.slot);
+    return id;
+  }
+
+  /// `is_on_time` says that it ends just when the bookings expected it to.
+  void release(std::size_t slot, AllocationId id, bool is_on_time) {
+    std::erase_if(rows_[slot].running,
+                  [id](const RunningAllocation& each) { return each.id == id; });
+    cluster_.release(id);
+    use_changes_.touch(slot);
+    ++capacity_epoch_;
+    if (!is_on_time) ++plan_epoch_;
+  }
+
+  /// Leaves an allocation with `kept`, which must be part of what it has.
+  void trim(AllocationId id, const Placement& kept) {
+    static_cast<void>(cluster_.amend(id, kept));  // less than before always fits
+    use_changes_.touch(kept.node.slot);
+    room_came_free();
+  }
+
+  /// Gives an allocation more of its node, which must have that free.
+  void enlarge(AllocationId id, const Placement& enlarged) {
+    if (const auto refusal = cluster_.amend(id, enlarged)) throw Error(to_string(*refusal));
+    use_changes_.touch(enlarged.node.slot);
+  }
+
+  void set_end(std::size_t slot, AllocationId id, Time end, bool is_leaving) {
+    RunningAllocation& found = *std::ranges::find(rows_[slot].running, id, &RunningAllocation::id);
+    found.end = end;
+    found.is_leaving = is_leaving;
+    use_changes_.touch(slot);
+  }
+
+  /// Something has been asked back, so it may end before the bookings expected it to.
+  void expect_early_release() { ++plan_epoch_; }
+
+  /// What the node's allocations can lend has changed.
+  void slack_changed(std::size_t slot) {
+    use_changes_.touch(slot);
+    ++capacity_epoch_;
+  }
+
+  /// Has every reader of `use_changes` look at the node again.
+  void revisit(std::size_t slot) { use_changes_.touch(slot); }
+
+  // Bookings
+
+  void book(const Booking& booking) {
+    for (const auto& [slot, load] : booking.loads)
+      add(slot, {booking.start, booking.end, &booking, &load});
+  }
+
+  /// As `book`, for a nominated job. That job may have been tried in the same room under a tighter
+  /// quota, so its failure must not stand for other jobs of its class.
+  void book_nominated(const Booking& booking) {
+    book(booking);
+    ++capacity_epoch_;
+  }
+
+  /// Takes a booking off while its job is tried or planned again. The other bookings stay valid.
+  void lift(const Booking& booking) {
+    unbook(booking);
+    ++capacity_epoch_;
+  }
+
+  /// Gives a booking up for good, so that the other bookings may move into its room.
+  void cancel(const Booking& booking) {
+    lift(booking);
+    ++plan_epoch_;
+  }
+
+  /// As `cancel`, for a booking that has been lifted.
+  void cancel_lifted() { ++plan_epoch_; }
+
+  /// Expires every cached answer, for room that was kept tentatively for a whole `decide`, or after
+  /// a `decide` that an exception cut short.
+  void room_came_free() {
+    ++capacity_epoch_;
+    ++plan_epoch_;
+  }
+
+  // Node reservations
+
+  [[nodiscard]] const std::vector<const NodeReservation*>& reservations() const {
+    return reservations_;
+  }
+
+  void reserve(const NodeReservation& reservation) {
+    reservations_.push_back(&reservation);
+    for (const std::size_t slot : reservation.slots)
+      add(slot, {reservation.start, reservation.end, nullptr, nullptr, &reservation});
+    ++layout_epoch_;
+  }
+
+  void cancel(const NodeReservation& reservation) {
+    std::erase(reservations_, &reservation);
+    for (const std::size_t slot : reservation.slots)
+      remove(slot, reservation.start, nullptr, &reservation);
+    ++layout_epoch_;
+    room_came_free();
+  }
+
+  /// Takes a node that is about to be removed out of a reservation.
+  void exclude(NodeReservation& reservation, std::size_t slot) {
+    remove(slot, reservation.start, nullptr, &reservation);
+    reservation.slots.erase(slot);
+  }
+
+  /// The nearest queue, from this one up, that holds a reservation; null if none does. Queues with
+  /// the same viewer see the same nodes, and so can share an index and cached answers.
+  [[nodiscard]] const Queue* viewer_for(const Queue* queue) const {
+    if (reservations_.empty()) return nullptr;
+    const auto holds = [&](const NodeReservation* each) { return each->holder == queue; };
+    while (queue != nullptr && std::ranges::none_of(reservations_, holds)) queue = queue->parent;
+    return queue;
+  }
+
+  // What is free, and when
+
+  /// Sorted by `sort_key`, so that nothing depends on the order in which they were made.
+  [[nodiscard]] const std::vector<Commitment>& commitments_on(std::size_t slot) const {
+    return rows_[slot].commitments;
+  }
+
+  /// Calls `visit(slot)` for each commitment that starts from `from` on and before `until`.
+  template <class Visit>
+  void for_each_start(Time from, Time until, Visit visit) const {
+    for (auto at = starts_.lower_bound({from, 0}); at != starts_.end() && at->first < until; ++at) {
+      visit(at->second);
+    }
+  }
+
+  /// The start of the last commitment that starts before `until`. All jobs that start now and end
+  /// between the two meet the same commitments.
+  [[nodiscard]] Time last_start_before(Time until) const {
+    const auto after = starts_.lower_bound({until, 0});
+    return after == starts_.begin() ? min_time : std::prev(after)->first;
+  }
+
+  /// Calls `visit(time, state)` with what is free on the node now, and again at each change before
+  /// `until`. A run that is past its limit is taken to end at the next tick.
+  ///
+  /// With a null viewpoint, commitments are left out and ends are taken as they are, so that the
+  /// answer does not depend on the present time and can be cached.
+  template <class Visit>
+  void sweep(std::size_t slot, const Viewpoint* viewpoint, Time until, Visit visit) const {
+    Changes changes = changes_on(slot, viewpoint, until);
+    std::sort(changes.begin(), changes.end(),
+              [](const Change& a, const Change& b) { return a.at < b.at; });
+    NodeState unbooked = cluster_.state_at(slot);
+    Load booked;
+    int reservations = 0;
+    auto change = changes.begin();
+    for (Time time = viewpoint != nullptr ? now() : min_time;; time = change->at) {
+      for (; change != changes.end() && change->at <= time; ++change) {
+        if (change->freed != nullptr) {
+          give_back(unbooked, *change->freed);
+        } else if (change->load != nullptr) {
+          change->begins ? booked.add(*change->load) : booked.remove(*change->load);
+        } else {
+          reservations += change->begins ? 1 : -1;
+        }
+      }
+      NodeState state = unbooked;
+      booked.take_from(state);
+      state.cordoned = state.cordoned || reservations > 0;
+      visit(time, state);
+      if (change == changes.end()) return;
+    }
+  }
+
+  /// What is free on the node for the whole span.
+  [[nodiscard]] NodeState free_during(std::size_t slot, Viewpoint viewpoint, Time from,
+                                      Time until) const {
+    if (from <= now() && !viewpoint.after_reclaims) {
+      // With no commitment in the way, room only grows, so the least is what is free now.
+      const std::vector<Commitment>& all = rows_[slot].commitments;
+      const auto matters = [&](const Commitment& commitment) { return commitment.start < until; };
+      if (std::none_of(all.begin(), all.end(), matters)) return cluster_.state_at(slot);
+    }
+    NodeState least;
+    sweep(slot, &viewpoint, until, [&](Time time, const NodeState& state) {
+      time <= std::max(from, now()) ? static_cast<void>(least = state)
+                                    : Load::intersect(least, state);
+    });
+    return least;
+  }
+
+ private:
+  template <class>
+  friend struct Stored;
+
+  struct Row {
+    std::vector<RunningAllocation> running;
+    std::vector<Commitment> commitments;
+  };
+
+  /// At that time an allocation is `freed`; or else a commitment `begins` or ends, which takes its
+  /// `load` or, if that is null, the whole node.
+  struct Change {
+    Time at;
+    const Placement* freed = nullptr;
+    const Load* load = nullptr;
+    bool begins = false;
+  };
+  using Changes = boost::container::small_vector<Change, 48>;
+
+  [[nodiscard]] Changes changes_on(std::size_t slot, const Viewpoint* viewpoint, Time until) const {
+    Changes changes;
+    // Jobs without a limit are taken to end one tick apart, oldest first. So the node with the
+    // fewest of them comes free first, and a job that starts later never puts off a booking there.
+    Time next_unknown = unknown_end;
+    const Job* last_unknown = nullptr;
+    for (const RunningAllocation& each : rows_[slot].running) {
+      Time end = each.end;
+      if (end == unknown_end) {
+        if (std::exchange(last_unknown, each.job) != each.job) next_unknown += tick;
+        end = next_unknown;
+      }
+      if (viewpoint != nullptr)
+        end = viewpoint->after_reclaims && each.is_leaving ? now() : std::max(end, now() + tick);
+      if (end < until) changes.push_back({end, &cluster_.allocation(each.id).placement});
+    }
+    if (viewpoint == nullptr) return changes;
+    for (const Commitment& commitment : rows_[slot].commitments) {
+      if (commitment.start >= until || commitment.end <= now()) continue;
+      if (commitment.reservation != nullptr ? !viewpoint->is_shut_out_by(*commitment.reservation)
+                                            : commitment.booking->job == viewpoint->self)
+        continue;
+      changes.push_back({commitment.start, nullptr, commitment.load, true});
+      if (commitment.end < until)
+        changes.push_back({commitment.end, nullptr, commitment.load, false});
+    }
+    return changes;
+  }
+
+  friend class Trial;
+
+  void node_changed(std::size_t slot) {
+    if (slot >= rows_.size()) rows_.resize(slot + 1);
+    commitment_changes_.reserve(slot + 1);
+    node_changes_.touch(slot);
+    use_changes_.touch(slot);
+    ++layout_epoch_;
+    room_came_free();
+  }
+
+  /// Raises no epoch, and needs no memory.
+  void unbook(const Booking& booking) {
+    for (const auto& entry : booking.loads) remove(entry.first, booking.start, &booking, nullptr);
+  }
+
+  void add(std::size_t slot, const Commitment& commitment) {
+    std::vector<Commitment>& all = rows_[slot].commitments;
+    all.insert(std::ranges::lower_bound(all, commitment.sort_key(), {}, &Commitment::sort_key),
+               commitment);
+    starts_.insert({commitment.start, slot});
+    commitment_changes_.touch(slot);
+  }
+
+  void remove(std::size_t slot, Time start, const Booking* booking,
+              const NodeReservation* reservation) {
+    std::erase_if(rows_[slot].commitments, [&](const Commitment& each) {
+      return each.booking == booking && each.reservation == reservation;
+    });
+    // The start is missing only if memory ran out while it was being added.
+    if (const auto listed = starts_.find({start, slot}); listed != starts_.end())
+      starts_.erase(listed);
+    commitment_changes_.touch(slot);
+  }
+
+  const Clock& clock_;
+  Cluster cluster_;
+  std::vector<Row> rows_;  // by slot
+  std::vector<const NodeReservation*> reservations_;
+  /// The start and the slot of every commitment.
+  std::multiset<std::pair<Time, std::size_t>> starts_;
+  ChangeLog node_changes_;
+  ChangeLog use_changes_;
+  ChangeLog commitment_changes_;
+  std::uint64_t capacity_epoch_ = 1;
+  std::uint64_t plan_epoch_ = 1;
+  std::uint64_t layout_epoch_ = 1;
+};
+
+}  // namespace accelsched::detail

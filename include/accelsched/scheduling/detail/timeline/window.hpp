@@ -1,0 +1,104 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include <accelsched/scheduling/detail/lending/loans.hpp>
+#include <accelsched/scheduling/detail/timeline/timeline.hpp>
+
+namespace accelsched::detail {
+
+/// A span of the timeline as a `ClusterView`, so that the ordinary placers can work on it.
+class Window {
+ public:
+  /// What the window shows as free.
+  enum class Kind : std::uint8_t {
+    present,         ///< what is free from now to a given time
+    after_reclaims,  ///< the same, once what has been asked back is gone
+    free_devices,    ///< for a borrower: free devices, and of each resource the free or the slack
+    slack_devices,   ///< the same, with the devices' slack in place of their free shares
+    future,          ///< what is free between two times
+    what_if,         ///< as `after_reclaims`, for one job and without its own bookings
+    idle,            ///< the nodes with nothing on them, but with their cordons and failed devices
+  };
+  using Cursor = std::array<ChangeLog::Cursor, 3>;
+
+  Window(const Timeline& timeline, const Loans& loans, Kind kind)
+      : timeline_(timeline),
+        loans_(loans),
+        kind_(kind),
+        viewpoint_{.after_reclaims = kind == Kind::after_reclaims || kind == Kind::what_if,
+                   .borrows = kind == Kind::free_devices || kind == Kind::slack_devices} {}
+
+  /// Whether it changes wholly from one question to the next, so that an index would not pay.
+  static bool is_for_scanning(Kind kind) { return kind == Kind::future || kind == Kind::what_if; }
+
+  /// Shows what the queue has free between the two times. `self` is for a window that is scanned.
+  /// Only the nodes with a commitment that comes into view, or leaves it, count as changed.
+  void aim(const Queue* queue, Time from, Time until, std::optional<JobId> self = {}) {
+    Viewpoint next = viewpoint_;
+    next.queue = queue;
+    next.self = self;
+    if (!is_for_scanning(kind_)) {
+      const auto touch = [this](std::size_t slot) { shifts_.touch(slot); };
+      timeline_.for_each_start(std::min(until, until_), std::max(until, until_), touch);
+      for (const NodeReservation* reservation : timeline_.reservations()) {
+        if (next.is_shut_out_by(*reservation) == viewpoint_.is_shut_out_by(*reservation)) continue;
+        std::ranges::for_each(reservation->slots, touch);
+      }
+    }
+    viewpoint_ = next;
+    from_ = from;
+    until_ = until;
+  }
+
+  [[nodiscard]] std::size_t slot_count() const { return cluster().slot_count(); }
+  [[nodiscard]] const Node* node_at(std::size_t slot) const { return cluster().node_at(slot); }
+  [[nodiscard]] NodeId id_at(std::size_t slot) const { return cluster().id_at(slot); }
+  [[nodiscard]] std::uint64_t revision_at(std::size_t slot) const {
+    return cluster().revision_at(slot);
+  }
+
+  [[nodiscard]] NodeState state_at(std::size_t slot) const {
+    if (viewpoint_.borrows) return for_borrower(slot);
+    if (kind_ != Kind::idle) return timeline_.free_during(slot, viewpoint_, from_, until_);
+    NodeState state = NodeState::idle(node_at(slot)->hardware());
+    state.cordoned = cluster().state_at(slot).cordoned;
+    return state;
+  }
+
+  template <class Visit>
+  Cursor visit_changes(Cursor since, Visit&& visit) const {
+    if (kind_ == Kind::idle || is_for_scanning(kind_)) {
+      return {timeline_.node_changes().visit_since(since[0], visit)};
+    }
+    return {timeline_.use_changes().visit_since(since[0], visit),
+            timeline_.commitment_changes().visit_since(since[1], visit),
+            shifts_.visit_since(since[2], visit)};
+  }
+
+ private:
+  [[nodiscard]] const Cluster& cluster() const { return timeline_.cluster(); }
+
+  [[nodiscard]] NodeState for_borrower(std::size_t slot) const {
+    NodeState state = timeline_.free_during(slot, viewpoint_, from_, until_);
+    const Placement slack =
+        loans_.is_on_offer(slot) ? Placement{} : loans_.slack_on(id_at(slot)).unlent;
+    state.free = most_of(state.free, slack.resources);
+    if (kind_ == Kind::slack_devices)
+      state.free_shares = as_state(slack, node_at(slot)->hardware()).free_shares;
+    return state;
+  }
+
+  const Timeline& timeline_;
+  const Loans& loans_;
+  Kind kind_;
+  Viewpoint viewpoint_;
+  Time from_ = min_time;
+  Time until_ = never;
+  /// The slots that look different because the window has moved.
+  ChangeLog shifts_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,1 @@
+#include <accelsched/scheduling/detail/fit/matcher.ipp>
