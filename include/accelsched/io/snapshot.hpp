@@ -12,12 +12,15 @@
 
 namespace accelsched::io {
 
-/// The bytes can be kept anywhere. The name is for error messages.
+/// A stored scheduler or cluster.
 struct Snapshot {
+  /// Binary data, which can be kept anywhere.
   std::string bytes{};
+  /// What error messages call it.
   std::string name = "the snapshot";
 };
 
+/// Reads a file without checking it. Throws `FileError` if it cannot be read.
 Snapshot read_snapshot(const std::filesystem::path& path);
 /// Replaces the file in one step, and returns once it is on disk.
 void write_snapshot(const std::filesystem::path& path, const Snapshot& snapshot);
@@ -36,6 +39,7 @@ Cluster restore_cluster(const io::Snapshot& snapshot,
 
 namespace accelsched::io {
 
+/// Stores the nodes and allocations.
 inline Snapshot snapshot_of(const Cluster& cluster) { return detail::snapshot_of(cluster, {}); }
 
 /// With what the policy has learned: pass `placer.policy()`.
@@ -44,6 +48,7 @@ Snapshot snapshot_of(const Cluster& cluster, const Type& policy) {
   return detail::snapshot_of(cluster, hooks::save(policy));
 }
 
+/// Stores all of the scheduler's state, and none of its options. It changes nothing.
 inline Snapshot snapshot_of(const Scheduler& scheduler) {
   return detail::snapshot_of(detail::core_of(scheduler));
 }
@@ -51,6 +56,7 @@ inline Snapshot snapshot_of(const Scheduler& scheduler) {
 // Each throws `FileError` if the snapshot is cut short, damaged, of a later version or of the other
 // kind. Every handle from before names what it named.
 
+/// The cluster as it was stored.
 inline Cluster restore_cluster(const Snapshot& snapshot) {
   return detail::restore_cluster(snapshot, [](std::string_view /*state*/) {});
 }

@@ -15,40 +15,55 @@
 
 namespace accelsched {
 
+/// What a defragmentation policy knows of a running job.
 struct RunFacts {
+  /// The job that is running.
   JobId job{};
+  /// Its dominant share of the cluster, counted in GPUs, or in CPUs if the cluster has none.
   double size = 0;
+  /// From its terms; higher is more urgent.
   std::int32_t priority = 0;
+  /// When this run began.
   Time started{};
   /// The running time that stopping it now would lose.
   Duration unsaved{};
-  /// By its limit, unless that has passed.
+  /// When its limit ends it. Unset if it has no limit, or has passed it.
   std::optional<Time> end{};
+  /// How long it gets to stop.
   Duration grace{};
-  /// Until when its minimum run time shields it.
+  /// When its minimum run time ends.
   Time safe_until{};
+  /// False if its terms forbid stopping it, or it has been stopped `max_stops_per_job` times.
   bool preemptible = true;
   /// Whether there seems to be room for it elsewhere. Worked out only for `clearance`.
   bool can_move = false;
 };
 
+/// What a defragmentation policy knows of a job that waits for room.
 struct BlockedJob {
+  /// The job that is waiting.
   JobId job{};
+  /// The size of its minimum, counted as `RunFacts::size` is.
   double size = 0;
-  /// How many of the nodes that suit it it would fill: 0.5 for four GPUs of eight.
+  /// How many suitable nodes it would fill: 0.5 for four GPUs of eight.
   double nodes = 0;
+  /// From its terms; higher is more urgent.
   std::int32_t priority = 0;
+  /// When it was submitted, or last requeued.
   Time waiting_since{};
 };
 
 /// Room for a job, and the runs that are in it.
 struct Clearance {
+  /// Where the job's members would go.
   Members room{};
+  /// The runs that must end or be stopped first.
   std::vector<RunFacts> in_the_way{};
 };
 
 /// Room that is being emptied: for a job, or else whole nodes for nobody in particular.
 struct Drain {
+  /// The job that the room is kept for; unset for a drain of whole nodes.
   std::optional<JobId> for_job{};
   /// For a job, from a `Clearance`. Only this much is kept.
   Members room{};
@@ -57,10 +72,12 @@ struct Drain {
   /// Until then, work that ends in time may still start in a job's room. Evictions are due then.
   Time ready_by{};
 
-  /// The runs to stop. The scheduler lists under `move` those for which it keeps room elsewhere,
-  /// and under `wait` those that it may not stop or that the budget does not cover.
+  /// The runs to stop. The scheduler moves some of them to the next two lists.
   std::vector<JobId> evict{};
+  /// The runs that are stopped, and for which room is kept elsewhere.
   std::vector<JobId> move{};
+  /// The runs that are waited for, because they may not be stopped or the budget does not cover
+  /// them.
   std::vector<JobId> wait{};
   /// If set, none is stopped unless all can move.
   bool must_move = false;
@@ -68,9 +85,10 @@ struct Drain {
   double lost = 0;
 };
 
+/// A defragmentation policy's answer.
 struct DefragPlan {
-  /// All that should be under way. One that is left out is called off; one of whole nodes ends by
-  /// itself when they are empty, and one for a job when that starts or goes.
+  /// Every drain that should be under way; one that is left out is called off. A drain of whole
+  /// nodes ends by itself when they are empty, and a job's when the job starts or goes.
   std::vector<Drain> drains{};
   /// When to be asked again, besides when a drain ends. If unset, as soon as any job is blocked.
   std::optional<Time> review_at{};
@@ -80,7 +98,7 @@ namespace detail {
 class SchedulerDefragView;
 }
 
-/// Valid only during the call.
+/// The scheduler as a defragmentation policy sees it. It is valid only during the call.
 class DefragView {
  public:
   /// The cost of getting a run out of the way, in size times seconds; nothing if it must stay.
@@ -88,13 +106,16 @@ class DefragView {
 
   virtual ~DefragView() = default;
 
+  /// The time of the `decide` that is asking.
   [[nodiscard]] virtual Time now() const = 0;
+  /// The nodes, and what is allocated on them.
   [[nodiscard]] virtual const Cluster& cluster() const = 0;
+  /// The runs that have a member on the node.
   [[nodiscard]] virtual std::vector<RunFacts> runs_on(NodeId node) const = 0;
-  /// Those that have a drain, and then in order the first few that wait for each distinct
+  /// The jobs that have a drain; and then, in order, the first few that wait for each distinct
   /// request, wherever they are in the queue. Jobs that wait for quota are left out.
   [[nodiscard]] virtual std::vector<BlockedJob> blocked() const = 0;
-  /// Those under way.
+  /// The drains that are under way.
   [[nodiscard]] virtual std::vector<Drain> drains() const = 0;
 
   /// The cheapest room for a blocked job on those nodes, or if none are given, on any. It keeps
@@ -114,6 +135,7 @@ class Defrag {
  public:
   Defrag() = default;
 
+  /// Holds a copy of the policy.
   template <class Type>
   requires(!std::same_as<Type, Defrag> && std::is_invocable_r_v<DefragPlan, Type&, DefragView&>)
       Defrag(Type policy)
@@ -123,10 +145,14 @@ class Defrag {
           hooks::restore(*held.target<Type>(), state);
         }) {}
 
+  /// Whether there is a policy.
   explicit operator bool() const { return static_cast<bool>(plan_); }
+  /// Asks the policy, of which there must be one.
   DefragPlan operator()(DefragView& view) const { return plan_(view); }
 
+  /// The policy's state, for a snapshot; empty if it has none.
   [[nodiscard]] std::string save() const { return plan_ ? save_(plan_) : std::string{}; }
+  /// Gives the policy the state that `save` returned.
   void restore(std::string_view state) {
     if (plan_) restore_(plan_, state);
   }
@@ -141,6 +167,7 @@ class Defrag {
 
 /// Limits on any policy.
 struct DisruptionBudget {
+  /// How many nodes may be in drains at once.
   std::size_t max_draining_nodes = SIZE_MAX;
   /// After this many, a job counts as not preemptible, so that a long one does get to its end.
   std::uint32_t max_stops_per_job = 3;

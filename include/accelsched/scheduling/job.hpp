@@ -10,21 +10,24 @@
 
 namespace accelsched {
 
+/// Names a job from its submission until it is gone.
 using JobId = Handle<struct JobTag>;
 
-/// The owner of the job's allocations in the scheduler's cluster, and the way back.
+/// The owner of the job's allocations in the scheduler's cluster.
 constexpr OwnerId owner_of(JobId job) {
   return OwnerId{std::uint64_t{job.generation} << 32U | job.slot};
 }
+/// The job that an allocation's owner stands for.
 constexpr JobId job_of(OwnerId owner) {
   const auto bits = static_cast<std::uint64_t>(owner);
   return {static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32U)};
 }
 
-/// One go at running a job. Events name it, so that a late one cannot reach the next go.
+/// One attempt at running a job. Events name it, so that a late one cannot reach the next attempt.
 struct RunId {
+  /// The job that is run.
   JobId job{};
-  /// From 1.
+  /// Counts the job's runs, from 1.
   std::uint32_t attempt = 0;
 
   friend constexpr auto operator<=>(RunId, RunId) = default;
@@ -44,14 +47,17 @@ struct JobTerms {
   std::string queue{};
   /// Higher is more urgent.
   std::int32_t priority = 0;
-  /// The longest that it expects to run.
+  /// The longest that it expects to run. Backfill plans by it.
   std::optional<Duration> limit{};
+  /// The earliest time at which it may start.
   std::optional<Time> not_before{};
 
+  /// What happens when it fails or loses a member.
   OnFailure on_failure = OnFailure::requeue;
   /// How many failures of its own it survives. A lost node or device is not one.
   std::uint32_t max_retries = 3;
 
+  /// Whether it may be stopped for another job, a reservation, a lowered limit or a drain.
   bool preemptible = true;
   /// How long it is left alone after it starts. By default, `Preemption::min_run_time`.
   std::optional<Duration> min_run_time{};
@@ -71,6 +77,11 @@ struct JobTerms {
   friend bool operator==(const JobTerms&, const JobTerms&) = default;
 };
 
-enum class JobState : std::uint8_t { waiting, running, gone };
+/// Where a job is in its life.
+enum class JobState : std::uint8_t {
+  waiting,  ///< it has been submitted or requeued, and holds nothing
+  running,  ///< it has been started, and holds resources
+  gone,     ///< it has finished, been cancelled or been given up; or the id names no job
+};
 
 }  // namespace accelsched

@@ -12,49 +12,61 @@
 #include <vector>
 
 #include <accelsched/cluster/placement.hpp>
+#include <accelsched/detail/config.hpp>
 #include <accelsched/resource/device.hpp>
 #include <accelsched/scheduling/job.hpp>
 #include <accelsched/scheduling/reservation.hpp>
 
 namespace accelsched {
 
+/// How busy one device is with a member's own work.
 struct DeviceUse {
   /// A position on the node.
   std::size_t device = 0;
+  /// From 0 to 1 of the whole device.
   Quantity share{};
 
   friend bool operator==(const DeviceUse&, const DeviceUse&) = default;
 };
 
-/// What one allocation's own work uses at some moment. What is not listed was not measured.
+/// What one member's own work uses at some moment. What is not listed was not measured.
 struct UseSample {
+  /// CPUs, memory and named resources.
   std::vector<Resource> resources{};
+  /// The member's devices.
   std::vector<DeviceUse> devices{};
 };
 
-/// Amounts are in the resource's own `Unit`.
+/// One sample of one resource or device.
 struct UseReading {
+  /// When it was reported.
   Time time{};
+  /// In the resource's own `Unit`, and at most what is held.
   std::int64_t used = 0;
 };
 
-/// One resource, or one device, of one allocation.
+/// What an estimator is told of one resource, or one device, of one allocation.
 struct UseHistory {
   /// Its name, or the device's kind.
   std::string_view resource{};
+  /// How much is allocated, in the resource's own `Unit`.
   std::int64_t held = 0;
+  /// When the allocation began.
   Time since{};
   /// Oldest first. Those within `Lending::history` of the newest; none before the first sample.
   std::span<const UseReading> readings{};
 };
 
-/// Says how much of it is slack. Asked when the allocation starts, and after each of its samples.
+/// Says how much of what is held is slack, and so may be lent. It is asked when the allocation
+/// starts, and after each of its samples.
 using Estimator = std::function<std::int64_t(const UseHistory&)>;
 
 /// Takes the same part of every allocation as slack, with no need of samples.
 struct FixedEstimator {
+  /// From 0 to 1.
   Quantity slack_fraction = 0.25;
 
+  /// That part of what is held.
   std::int64_t operator()(const UseHistory& use) const {
     return detail::scale(use.held, std::min<Quantity>(slack_fraction, 1).units(),
                          Quantity::units_per_whole);
@@ -63,11 +75,12 @@ struct FixedEstimator {
 
 /// Takes as slack what lies above the recent peak and a margin.
 struct MeasuringEstimator {
-  /// A part of what is held.
+  /// The part of what is held that is kept above the peak.
   Quantity margin = 0.1;
   /// How long after its start an allocation lends nothing, since work is quiet while it loads.
   Duration warm_up = std::chrono::minutes{2};
 
+  /// What is held, less the peak and the margin; nothing without samples or during the warm-up.
   std::int64_t operator()(const UseHistory& use) const {
     if (use.readings.empty() || use.readings.back().time - use.since < warm_up) return 0;
     std::int64_t peak = 0;
@@ -78,98 +91,79 @@ struct MeasuringEstimator {
 
 /// An owner needs back some of what it has lent.
 struct LoanShortage {
+  /// A revocable run that has some of what is needed back.
   struct Borrower {
+    /// The borrowing job.
     JobId job{};
-    /// What its going gives back of each shortage.
+    /// How much revoking it gives back, for each entry of `shortages`.
     std::vector<std::int64_t> frees{};
     /// The running time that it would lose.
     Duration unsaved{};
   };
 
-  /// One for each resource or device of which there is too little.
+  /// How much is missing of each resource or device of which there is too little.
   std::vector<std::int64_t> shortages{};
-  /// Those that lose the least first.
+  /// The candidates for revoking, those that lose the least first.
   std::vector<Borrower> borrowers{};
 };
 
 /// Returns the positions of the borrowers to revoke.
 using QosController = std::function<std::vector<std::size_t>(const LoanShortage&)>;
 
-/// The fewest that end every shortage, and among those the earliest listed.
+/// The default controller: it revokes the fewest borrowers that end every shortage.
 class FewestBorrowers {
  public:
-  std::vector<std::size_t> operator()(const LoanShortage& shortage) const {
-    std::vector<std::size_t> best = greedy(shortage);
-    std::size_t steps = 100'000;  // beyond that, the greedy answer stands
-    for (std::size_t count = 1; count <= best.size(); ++count) {
-      std::vector<std::size_t> chosen;
-      if (extend(shortage, shortage.shortages, count, chosen, steps)) return chosen;
-    }
-    return best;
-  }
+  /// Among equally few, it chooses the earliest listed.
+  std::vector<std::size_t> operator()(const LoanShortage& shortage) const;
 
  private:
   using Amounts = std::vector<std::int64_t>;
 
-  static Amounts less(Amounts missing, const LoanShortage::Borrower& borrower) {
-    for (std::size_t at = 0; at < missing.size(); ++at)
-      missing[at] -= std::min(missing[at], borrower.frees[at]);
-    return missing;
-  }
+  static Amounts less(Amounts missing, const LoanShortage::Borrower& borrower);
 
   static bool extend(const LoanShortage& shortage, const Amounts& missing, std::size_t count,
-                     std::vector<std::size_t>& chosen, std::size_t& steps) {
-    if (chosen.size() == count) return missing == Amounts(missing.size());
-    for (auto at = chosen.empty() ? 0 : chosen.back() + 1;
-         at < shortage.borrowers.size() && steps > 0; ++at) {
-      --steps;
-      chosen.push_back(at);
-      if (extend(shortage, less(missing, shortage.borrowers[at]), count, chosen, steps))
-        return true;
-      chosen.pop_back();
-    }
-    return false;
-  }
+                     std::vector<std::size_t>& chosen, std::size_t& steps);
 
   /// Each time, the one that does most for the first shortage left.
-  static std::vector<std::size_t> greedy(const LoanShortage& shortage) {
-    std::vector<std::size_t> chosen;
-    std::vector<LoanShortage::Borrower> left = shortage.borrowers;
-    Amounts missing = shortage.shortages;
-    while (true) {
-      const auto best = std::min_element(
-          left.begin(), left.end(),
-          [&](const auto& a, const auto& b) { return less(missing, a) < less(missing, b); });
-      if (best == left.end() || less(missing, *best) == missing) return chosen;
-      missing = less(missing, *best);
-      best->frees.assign(missing.size(), 0);
-      chosen.push_back(static_cast<std::size_t>(best - left.begin()));
-    }
-  }
+  static std::vector<std::size_t> greedy(const LoanShortage& shortage);
 };
 
+/// Turns on the lending of what is allocated but unused.
 struct Lending {
+  /// Says how much of each allocation may be lent.
   Estimator estimator = MeasuringEstimator{};
+  /// Chooses the borrowers to revoke when an owner's use returns.
   QosController controller = FewestBorrowers{};
   /// Resources and kinds of device. Running short of memory kills a process rather than slowing it,
   /// so it is lent only if it is listed here.
   std::vector<std::string> resources{std::string(cpus_name), std::string(gpu_kind)};
+  /// How far back the samples go that the estimator sees.
   Duration history = std::chrono::minutes{10};
 };
 
 /// Some of what a revocable member has, and where it comes from: an owner's allocation, a
 /// reservation, or with neither, capacity that no firm work is using.
 struct Loan {
+  /// The revocable member.
   AllocationId borrower{};
+  /// The firm member whose slack it is.
   std::optional<AllocationId> lender{};
+  /// The reservation whose idle node it is.
   std::optional<ReservationId> reservation{};
+  /// The amounts, and their node.
   Placement part{};
 };
 
 /// A node's slack, which is extra on top of its capacity.
 struct Slack {
+  /// What borrowers have now.
   Placement lent{};
+  /// What could still be lent.
   Placement unlent{};
 };
 
 }  // namespace accelsched
+
+#ifndef ACCELSCHED_COMPILED
+#include <accelsched/scheduling/lending.ipp>
+#endif

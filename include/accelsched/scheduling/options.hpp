@@ -22,21 +22,29 @@ struct Backfill {
   static constexpr Backfill none() { return {1, 0}; }
   /// Whatever fits starts. Large jobs can starve.
   static constexpr Backfill greedy(std::size_t depth = 500) { return {depth, 0}; }
+  /// Later jobs may start if they do not delay the first blocked one.
   static constexpr Backfill easy(std::size_t depth = 500) { return {depth, 1}; }
+  /// Later jobs may start if they delay no blocked one.
   static constexpr Backfill conservative(std::size_t depth = 500) { return {depth, depth}; }
 };
 
+/// When a waiting job may have running ones stopped. By default, never.
 struct Preemption {
+  /// Whether a job may preempt jobs of a lower priority.
   bool for_priority = false;
+  /// Whether a queue within its guarantee may preempt queues that are above theirs.
   bool for_guarantees = false;
   /// How long a run is left alone after it starts.
   Duration min_run_time{};
 };
 
+/// A scheduler's settings. They are fixed for its life, and a snapshot does not hold them.
 struct SchedulerOptions {
+  /// What may pass a blocked job; by default, EASY backfill.
   Backfill backfill{};
+  /// When running jobs are stopped for waiting ones.
   Preemption preemption{};
-  /// As in `GangPlacerOptions`.
+  /// The keys of the labels that name a node's network domains, widest first: {"zone", "rack"}.
   std::vector<std::string> levels{};
   /// From a `Reclaim` to its deadline, for a job that names none.
   Duration grace = std::chrono::seconds{30};
@@ -48,12 +56,15 @@ struct SchedulerOptions {
   Duration repair_timeout{};
   /// Whether the reclaims that follow a lowered limit are enforced, or only requests.
   bool enforce_quota_changes = false;
-  /// Unless it is set, nothing is lent.
+  /// If set, what running jobs leave unused is lent to best-effort jobs.
   std::optional<Lending> lending{};
+  /// For hosts with frameworks.
   OfferOptions offers{};
+  /// The defragmentation policy; by default, none.
   Defrag defrag{};
+  /// Limits on what that policy may do.
   DisruptionBudget disruption{};
-  /// Must outlive the scheduler.
+  /// If set, it hears of every job's events. It must outlive the scheduler.
   Observer* observer = nullptr;
   /// If false, no answer is remembered and every search scans the nodes. The decisions are the same
   /// and far slower, so this is for testing.

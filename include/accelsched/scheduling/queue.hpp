@@ -12,13 +12,16 @@ namespace accelsched {
 /// bound.
 using Quota = std::vector<Resource>;
 
+/// A queue's share and quota, for `Scheduler::set_queue`.
 struct QueueSpec {
   /// A path such as "eng/vision". Queues above it are made as needed, and count all below them.
   std::string name{};
-  /// Against its siblings, for what is beyond their guarantees.
+  /// Its share against its siblings', of what is beyond their guarantees. It must be above zero.
   Quantity weight = 1;
-  /// Below this it goes first, and may preempt queues that are above theirs.
+  /// While the queue holds less than this it goes first, and may preempt queues that are above
+  /// theirs.
   Quota guarantee{};
+  /// The most that it may hold, with the queues below it.
   Quota limit{};
   /// Whether it may use more than its guarantee, or anything revocable.
   bool borrows = true;
@@ -26,16 +29,20 @@ struct QueueSpec {
   bool lends = true;
 };
 
+/// What a queue holds now, from `Scheduler::status`.
 struct QueueStatus {
   /// What it and the queues below it hold, without the zeros.
   Quota used{};
   /// What their revocable runs have, which counts toward no share or quota.
   Quota borrowed{};
-  /// The largest part of any resource of the cluster that this is, from 0 to 1.
+  /// Its dominant share: the largest part of any resource of the cluster that it holds, from 0
+  /// to 1.
   double share = 0;
   /// The decayed average of that; zero unless the order keeps a history.
   double past_share = 0;
+  /// How many jobs wait in it and the queues below it.
   std::size_t waiting = 0;
+  /// How many of their jobs are running.
   std::size_t running = 0;
 };
 

@@ -8,22 +8,26 @@
 
 namespace accelsched {
 
+/// Every length of time is in milliseconds.
 using Duration = std::chrono::milliseconds;
 
 /// Whatever clock the host reads. The library reads none, and any epoch will do.
 struct HostClock {};
+/// A moment on the host's clock: `Time{90s}` is 90 seconds after its epoch.
 using Time = std::chrono::time_point<HostClock, Duration>;
 
-/// About 1,100 years.
+/// The longest duration that is accepted: about 1,100 years.
 inline constexpr Duration max_duration{std::int64_t{1} << 45U};
 
 namespace detail {
 
+/// The smallest step of time.
 inline constexpr Duration tick{1};
 /// Before any real time.
 inline constexpr Time min_time{-64 * max_duration};
-/// After any real time: from here on, work without a limit is taken to end.
+/// After any real time. Plans take a run without a limit to end here.
 inline constexpr Time unknown_end{Duration{std::int64_t{1} << 61U}};
+/// After every other time, `unknown_end` included.
 inline constexpr Time never{Duration{std::int64_t{1} << 62U}};
 
 inline void expect_valid(Duration duration, const char* what) {

@@ -13,10 +13,13 @@ namespace accelsched {
 struct QuotaShortfall {
   /// Whose limit it is; or, if `kept_idle`, whose guarantee.
   std::string queue{};
+  /// The resource, as the quota names it.
   std::string resource{};
+  /// What the job asks for.
   Amount needed{};
+  /// What the quota leaves.
   Amount available{};
-  /// The rest is kept for a queue that does not lend.
+  /// True if no limit is in the way, but the unused guarantee of a queue that does not lend.
   bool kept_idle = false;
 
   friend bool operator==(const QuotaShortfall&, const QuotaShortfall&) = default;
@@ -24,10 +27,11 @@ struct QuotaShortfall {
 
 /// Why a job is waiting.
 struct Wait {
+  /// The job's most lasting obstacle.
   enum class Reason : std::uint8_t {
     never,        ///< not on this cluster, or not under this limit: see `refusal` or `quota`
     unavailable,  ///< the nodes or devices that it needs are cordoned or failed: see `refusal`
-    not_before,
+    not_before,   ///< its `JobTerms::not_before` has not come
     quota,        ///< see `quota`; or what is left of it is kept for `behind`
     resources,    ///< see `refusal`
     reservation,  ///< there is room, but it is kept for `behind`, or by the named `reservation`
@@ -35,16 +39,22 @@ struct Wait {
     turn,  ///< there is room, but jobs ahead of it come first, or `decide` has yet to be called
   };
 
+  /// The obstacle. It says which of the next four fields are set.
   Reason reason = Reason::turn;
+  /// What the nodes lack.
   std::optional<Refusal> refusal{};
+  /// The quota that it would break.
   std::optional<QuotaShortfall> quota{};
+  /// The earlier job for which room or quota is kept.
   std::optional<JobId> behind{};
+  /// The name of the reservation or maintenance window that keeps the room.
   std::string reservation{};
   /// The job starts by then if the running ones keep to their limits and none overtakes it. Known
   /// only for a job for which room is kept.
   std::optional<Time> estimated_start{};
 };
 
+/// A sentence for people, such as "the limit of queue 'a' leaves 2 of 8 gpu".
 inline std::string to_string(const QuotaShortfall& quota) {
   const std::string amounts =
       to_string(quota.available) + " of " + to_string(quota.needed) + ' ' + quota.resource;
@@ -52,6 +62,7 @@ inline std::string to_string(const QuotaShortfall& quota) {
                          : "the limit of queue '" + quota.queue + "' leaves " + amounts;
 }
 
+/// A sentence for people. Its wording may change, so programs should read the fields.
 inline std::string to_string(const Wait& wait) {
   using Reason = Wait::Reason;
   std::string text;
