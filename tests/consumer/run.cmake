@@ -39,7 +39,9 @@ run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${WORK}/build -G ${GENERATO
 run(${CMAKE_COMMAND} --build ${WORK}/build)
 run(${WORK}/build/consumer)
 
-if(ROUTE STREQUAL "subdirectory")
+if(ROUTE STREQUAL "git")
+  run(${WORK}/build/schedulers)
+elseif(ROUTE STREQUAL "subdirectory")
   # With its packages, io and what builds on it are there too.
   run(${CMAKE_COMMAND} ${WORK}/build -DWITH_IO=ON -DCMAKE_DISABLE_FIND_PACKAGE_fmt=OFF
       -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=OFF -DCMAKE_DISABLE_FIND_PACKAGE_pugixml=OFF)
