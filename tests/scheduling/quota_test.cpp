@@ -92,6 +92,19 @@ TEST_CASE("Backfill leaves a booked job its quota") {
   CHECK(host.start_of("booked") == 100);
 }
 
+TEST_CASE("Once a limit is lifted, no job is told that its quota is kept for another") {
+  Host host;
+  host.add_nodes(1, 8);
+  host.scheduler.set_queue({.name = "q", .limit = {resource("gpu", 2)}});
+  host.submit("first", gpu_task(1), Host::forever, in_q);
+  host.submit("pair", gpu_task(2), Host::forever, in_q);
+  host.submit("last", gpu_task(1), Host::forever, in_q);
+  host.decide();
+  CHECK(host.why("last") == "its quota is kept for an earlier job");
+  host.scheduler.set_queue({.name = "q"});
+  CHECK(host.why("last") == "it fits, and waits its turn");
+}
+
 TEST_CASE("An elastic job does not grow into quota that another waits for") {
   Host host;
   host.add_nodes(1, 8);

@@ -33,7 +33,7 @@ struct RunId {
   friend constexpr auto operator<=>(RunId, RunId) = default;
 };
 
-/// What becomes of a job that fails, or loses a member with its node or device.
+/// What becomes of a job when a member fails, or is lost with its node or device.
 enum class OnFailure : std::uint8_t {
   requeue,   ///< it stops whole and waits again, in its old place
   repair,    ///< the other members run on and the lost ones are replaced; failing that, `requeue`

@@ -15,7 +15,8 @@ namespace accelsched {
 struct Backfill {
   /// How many blocked jobs the scheduler looks at before it stops.
   std::size_t depth = 500;
-  /// How many of those get a start time that no later job may put off.
+  /// How many of those are booked a start time that no later job may put off. These are not the
+  /// node reservations of `Scheduler::reserve`.
   std::size_t reservations = 1;
 
   /// Nothing passes a blocked job.
@@ -66,8 +67,8 @@ struct SchedulerOptions {
   DisruptionBudget disruption{};
   /// If set, it hears of every job's events. It must outlive the scheduler.
   Observer* observer = nullptr;
-  /// If false, no answer is remembered and every search scans the nodes. The decisions are the same
-  /// and far slower, so this is for testing.
+  /// If false, no answer about what fits is reused, and every search scans the nodes. The decisions
+  /// are the same and far slower, so this is for testing.
   bool use_caches = true;
 };
 

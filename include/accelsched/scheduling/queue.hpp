@@ -25,7 +25,8 @@ struct QueueSpec {
   Quota limit{};
   /// Whether it may use more than its guarantee, or anything revocable.
   bool borrows = true;
-  /// Whether others may use its guarantee while it does not.
+  /// Whether other queues may use its guarantee while it does not. For slack, see
+  /// `JobTerms::lends`.
   bool lends = true;
 };
 

@@ -70,7 +70,8 @@ class Scheduler {
   /// The whole run has succeeded, and its resources are free.
   bool finished(Time now, RunId run);
 
-  /// The whole run has failed and stopped. `state` tells whether the job will be tried again.
+  /// The whole run has failed and stopped. The job is requeued unless it has used up its retries,
+  /// or its `on_failure` is `give_up`; `state` tells which.
   bool failed(Time now, RunId run);
 
   /// One member has failed. A `Stop` says what else goes with it.

@@ -1,7 +1,8 @@
 #pragma once
 
 // The fields of each public value type, for snapshots and event logs alike. See
-// detail/description.hpp. A field that is added here needs `.since` with the next snapshot version.
+// detail/description.hpp. A field that is added here needs `.since` with a snapshot version that no
+// release has written yet.
 
 #include <accelsched/cluster/node.hpp>
 #include <accelsched/cluster/node_state.hpp>

@@ -17,9 +17,11 @@ struct Stored<Job::Phase> : StoredUpTo<Job::Phase::running> {};
 
 constexpr auto description(Of<JobRecord> /*type*/) {
   using It = JobRecord;
-  return StoredFields<&It::terms, &It::submitted, &It::waiting_since, &It::attempts, &It::failures,
-                      &It::times_drained, &It::is_observed, &It::is_from_offer, &It::declared_by,
-                      &It::held_back_by>{};
+  return FieldList{StoredOnly<&It::terms>{},         StoredOnly<&It::submitted>{},
+                   StoredOnly<&It::waiting_since>{}, StoredOnly<&It::attempts>{},
+                   StoredOnly<&It::failures>{},      StoredOnly<&It::times_drained>{},
+                   StoredOnly<&It::is_observed>{},   StoredOnly<&It::is_from_offer>{},
+                   StoredOnly<&It::declared_by>{},   StoredOnly<&It::held_back_by>{}};
 }
 
 constexpr auto description(Of<MemberAllocation> /*type*/) {

@@ -46,7 +46,7 @@ using AnyResult = std::variant<bool, Decisions, JobId, NodeId, std::optional<Ref
 /// This header hides the engine, so that the recorder and the replay need not compile it.
 class SchedulerCore {
  public:
-  SchedulerCore(SchedulerOptions options, const AnyOrder& order, AnyPolicy policy);
+  SchedulerCore(SchedulerOptions options, AnyOrder order, AnyPolicy policy);
   SchedulerCore(const SchedulerCore&) = delete;
   SchedulerCore& operator=(const SchedulerCore&) = delete;
   ~SchedulerCore();

@@ -8,9 +8,9 @@
 
 namespace accelsched::detail {
 
-ACCELSCHED_INLINE SchedulerCore::SchedulerCore(SchedulerOptions options, const AnyOrder& order,
+ACCELSCHED_INLINE SchedulerCore::SchedulerCore(SchedulerOptions options, AnyOrder order,
                                                AnyPolicy policy)
-    : engine_(std::make_unique<Engine>(std::move(options), order, std::move(policy))) {}
+    : engine_(std::make_unique<Engine>(std::move(options), std::move(order), std::move(policy))) {}
 
 ACCELSCHED_INLINE SchedulerCore::~SchedulerCore() = default;
 
@@ -23,7 +23,8 @@ ResultOf<Call> SchedulerCore::carry_out(const Call& call) {
     try {
       return CallHandler{engine}(call);
     } catch (...) {
-      // Every call but `decide` is checked before it changes anything, so only these need undoing.
+      // Every call but `decide` is checked before it changes anything, so only the clock and the
+      // revision need putting back.
       if constexpr (!std::is_same_v<Call, calls::Decide>) {
         engine.clock = before;
         --revision_;
@@ -59,7 +60,8 @@ AnyResult SchedulerCore::notify_and_carry_out(const calls::Any& any, const Call&
 }
 
 ACCELSCHED_INLINE AnyResult SchedulerCore::apply(const calls::Any& call) {
-  return std::visit([&](const auto& typed) { return notify_and_carry_out(call, typed); }, call);
+  return std::visit(
+      [this, &call](const auto& typed) { return this->notify_and_carry_out(call, typed); }, call);
 }
 
 ACCELSCHED_INLINE const Engine& SchedulerCore::engine() const {

@@ -6,7 +6,7 @@
 
 #include <accelsched/scheduling/detail/cycle/deadlines.hpp>
 #include <accelsched/scheduling/detail/cycle/gang_resizer.hpp>
-#include <accelsched/scheduling/detail/cycle/kept_room.hpp>
+#include <accelsched/scheduling/detail/cycle/kept_room_starter.hpp>
 #include <accelsched/scheduling/detail/explain.hpp>
 #include <accelsched/scheduling/detail/node_events.hpp>
 #include <accelsched/scheduling/detail/offers/framework_calls.hpp>
@@ -16,16 +16,17 @@ namespace accelsched::detail {
 
 /// The parts of a scheduler, and the order in which one `decide` runs them.
 ///
-/// The engine has no state of its own. Each part owns its own, and is given only the parts above it
-/// that it uses. docs/architecture.md has a map.
+/// The engine has no state of its own. Each part owns its own, and is given only the parts that it
+/// uses. Those are listed before it, except in the meter's callback. docs/architecture.md has a
+/// map.
 class Engine {
  public:
   /// Throws if an option is invalid.
-  Engine(SchedulerOptions given, const AnyOrder& order, AnyPolicy policy)
+  Engine(SchedulerOptions given, AnyOrder order, AnyPolicy policy)
       : options(checked(std::move(given))),
         queues(order.sharing(), meter, clock),
         oracle({options, timeline, loans, queues, meter}, std::move(policy)),
-        admission({clock, queues, jobs, oracle, pending, outbox}, order) {}
+        admission({clock, queues, jobs, oracle, pending, outbox}, std::move(order)) {}
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine() = default;
@@ -45,7 +46,8 @@ class Engine {
   FitOracle oracle;
 
   // Room that is kept, and room that is asked back
-  BackfillPlanner planner{{options, timeline, queues, jobs, oracle}};
+  EarliestStart earliest_start{timeline, oracle, options.use_caches};
+  BackfillPlanner planner{{options, timeline, queues, jobs, earliest_start}};
   Reclaims reclaims{{options, timeline, queues, jobs, planner, outbox}};
   Nominations nominations{{timeline, queues, reclaims}};
   Migrations migrations{timeline};
@@ -84,10 +86,11 @@ class Engine {
                         running, declarations}};
   Deadlines deadlines{
       {options, clock, jobs, reclaims, planner, pending, running, endings, launcher}};
-  KeptRoom kept_room{{planner, reclaims, nominations, migrations, pending, launcher}};
+  KeptRoomStarter kept_room{{planner, reclaims, nominations, migrations, pending, launcher}};
   SchedulingCycle cycle{{options.backfill, clock, queues, meter, jobs, oracle, planner, pending,
                          launcher, preemptor, outbox}};
-  GangResizer resizer{{timeline, queues, running.index(), planner, launcher, cycle}};
+  GangResizer resizer{
+      {timeline, queues, running.index(), earliest_start, planner, launcher, cycle}};
 
   WaitExplainer explainer{{timeline, queues, meter, jobs, oracle, planner, nominations}};
 

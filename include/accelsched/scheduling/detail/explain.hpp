@@ -73,7 +73,8 @@ class WaitExplainer {
       return wait;
     }
     wait.quota = shortfall(job, parts_.meter.usage_of(job.gang(), *members), Counting::present);
-    if (!wait.quota && job.held_back_by && parts_.jobs.find(*job.held_back_by) != nullptr)
+    if (!wait.quota && parts_.queues.is_limited(*job.queue) && job.held_back_by &&
+        parts_.jobs.find(*job.held_back_by) != nullptr)
       wait.behind = job.held_back_by;
     if (wait.quota || wait.behind) wait.reason = Reason::quota;
     return wait;

@@ -12,7 +12,8 @@ namespace accelsched::detail {
 
 /// Owns the backfill bookings: the start times of the first blocked jobs, which no later job may
 /// put off. They are kept in the order in which a scheduling cycle meets their jobs. They last from
-/// cycle to cycle and only ever move earlier, until a job ahead of them needs the room.
+/// cycle to cycle, and planning one again only moves it earlier. It can come later only after it
+/// was dropped: when a job ahead needs the room, or by `drop_all`.
 class BackfillPlanner {
  public:
   struct Parts {
@@ -20,11 +21,10 @@ class BackfillPlanner {
     Timeline& timeline;
     const QueueTree& queues;
     const JobTable& jobs;
-    FitOracle& oracle;
+    EarliestStart& earliest_start;
   };
 
-  explicit BackfillPlanner(Parts parts)
-      : parts_(parts), earliest_(parts.timeline, parts.oracle, parts.options.use_caches) {}
+  explicit BackfillPlanner(Parts parts) : parts_(parts) {}
 
   /// While this stays the same, nothing has happened that could move a booking earlier.
   [[nodiscard]] std::uint64_t epoch() const {
@@ -40,7 +40,8 @@ class BackfillPlanner {
   }
 
   /// Returns true if the job has a booking that still stands, so that it need not be tried.
-  /// Otherwise its booking is lifted; or, if it has none, all those of the jobs behind it.
+  /// Otherwise its booking is lifted. If the next booking is another job's, the order has changed,
+  /// and all that remain are dropped.
   bool reach(const Job& job, bool may_keep) {
     if (next_ == plans_.end()) return false;
     if (next_->booking.job != job.id) {
@@ -68,7 +69,7 @@ class BackfillPlanner {
     }
     // Only the first booking is worth moving to other nodes for the same start time.
     const Time latest = !old ? never : old->start - (passed_ == 0 ? Duration{} : tick);
-    std::optional<Booking> found = earliest_.find(StartQuery::of(job), latest);
+    std::optional<Booking> found = parts_.earliest_start.find(StartQuery::of(job), latest);
     if (!found && !old) return;
     parts_.timeline.book(
         plans_.insert(next_, {std::move(found ? *found : *old), epoch()})->booking);
@@ -83,7 +84,8 @@ class BackfillPlanner {
   void note_backfill(const Job& job) {
     if (passed_ == 0 || job.end_if_started(now()) > plans_.front().booking.start) return;
     Booking old = lift(plans_.begin());
-    std::optional<Booking> found = earliest_.find(StartQuery::of(parts_.jobs[old.job]), old.start);
+    std::optional<Booking> found =
+        parts_.earliest_start.find(StartQuery::of(parts_.jobs[old.job]), old.start);
     parts_.timeline.book(plans_.front().booking = std::move(found ? *found : old));
   }
 
@@ -109,21 +111,12 @@ class BackfillPlanner {
     plans_.erase(found);
   }
 
-  /// For when something that the bookings counted on is no longer so.
+  /// For when something that the bookings counted on is no longer so: a run started late, a reclaim
+  /// was withdrawn, or a node changed or was reserved. Repairs and preemptors also go before all
+  /// bookings.
   void drop_all() {
     begin_cycle();
     drop_unreached();
-  }
-
-  /// The earliest room for the members that a run lacks of its minimum. It is not booked.
-  std::optional<Booking> room_for_repair(const Job& job) {
-    JobClass missing{.gang = job.gang()};
-    const std::vector<std::size_t> counts = count_by_role(missing.gang, job.run->members);
-    for (std::size_t at = 0; at < counts.size(); ++at) {
-      Role& role = missing.gang.roles[at];
-      role = {.request = role.request, .count = role.count - std::min(role.count, counts[at])};
-    }
-    return earliest_.find({job.id, &missing, job.queue});
   }
 
   /// Nothing unless the job is booked, and behind jobs that all have limits.
@@ -167,7 +160,6 @@ class BackfillPlanner {
   }
 
   Parts parts_;
-  EarliestStart earliest_;
   std::list<Plan> plans_;
 
   // Of the cycle under way: the first plan that it has not reached, how many it has kept or made,

@@ -16,6 +16,7 @@ class GangResizer {
     Timeline& timeline;
     QueueTree& queues;
     const RunIndex& runs;
+    EarliestStart& earliest_start;
     BackfillPlanner& planner;
     JobLauncher& launcher;
     const SchedulingCycle& cycle;
@@ -56,12 +57,19 @@ class GangResizer {
 
   static constexpr std::size_t max_growths_tried = 64;
 
-  /// The gang's own members end only with it, so their room is of no use for its repair.
+  /// The earliest room for the members that a run lacks of its minimum.
   std::optional<Booking> room_for_repair(const Job& job) {
+    JobClass missing{.gang = job.gang()};
+    const std::vector<std::size_t> counts = count_by_role(missing.gang, job.run->members);
+    for (std::size_t at = 0; at < counts.size(); ++at) {
+      Role& role = missing.gang.roles[at];
+      role = {.request = role.request, .count = role.count - std::min(role.count, counts[at])};
+    }
+    // The gang's own members end only with it, so their room is of no use for its repair.
     Trial trial{parts_.timeline, parts_.queues};
     for (std::size_t member = 0; member < job.run->members.size(); ++member)
       trial.suppose_endless(job, member);
-    return parts_.planner.room_for_repair(job);
+    return parts_.earliest_start.find({job.id, &missing, job.queue});
   }
 
   Parts parts_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <accelsched/scheduling/detail/jobs/job_table.hpp>
+#include <accelsched/scheduling/detail/quota/queue_tree.hpp>
 
 namespace accelsched::detail {
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <accelsched/scheduling/detail/jobs/job.hpp>
+#include <accelsched/scheduling/detail/quota/queue_tree.hpp>
 
 namespace accelsched::detail {
 

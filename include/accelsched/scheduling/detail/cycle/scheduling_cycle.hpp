@@ -90,8 +90,8 @@ class SchedulingCycle {
           guard_.kept_for(*job.queue, job.demand(), job.end_if_started(parts_.clock.now()));
       if (job.held_back_by) return wait_for_quota(job, std::nullopt);
       breach = parts_.queues.breach(*job.queue, job.demand(), Counting::present);
-      // On a full cluster every job breaks an idle guarantee, so that counts only once there is
-      // room.
+      // On a full cluster, the unused guarantee of a queue that does not lend blocks every job.
+      // That is treated as a lack of room, so that the job is booked.
       if (breach && !breach->kept_idle) return wait_for_quota(job, breach);
     }
     // A job whose booking stands is still tried if it may have gained victims, or slack to borrow.

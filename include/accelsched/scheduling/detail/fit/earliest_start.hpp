@@ -9,6 +9,7 @@
 #include <accelsched/placement/detail/gang/need.hpp>
 #include <accelsched/scheduling/detail/fit/fit_oracle.hpp>
 #include <accelsched/scheduling/detail/fit/release_index.hpp>
+#include <accelsched/scheduling/detail/timeline/availability.hpp>
 
 namespace accelsched::detail {
 
@@ -163,7 +164,7 @@ class EarliestStart {
     if (broken_rule(counter.need.request.labels, node.labels()) != nullptr) return;
     profile_.clear();
     const Viewpoint viewpoint{job.queue};
-    timeline_.sweep(slot, &viewpoint, horizon_, [&](Time time, const NodeState& state) {
+    sweep_node(timeline_, slot, &viewpoint, horizon_, [&](Time time, const NodeState& state) {
       const auto room =
           static_cast<std::int32_t>(headroom(counter.need.shape(), node.hardware(), state).tasks);
       if (profile_.empty() || profile_.back().second != room) profile_.emplace_back(time, room);
@@ -205,6 +206,7 @@ class EarliestStart {
 
     NodeMask mask;
     std::vector<std::int64_t> missing;
+    missing.reserve(counters_.size());
     for (const RoleCount& counter : counters_)
       missing.push_back(static_cast<std::int64_t>(counter.need.least));
     std::size_t next_try = 0;

@@ -8,6 +8,7 @@
 #include <accelsched/placement/policies/first_fit.hpp>
 #include <accelsched/scheduling/detail/fit/matcher.hpp>
 #include <accelsched/scheduling/detail/jobs/job.hpp>
+#include <accelsched/scheduling/detail/quota/queue_tree.hpp>
 
 namespace accelsched::detail {
 
@@ -59,8 +60,9 @@ class FitOracle {
   /// The cluster with nothing running. It does not ask the host's policy.
   Matcher& idle() { return *idle_; }
 
-  /// What the queue has free from now until then. Each viewer has an index of its own, or queues
-  /// that take turns would keep changing every reserved node in a shared one.
+  /// What the queue has free from now until `until`. Only queues that see the same reservations
+  /// share an index: with one for all, every reserved node would change whenever another queue
+  /// asked.
   Matcher& present(const Queue* queue, Time until) {
     const Queue* viewer = parts_.timeline.viewer_for(queue);
     Matcher& found = matcher(Window::Kind::present, viewer);

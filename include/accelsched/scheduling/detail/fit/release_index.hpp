@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <accelsched/placement/detail/room.hpp>
-#include <accelsched/scheduling/detail/timeline/timeline.hpp>
+#include <accelsched/scheduling/detail/timeline/availability.hpp>
 
 namespace accelsched::detail {
 
@@ -62,7 +62,7 @@ class ReleaseIndex {
     const Node* node = timeline_.cluster().node_at(slot);
     if (node != nullptr && broken_rule(request.labels, node->labels()) == nullptr) {
       std::size_t before = 0;
-      timeline_.sweep(slot, nullptr, never, [&](Time time, const NodeState& state) {
+      sweep_node(timeline_, slot, nullptr, never, [&](Time time, const NodeState& state) {
         const std::size_t room =
             headroom({request.resources, request.devices}, node->hardware(), state).tasks;
         if (room > before) fresh_.push_back({time, slot, static_cast<std::int32_t>(room - before)});

@@ -39,7 +39,7 @@ class Admission {
 
   /// Adds a waiting job, or returns the one that has the same `JobTerms::key`. If it throws,
   /// nothing has changed. Given an order key, it calls none of the host's code.
-  Job& admit(const Gang& gang, JobRecord record, std::optional<OrderKey> key = {}) {
+  Job& admit(const Gang& gang, JobRecord record, std::optional<OrderKey> order_key = {}) {
     const JobTerms& terms = record.terms;
     expect_valid_terms(terms);
     const Queue& queue = parts_.queues.named(terms.queue);
@@ -57,12 +57,12 @@ class Admission {
     JobClass& job_class = parts_.jobs.classes().find_or_add(gang);
     try {
       parts_.oracle.fits_idle_cluster(job_class, &queue);  // throws on an unknown network level
-      if (!key) key = key_of(gang, terms, record.submitted);
+      if (!order_key) order_key = key_of(gang, terms, record.submitted);
     } catch (...) {
       parts_.jobs.classes().drop_if_unused(job_class);
       throw;
     }
-    Job& job = parts_.jobs.add(std::move(record), job_class, queue, *key);
+    Job& job = parts_.jobs.add(std::move(record), job_class, queue, *order_key);
     parts_.outbox.emit(JobEvent::Kind::submitted, job);
     parts_.pending.enqueue(job);
     return job;

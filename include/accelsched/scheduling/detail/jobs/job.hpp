@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <accelsched/scheduling/detail/jobs/job_class.hpp>
-#include <accelsched/scheduling/detail/quota/queue_tree.hpp>
 #include <accelsched/scheduling/options.hpp>
 
 namespace accelsched::detail {
@@ -47,28 +46,29 @@ struct Run {
   }
 };
 
-/// The part of a job that a snapshot stores as it is.
+/// The part of a job that a snapshot stores as it is. A field that changes names its only writer.
 struct JobRecord {
   JobTerms terms{};
   Time submitted{};
-  /// When it was submitted or last requeued.
+  /// When it was submitted or last requeued (`PendingJobs`).
   Time waiting_since{};
-  /// How many runs it has had, the present one included.
+  /// How many runs it has had, the present one included (`RunningJobs`).
   std::uint32_t attempts = 0;
-  /// How many of its runs and members have failed by their own fault.
+  /// How many of its runs and members have failed by their own fault (`RunEndings`).
   std::uint32_t failures = 0;
-  /// How often defragmentation has stopped it.
+  /// How often defragmentation has stopped it (`RunEndings`).
   std::uint32_t times_drained = 0;
-  /// Whether the placement policy has observed its request.
+  /// Whether the placement policy has observed its request (`FitOracle`).
   bool is_observed = false;
   /// Whether it is a task that a framework launched on an offer. Those are never requeued.
   bool is_from_offer = false;
   /// Set if it is no real job, but stands in the queue for this framework's largest request.
   std::optional<FrameworkId> declared_by{};
-  /// The earlier job for which the last scheduling cycle kept quota from this one.
+  /// The earlier job for which quota was last kept from this one (`SchedulingCycle`).
   std::optional<JobId> held_back_by{};
 };
 
+/// A job, from its submission until it is gone. The `JobTable` owns it.
 class Job : public JobRecord {
  public:
   /// Snapshots store these by number.
@@ -142,13 +142,5 @@ class Job : public JobRecord {
   Phase phase_ = Phase::in_transit;
   std::optional<Time> timer_{};
 };
-
-/// Enters a running member's usage in its queue's account, as `used` or as `leaving`. A revocable
-/// run is only ever `borrowed`.
-inline void charge_member(QueueTree& queues, const Job& job, Usage Account::*column,
-                          const Usage& usage, int sign) {
-  if (!job.run->is_revocable) return queues.charge(*job.queue, column, usage, sign);
-  if (column == &Account::used) queues.charge(*job.queue, &Account::borrowed, usage, sign);
-}
 
 }  // namespace accelsched::detail

@@ -17,7 +17,7 @@ namespace accelsched::detail {
 
 class Job;
 
-/// A job's place in the order of its queue. Lower goes first.
+/// A job's place in a sorted list: its queue, or the candidates for eviction. Lower goes first.
 struct QueuePosition {
   OrderKey key{};
   /// Counts submissions, so that no two jobs have the same position.
@@ -41,7 +41,9 @@ std::vector<Job*> jobs_in(const std::map<QueuePosition, Value>& by_job) {
   return jobs;
 }
 
-/// The jobs that ask for the same gang. They fit or fail alike, so one answer serves them all.
+/// The jobs that ask for the same gang. They fit or fail alike, so one answer serves them all. A
+/// rule about where a job may run must therefore be part of its gang, or be only a preference
+/// within one search.
 struct JobClass {
   Gang gang{};
   /// The least that such a job holds: see `Meter::demand_of`.

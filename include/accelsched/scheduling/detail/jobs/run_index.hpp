@@ -12,7 +12,8 @@ class RunIndex {
   /// The elastic gangs that have their minimum and could take more, in queue order.
   [[nodiscard]] const JobList& below_maximum() const { return below_maximum_; }
 
-  // These two are in order of eviction: the lowest priority first, and then the newest.
+  // These two are in the order in which a search for victims takes its candidates: the lowest
+  // priority first, and then the newest. `Loss` chooses among the candidates, and ignores priority.
   [[nodiscard]] const JobList& revocable() const { return revocable_; }
   /// The queue's own firm runs that are preemptible.
   [[nodiscard]] const JobList& preemptible_in(const Queue& queue) const {
@@ -22,7 +23,7 @@ class RunIndex {
  private:
   friend class RunningJobs;
 
-  /// The order of eviction depends on `Run::started`, which must not change while it is listed.
+  /// The order of the list depends on `Run::started`, which must not change while it is listed.
   void set_evictable(Job& job, bool is_listed) {
     const QueuePosition position{{job.terms.priority, -job.run->started.time_since_epoch().count()},
                                  job.position.sequence,

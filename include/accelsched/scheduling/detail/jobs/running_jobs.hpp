@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <accelsched/scheduling/detail/jobs/charging.hpp>
 #include <accelsched/scheduling/detail/jobs/pending_jobs.hpp>
 #include <accelsched/scheduling/detail/jobs/run_index.hpp>
 #include <accelsched/scheduling/detail/lending/lender.hpp>

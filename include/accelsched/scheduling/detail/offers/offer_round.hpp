@@ -11,6 +11,7 @@
 
 #include <accelsched/scheduling/detail/fit/fit_oracle.hpp>
 #include <accelsched/scheduling/detail/offers/open_offers.hpp>
+#include <accelsched/scheduling/detail/timeline/availability.hpp>
 
 namespace accelsched::detail {
 
@@ -120,9 +121,10 @@ class OfferRound {
     return slack;
   }
 
-  /// What no booking ever needs of the node, since a task on an offer may run for any time.
+  /// The part of the node that is free now and is never booked, since a task on an offer may run
+  /// for any time.
   [[nodiscard]] Placement free_for(Viewpoint viewpoint, NodeId node) const {
-    const NodeState state = parts_.timeline.free_during(node.slot, viewpoint, min_time, never);
+    const NodeState state = free_during(parts_.timeline, node.slot, viewpoint, min_time, never);
     Placement free{.node = node};
     if (state.cordoned) return free;
     free.resources = state.free;
@@ -133,7 +135,7 @@ class OfferRound {
   }
 
   [[nodiscard]] bool is_closed(Viewpoint viewpoint, std::size_t slot) const {
-    return parts_.timeline.free_during(slot, viewpoint, min_time, now() + tick).cordoned;
+    return free_during(parts_.timeline, slot, viewpoint, min_time, now() + tick).cordoned;
   }
 
   /// Nothing if the framework would not take what there is.

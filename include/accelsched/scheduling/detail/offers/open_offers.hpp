@@ -9,6 +9,7 @@
 
 #include <accelsched/scheduling/detail/offers/framework_table.hpp>
 #include <accelsched/scheduling/detail/outbox.hpp>
+#include <accelsched/scheduling/detail/quota/queue_tree.hpp>
 
 namespace accelsched::detail {
 

@@ -15,7 +15,9 @@ namespace accelsched::detail {
 /// A queue's rank among its siblings. Lower goes first: the queues that are below their guarantee,
 /// by how much of it they have filled; and then the others, by weighted dominant share.
 struct Standing {
-  bool has_guarantee_met = true;
+  enum class Tier : std::uint8_t { below_guarantee, other };
+
+  Tier tier = Tier::other;
   Wide share = 0;
 
   friend auto operator<=>(const Standing&, const Standing&) = default;
@@ -42,7 +44,7 @@ class FairShare {
   [[nodiscard]] Standing standing_of(const Queue& queue) const {
     if (!sharing_ && queue.guarantee.empty()) return {};
     const Standing standing = standing_by_share(queue);
-    return sharing_ || !standing.has_guarantee_met ? standing : Standing{};
+    return sharing_ || standing.tier == Standing::Tier::below_guarantee ? standing : Standing{};
   }
 
   /// For offers, which go by shares under every order.
@@ -53,13 +55,13 @@ class FairShare {
       const Wide held = queue.total.used[floor.resource] + queue.total.promised[floor.resource];
       filled = std::max(filled.value_or(0), held * whole / floor.units);
     }
-    if (filled && *filled < whole) return {false, *filled};
-    return {true, with_history(queue.total, queue.guarantee) * whole / queue.weight.units()};
+    if (filled && *filled < whole) return {Standing::Tier::below_guarantee, *filled};
+    return {.share = with_history(queue.total, queue.guarantee) * whole / queue.weight.units()};
   }
 
   /// A queue's own jobs compete with its children as one more child, of weight 1.
   [[nodiscard]] Standing standing_of_own_jobs(const Queue& queue) const {
-    return {true, !sharing_ || queue.children.empty() ? 0 : with_history(queue.own, {})};
+    return {.share = !sharing_ || queue.children.empty() ? 0 : with_history(queue.own, {})};
   }
 
   /// The largest part of any resource of the cluster that `usage` is, from 0 to 1.

@@ -185,7 +185,7 @@ class SchedulerDefragView final : public DefragView {
     const auto permit = [&](const Job& run) { return price_of(run).has_value(); };
     const Eviction::Parts uses{parts_.timeline, parts_.queues, parts_.meter, parts_.oracle,
                                parts_.reclaims};
-    auto found = Eviction{uses, matcher, job, permit, loss_of}.run_on(slots, mask);
+    auto found = Eviction{uses, matcher, job, permit, loss_of}.find_on(slots, mask);
     if (!found) return std::nullopt;
     Clearance clearance{std::move(found->members)};
     for (const Victim& victim : found->victims)

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include <accelsched/scheduling/detail/jobs/job.hpp>
+#include <accelsched/scheduling/detail/quota/queue_tree.hpp>
 
 namespace accelsched::detail {
 

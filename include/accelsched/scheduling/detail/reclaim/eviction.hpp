@@ -16,9 +16,10 @@ namespace accelsched::detail {
 
 /// Finds the cheapest victims whose going lets one job start.
 ///
-/// On each candidate node it finds the cheapest victims for one more member, and again, as a chain
-/// of steps. It takes the cheapest steps of all nodes until the placer finds room, and then spares
-/// each victim that this room does not need. The search changes nothing that outlasts this object.
+/// A step is the cheapest set of victims that makes room for one more member on a node. The search
+/// lists the steps of each candidate node, one after another. It takes the cheapest steps of all
+/// nodes until the placer finds room, and then spares each victim that this room does not need. The
+/// search changes nothing that outlasts this object.
 class Eviction {
  public:
   /// Says whether a run may be a victim, given those that are marked already.
@@ -57,18 +58,18 @@ class Eviction {
   }
 
   /// Frees quota by evicting from `runs`, and room by evicting on their nodes.
-  std::optional<Result> run(const std::vector<Job*>& runs, Accept accept) {
+  std::optional<Result> find_among(const std::vector<Job*>& runs, Accept accept) {
     accept_ = std::move(accept);
     if (!make_quota(runs)) return std::nullopt;
     std::set<std::size_t> slots;
-    for (const Job* run : runs) {
-      for (const Member& member : run->run->members) slots.insert(member.placement.node.slot);
+    for (const Job* other : runs) {
+      for (const Member& member : other->run->members) slots.insert(member.placement.node.slot);
     }
     return search(slots);
   }
 
   /// Frees room on just these nodes, which `mask` also names. Quota in use is not considered.
-  std::optional<Result> run_on(const std::set<std::size_t>& slots, const NodeMask& mask) {
+  std::optional<Result> find_on(const std::set<std::size_t>& slots, const NodeMask& mask) {
     within_ = &mask;
     return search(slots);
   }
@@ -120,8 +121,8 @@ class Eviction {
 
   static bool is_cheaper(const Victim* a, const Victim* b) { return a->loss < b->loss; }
   static bool is_cheaper_for_size(const Victim* a, const Victim* b) {
-    return Loss{a->loss.first / a->size, a->loss.second / a->size} <
-           Loss{b->loss.first / b->size, b->loss.second / b->size};
+    return Loss{a->loss.by_stopping / a->size, a->loss.by_shrinking / a->size} <
+           Loss{b->loss.by_stopping / b->size, b->loss.by_shrinking / b->size};
   }
 
   /// Goes through the marked victims from position `from` on, costliest first, and unmarks each one
@@ -145,8 +146,8 @@ class Eviction {
     };
     if (!breach()) return true;
     std::vector<Victim*> all;
-    for (Job* run : runs) {
-      for (Victim& victim : victims_.of(*run)) all.push_back(&victim);
+    for (Job* other : runs) {
+      for (Victim& victim : victims_.of(*other)) all.push_back(&victim);
     }
     std::stable_sort(all.begin(), all.end(), is_cheaper);
     for (Victim* victim : all) {
@@ -232,8 +233,8 @@ class Eviction {
       for (const Victim* victim : step->victims) {
         // A gang that frees several nodes serves several members.
         const std::size_t served = gain * std::min(victim->nodes, members_);
-        step->loss_per_member.first += (victim->loss.first + served - 1) / served;
-        step->loss_per_member.second += victim->loss.second / gain;
+        step->loss_per_member.by_stopping += (victim->loss.by_stopping + served - 1) / served;
+        step->loss_per_member.by_shrinking += victim->loss.by_shrinking / gain;
       }
     }
     unmark_to(before);

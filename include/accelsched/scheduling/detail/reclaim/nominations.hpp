@@ -67,7 +67,7 @@ class Nominations {
   void remove(const Job& job) {
     const auto entry = by_job_.find(job.position);
     Nomination& nomination = entry->second;
-    if (std::exchange(opened_for_, nullptr) != &job) open_room(job, nomination);
+    if (std::exchange(freed_for_, nullptr) != &job) free_room(job, nomination);
     parts_.timeline.cancel_lifted();
     parts_.reclaims.release(nomination.awaits);
     by_job_.erase(entry);
@@ -76,7 +76,7 @@ class Nominations {
   /// Moves a drain to other room, or to another time.
   void move_drain(const Job& job, Booking booking) {
     Nomination& nomination = by_job_.at(job.position);
-    open_room(job, nomination);
+    free_room(job, nomination);
     nomination.ready_by = booking.start;
     nomination.booking = std::move(booking);
     keep_room(job, nomination);
@@ -88,21 +88,21 @@ class Nominations {
   /// Calls `attempt` with the job's own room and quota free. They are kept again afterwards, even
   /// if it throws, unless it has ended the nomination.
   template <class Attempt>
-  void with_room_open(const Job& job, Attempt attempt) {
+  void with_room_freed(const Job& job, Attempt attempt) {
     Nomination& nomination = by_job_.at(job.position);
-    const auto close = [&] {
-      if (std::exchange(opened_for_, nullptr) == &job) keep_room(job, nomination);
+    const auto keep_again = [&] {
+      if (std::exchange(freed_for_, nullptr) == &job) keep_room(job, nomination);
     };
-    open_room(job, nomination);
-    opened_for_ = &job;
-    // Closing needs memory, so it cannot be left to a destructor.
+    free_room(job, nomination);
+    freed_for_ = &job;
+    // Booking the room again needs memory, so it cannot be left to a destructor.
     try {
       attempt();
     } catch (...) {
-      close();
+      keep_again();
       throw;
     }
-    close();
+    keep_again();
   }
 
  private:
@@ -111,15 +111,15 @@ class Nominations {
     parts_.queues.charge(*job.queue, &Account::promised, nomination.promised, +1);
   }
 
-  void open_room(const Job& job, const Nomination& nomination) {
+  void free_room(const Job& job, const Nomination& nomination) {
     parts_.timeline.lift(nomination.booking);
     parts_.queues.charge(*job.queue, &Account::promised, nomination.promised, -1);
   }
 
   Parts parts_;
   std::map<QueuePosition, Nomination> by_job_;
-  /// The job of the `with_room_open` that is under way. No other nomination ends meanwhile.
-  const Job* opened_for_ = nullptr;
+  /// The job of the `with_room_freed` that is under way. No other nomination ends meanwhile.
+  const Job* freed_for_ = nullptr;
 };
 
 }  // namespace accelsched::detail

@@ -110,7 +110,7 @@ class Preemptor {
     return ground_against(job, queue, parts_.options.preemption, parts_.queues.shares());
   }
 
-  /// The ground on which the job may preempt this run, however young that is.
+  /// The ground on which the job may preempt this run, ignoring the run's minimum run time.
   [[nodiscard]] std::optional<Cause> cause_against(const Job& job, const Job& victim) const {
     // Best-effort jobs do not revoke each other, or they would take turns at it for ever.
     if (victim.run->is_revocable)
@@ -123,7 +123,7 @@ class Preemptor {
 
   /// Whether the job may preempt this run now: it has a ground, the run has had its minimum run
   /// time, and the host has heard of its start.
-  bool may_preempt(const Job& job, const Job& victim) {
+  bool can_evict_now(const Job& job, const Job& victim) {
     ++examined_;
     if (!cause_against(job, victim)) return false;
     const Time from = std::max(victim.preemptible_at(parts_.options), now());
@@ -139,7 +139,7 @@ class Preemptor {
       const std::size_t before = found.size();
       for (auto at = runs.begin(); at != runs.end() && found.size() - before < most; ++at) {
         if (only_lower_priority && at->job->terms.priority >= job.terms.priority) break;
-        if (may_preempt(job, *at->job)) found.push_back(at->job);
+        if (can_evict_now(job, *at->job)) found.push_back(at->job);
       }
     };
     if (!job.terms.best_effort) take_from(parts_.runs.revocable(), false);
@@ -151,8 +151,7 @@ class Preemptor {
     return found;
   }
 
-  /// The newest runs of the lowest priority lose the least, so the others are looked at only if
-  /// those are not enough.
+  /// Tries each queue's `first_candidates` runs, and all of them only if that fails.
   bool search(Job& job) {
     examined_ = 0;
     next_victim_at_.reset();
@@ -164,34 +163,34 @@ class Preemptor {
 
   bool search_among(Job& job, const std::vector<Job*>& runs) {
     Duration longest_grace{};
-    for (const Job* run : runs) longest_grace = std::max(longest_grace, run->grace(parts_.options));
+    for (const Job* other : runs)
+      longest_grace = std::max(longest_grace, other->grace(parts_.options));
     Matcher& matcher = parts_.oracle.matcher(Window::Kind::after_reclaims);
     matcher.window().aim(job.queue, min_time, job.end_if_started(now() + longest_grace));
 
     // A job that got more than its guarantee would be the next victim, and so on for ever. These
     // are the queues within which it invokes a guarantee.
     std::set<const Queue*> scopes;
-    for (const Job* run : runs) {
-      if (cause_against(job, *run) == Cause::guarantee)
-        scopes.insert(common_ancestor(*job.queue, *run->queue));
+    for (const Job* other : runs) {
+      if (cause_against(job, *other) == Cause::guarantee)
+        scopes.insert(common_ancestor(*job.queue, *other->queue));
     }
     const auto is_guaranteed = [&](const Usage& usage) {
       return std::ranges::all_of(scopes,
                                  [&](const Queue* top) { return is_owed(*job.queue, top, usage); });
     };
-    const auto permit = [&](const Job& victim) { return may_preempt(job, victim); };
+    const auto permit = [&](const Job& victim) { return can_evict_now(job, victim); };
     const Eviction::Parts uses{parts_.timeline, parts_.queues, parts_.meter, parts_.oracle,
                                parts_.reclaims};
-    const auto found = Eviction{uses, matcher, job, permit}.run(runs, is_guaranteed);
+    const auto found = Eviction{uses, matcher, job, permit}.find_among(runs, is_guaranteed);
     return found && nominate(job, *found, !scopes.empty());
   }
 
   /// Returns false if there is nothing to wait for.
   bool nominate(Job& job, const Eviction::Result& found, bool is_capped) {
-    Nomination nomination{.booking = {job.id, now(), never, loads_of(found.members)},
-                          .promised = parts_.meter.usage_of(job.gang(), found.members),
-                          .ready_by = now(),
-                          .is_capped = is_capped};
+    Nomination nomination{.ready_by = now(), .is_capped = is_capped};
+    nomination.booking = {job.id, now(), never, loads_of(found.members)};
+    nomination.promised = parts_.meter.usage_of(job.gang(), found.members);
     std::set<ReclaimId> awaited = enforced_reclaims_on(nomination.booking.loads);
     // Every cause is settled before any reclaim is opened, since opening one changes the grounds.
     std::map<JobId, Reclaim> reclaims = reclaims_of(found.victims, parts_.options, now());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <accelsched/scheduling/detail/cycle/backfill_planner.hpp>
+#include <accelsched/scheduling/detail/jobs/charging.hpp>
 #include <accelsched/scheduling/detail/outbox.hpp>
 
 namespace accelsched::detail {

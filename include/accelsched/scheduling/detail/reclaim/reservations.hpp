@@ -143,7 +143,7 @@ class Reservations {
     NodeReservation window;
     bool evicts = true;
     bool is_enforced = true;
-    /// How many of its two times to ask runs back have come.
+    /// 0 before the notice, 1 after it, and 2 once the window has started.
     int clearings = 0;
     /// Those that it retains.
     std::vector<ReclaimId> reclaims{};

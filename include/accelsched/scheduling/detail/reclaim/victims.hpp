@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <functional>
 #include <map>
 #include <span>
@@ -12,9 +13,16 @@
 
 namespace accelsched::detail {
 
-/// The work that an eviction loses, in billionths of the cluster for a tick. The first part is lost
-/// by stopping whole firm runs, and so outweighs the second, lost by revoking or shrinking runs.
-using Loss = std::pair<Wide, Wide>;
+/// The work that an eviction loses, in billionths of the cluster for a tick. Preemption, quota
+/// enforcement and defragmentation all rank victims by it, and compare the fields in this order.
+struct Loss {
+  /// By stopping whole firm runs.
+  Wide by_stopping = 0;
+  /// By taking elastic extras, and by revoking borrowers.
+  Wide by_shrinking = 0;
+
+  friend auto operator<=>(const Loss&, const Loss&) = default;
+};
 
 /// Something that can be evicted: a whole run, or members that an elastic run can do without.
 struct Victim {

@@ -41,10 +41,11 @@ struct Commitment {
   }
 };
 
-/// Owns the cluster, and knows what will be free on each node from now on. Bookings and node
-/// reservations belong to the parts that decide them, and must not move while they are on it.
+/// Owns the cluster, and knows when each allocation should end and what room is kept. Bookings and
+/// node reservations belong to the parts that decide them, and must not move while they are on it.
 ///
-/// Every change goes through it, so it alone raises the epochs by which cached answers expire.
+/// Every change of room goes through it, and raises the epochs by which cached answers about room
+/// expire.
 class Timeline {
  public:
   explicit Timeline(const Clock& clock) : clock_(clock) {}
@@ -54,7 +55,7 @@ class Timeline {
 
   // Epochs and change logs
 
-  /// Rises whenever a job that did not fit now might.
+  /// Rises whenever a job that has failed to fit might now fit.
   [[nodiscard]] std::uint64_t capacity_epoch() const { return capacity_epoch_; }
   /// Rises whenever a booking might be able to move earlier.
   [[nodiscard]] std::uint64_t plan_epoch() const { return plan_epoch_; }
@@ -190,8 +191,9 @@ class Timeline {
   /// As `cancel`, for a booking that has been lifted.
   void cancel_lifted() { ++plan_epoch_; }
 
-  /// Expires every cached answer, for room that was kept tentatively for a whole `decide`, or after
-  /// a `decide` that an exception cut short.
+  /// Expires the remembered failures to fit, and has the bookings planned again. The other mutators
+  /// do this by themselves. Callers need it only when a `Trial` that lasted a whole `decide` has
+  /// ended, or an exception has cut a `decide` short.
   void room_came_free() {
     ++capacity_epoch_;
     ++plan_epoch_;
@@ -233,7 +235,7 @@ class Timeline {
     return queue;
   }
 
-  // What is free, and when
+  // Commitments. availability.hpp works out from these what is free, and when.
 
   /// Sorted by `sort_key`, so that nothing depends on the order in which they were made.
   [[nodiscard]] const std::vector<Commitment>& commitments_on(std::size_t slot) const {
@@ -255,104 +257,15 @@ class Timeline {
     return after == starts_.begin() ? min_time : std::prev(after)->first;
   }
 
-  /// Calls `visit(time, state)` with what is free on the node now, and again at each change before
-  /// `until`. A run that is past its limit is taken to end at the next tick.
-  ///
-  /// With a null viewpoint, commitments are left out and ends are taken as they are, so that the
-  /// answer does not depend on the present time and can be cached.
-  template <class Visit>
-  void sweep(std::size_t slot, const Viewpoint* viewpoint, Time until, Visit visit) const {
-    Changes changes = changes_on(slot, viewpoint, until);
-    std::sort(changes.begin(), changes.end(),
-              [](const Change& a, const Change& b) { return a.at < b.at; });
-    NodeState unbooked = cluster_.state_at(slot);
-    Load booked;
-    int reservations = 0;
-    auto change = changes.begin();
-    for (Time time = viewpoint != nullptr ? now() : min_time;; time = change->at) {
-      for (; change != changes.end() && change->at <= time; ++change) {
-        if (change->freed != nullptr) {
-          give_back(unbooked, *change->freed);
-        } else if (change->load != nullptr) {
-          change->begins ? booked.add(*change->load) : booked.remove(*change->load);
-        } else {
-          reservations += change->begins ? 1 : -1;
-        }
-      }
-      NodeState state = unbooked;
-      booked.take_from(state);
-      state.cordoned = state.cordoned || reservations > 0;
-      visit(time, state);
-      if (change == changes.end()) return;
-    }
-  }
-
-  /// What is free on the node for the whole span.
-  [[nodiscard]] NodeState free_during(std::size_t slot, Viewpoint viewpoint, Time from,
-                                      Time until) const {
-    if (from <= now() && !viewpoint.after_reclaims) {
-      // With no commitment in the way, room only grows, so the least is what is free now.
-      const std::vector<Commitment>& all = rows_[slot].commitments;
-      const auto matters = [&](const Commitment& commitment) { return commitment.start < until; };
-      if (std::none_of(all.begin(), all.end(), matters)) return cluster_.state_at(slot);
-    }
-    NodeState least;
-    sweep(slot, &viewpoint, until, [&](Time time, const NodeState& state) {
-      time <= std::max(from, now()) ? static_cast<void>(least = state)
-                                    : Load::intersect(least, state);
-    });
-    return least;
-  }
-
  private:
   template <class>
   friend struct Stored;
+  friend class Trial;
 
   struct Row {
     std::vector<RunningAllocation> running;
     std::vector<Commitment> commitments;
   };
-
-  /// At that time an allocation is `freed`; or else a commitment `begins` or ends, which takes its
-  /// `load` or, if that is null, the whole node.
-  struct Change {
-    Time at;
-    const Placement* freed = nullptr;
-    const Load* load = nullptr;
-    bool begins = false;
-  };
-  using Changes = boost::container::small_vector<Change, 48>;
-
-  [[nodiscard]] Changes changes_on(std::size_t slot, const Viewpoint* viewpoint, Time until) const {
-    Changes changes;
-    // Jobs without a limit are taken to end one tick apart, oldest first. So the node with the
-    // fewest of them comes free first, and a job that starts later never puts off a booking there.
-    Time next_unknown = unknown_end;
-    const Job* last_unknown = nullptr;
-    for (const RunningAllocation& each : rows_[slot].running) {
-      Time end = each.end;
-      if (end == unknown_end) {
-        if (std::exchange(last_unknown, each.job) != each.job) next_unknown += tick;
-        end = next_unknown;
-      }
-      if (viewpoint != nullptr)
-        end = viewpoint->after_reclaims && each.is_leaving ? now() : std::max(end, now() + tick);
-      if (end < until) changes.push_back({end, &cluster_.allocation(each.id).placement});
-    }
-    if (viewpoint == nullptr) return changes;
-    for (const Commitment& commitment : rows_[slot].commitments) {
-      if (commitment.start >= until || commitment.end <= now()) continue;
-      if (commitment.reservation != nullptr ? !viewpoint->is_shut_out_by(*commitment.reservation)
-                                            : commitment.booking->job == viewpoint->self)
-        continue;
-      changes.push_back({commitment.start, nullptr, commitment.load, true});
-      if (commitment.end < until)
-        changes.push_back({commitment.end, nullptr, commitment.load, false});
-    }
-    return changes;
-  }
-
-  friend class Trial;
 
   void node_changed(std::size_t slot) {
     if (slot >= rows_.size()) rows_.resize(slot + 1);

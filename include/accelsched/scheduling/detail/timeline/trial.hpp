@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include <accelsched/scheduling/detail/jobs/charging.hpp>
 #include <accelsched/scheduling/detail/jobs/job.hpp>
 #include <accelsched/scheduling/detail/timeline/timeline.hpp>
 

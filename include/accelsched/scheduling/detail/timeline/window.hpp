@@ -5,7 +5,7 @@
 #include <optional>
 
 #include <accelsched/scheduling/detail/lending/loans.hpp>
-#include <accelsched/scheduling/detail/timeline/timeline.hpp>
+#include <accelsched/scheduling/detail/timeline/availability.hpp>
 
 namespace accelsched::detail {
 
@@ -62,7 +62,7 @@ class Window {
 
   [[nodiscard]] NodeState state_at(std::size_t slot) const {
     if (viewpoint_.borrows) return for_borrower(slot);
-    if (kind_ != Kind::idle) return timeline_.free_during(slot, viewpoint_, from_, until_);
+    if (kind_ != Kind::idle) return free_during(timeline_, slot, viewpoint_, from_, until_);
     NodeState state = NodeState::idle(node_at(slot)->hardware());
     state.cordoned = cluster().state_at(slot).cordoned;
     return state;
@@ -82,7 +82,7 @@ class Window {
   [[nodiscard]] const Cluster& cluster() const { return timeline_.cluster(); }
 
   [[nodiscard]] NodeState for_borrower(std::size_t slot) const {
-    NodeState state = timeline_.free_during(slot, viewpoint_, from_, until_);
+    NodeState state = free_during(timeline_, slot, viewpoint_, from_, until_);
     const Placement slack =
         loans_.is_on_offer(slot) ? Placement{} : loans_.slack_on(id_at(slot)).unlent;
     state.free = most_of(state.free, slack.resources);

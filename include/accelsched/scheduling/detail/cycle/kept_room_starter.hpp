@@ -5,7 +5,7 @@
 namespace accelsched::detail {
 
 /// Starts the jobs for which room has been kept outside their queue: nominated and migrating ones.
-class KeptRoom {
+class KeptRoomStarter {
  public:
   struct Parts {
     BackfillPlanner& planner;
@@ -16,7 +16,7 @@ class KeptRoom {
     JobLauncher& launcher;
   };
 
-  explicit KeptRoom(Parts parts) : parts_(parts) {}
+  explicit KeptRoomStarter(Parts parts) : parts_(parts) {}
 
   /// A nominated job takes any room that it can get, not only its own. If there is none, and no
   /// more is being cleared for it, it goes back to its queue.
@@ -25,7 +25,7 @@ class KeptRoom {
       const Nomination& nomination = *parts_.nominations.find(*job);
       // Runs have been stopped for a preemptor, so bookings made since must not keep it out.
       if (!nomination.is_drain) parts_.planner.drop_all();
-      parts_.nominations.with_room_open(*job, [&] {
+      parts_.nominations.with_room_freed(*job, [&] {
         if (parts_.launcher.try_start(*job) == Fit::fits) return;
         if (!parts_.nominations.is_under_way(nomination)) parts_.pending.reclassify(*job);
       });
