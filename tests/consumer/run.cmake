@@ -1,4 +1,6 @@
 # Builds and runs the consumer by one ROUTE, in the folder WORK, without the optional packages.
+cmake_minimum_required(VERSION 3.22)
+
 function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
