@@ -27,6 +27,8 @@ endfunction()
 function(accelsched_own_code target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast)
+  # GCC spends up to a tenth of its time collecting garbage in files this large, unless it waits longer.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=786432>)
   # The headers cost more than the files that use them, so a unity build reads them once a folder.
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)

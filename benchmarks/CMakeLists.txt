@@ -2,6 +2,7 @@ find_package(benchmark CONFIG REQUIRED)
 
 # Built only by name: optimising it takes minutes, which a run of the tests should not pay.
 accelsched_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "^compile_time/")  # whole programs, which their script compiles
 add_executable(accelsched_benchmarks EXCLUDE_FROM_ALL ${sources})
 # As one unit, since most files would otherwise each compile the same placers.
 set_target_properties(accelsched_benchmarks PROPERTIES

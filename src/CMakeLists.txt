@@ -88,6 +88,9 @@ accelsched_sources(sources compiled)
 accelsched_library(compiled ${sources})
 target_link_libraries(accelsched_compiled PUBLIC accelsched::core)
 target_compile_definitions(accelsched_compiled PUBLIC ACCELSCHED_COMPILED)
+# The engines are branches and look-ups, which -O3 takes a quarter longer to build and does not speed up.
+set_source_files_properties(compiled/scheduler.cpp compiled/stage_scheduler.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # The part of the probe that io shares. It is apart so that a user of io links no CUDA runtime.
 accelsched_library(detail_inventory
