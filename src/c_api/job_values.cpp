@@ -91,15 +91,15 @@ QueueSpec queue_spec_of(const accelsched_queue_spec* spec) {
 std::variant<ReservationSpec, Maintenance> reservation_of(const accelsched_reservation_spec* spec,
                                                           Time now) {
   const auto given = sized(spec, "a reservation's spec", default_reservation());
-  const ReservationSpec made{text_of(given.name),
-                             text_of(given.queue),
-                             nodes_of(given.nodes, given.node_count),
-                             given.count,
-                             optional_request_of(given.each),
-                             unless_unset<Time>(given.start),
-                             unless_unset<Time>(given.end),
-                             given.evicts != 0,
-                             given.lends != 0};
+  ReservationSpec made{text_of(given.name),
+                       text_of(given.queue),
+                       nodes_of(given.nodes, given.node_count),
+                       given.count,
+                       optional_request_of(given.each),
+                       unless_unset<Time>(given.start),
+                       unless_unset<Time>(given.end),
+                       given.evicts != 0,
+                       given.lends != 0};
   if (given.is_maintenance == 0) return made;
   if (!made.queue.empty() || made.count != 0 || given.each != nullptr || made.lends) {
     throw InvalidInput("maintenance names its nodes, and has no queue, count, request or loans");

@@ -12,6 +12,7 @@ std::string run_plan(const PlanOptions& options) {
   for (const std::string& pair : options.pairs) conf.set(pair);
   io::SparkPlanOptions cluster;
   std::vector<io::TextFile> yarn_files;
+  yarn_files.reserve(options.yarn.size());
   for (const std::string& path : options.yarn) yarn_files.push_back(io::read_text(path));
   if (!yarn_files.empty()) cluster.yarn = io::parse_yarn_conf(yarn_files);
   if (!options.nodes.empty()) cluster.nodes = io::parse_openb_nodes(io::read_text(options.nodes));

@@ -16,7 +16,7 @@ struct Fuse {
 
   /// Whether `action` threw for having called the policy more than `allowed` times.
   template <class Action>
-  bool blows_after(std::size_t allowed, Action action) {
+  bool blows_after(std::size_t allowed, const Action& action) {
     left = allowed;
     try {
       action();

@@ -152,6 +152,7 @@ Gang arbitrary_gang(sim::Random& random, std::size_t roles) {
 /// The most members of the first role with which the gang fits; 0 if it does not.
 std::size_t most_that_fit(const Cluster& cluster, const Gang& gang, bool idle) {
   std::vector<std::size_t> counts;
+  counts.reserve(gang.roles.size());
   for (const Role& role : gang.roles) counts.push_back(role.most());
   for (; counts[0] >= gang.roles[0].count; --counts[0]) {
     if (BruteForce{cluster, gang, idle}.fewest_nodes(counts) != 0) return counts[0];

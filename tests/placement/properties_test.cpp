@@ -132,6 +132,7 @@ class Exercise {
 
   [[nodiscard]] std::vector<NodeState> draft_states() const {
     std::vector<NodeState> states;
+    states.reserve(model_.nodes.size());
     for (const auto& [id, machine] : model_.nodes) states.push_back(draft_.state_at(id.slot));
     return states;
   }

@@ -27,7 +27,7 @@ std::size_t allocations_once_warm(Chooser policy) {
                                  {{cpus(2)}, gpu(18_GiB)},
                                  {{cpus(16)}, gpu(4)},
                                  {{cpus(6)}}};
-  Placer placer{cluster, policy};
+  Placer placer{cluster, std::move(policy)};
   std::vector<AllocationId> running;
   std::size_t when_warm = 0;
   for (int round = 0; round < 100; ++round) {

@@ -21,6 +21,7 @@ DemandDefrag eager(bool must_move = false) {
 void start_apart(Host& host, const std::string& name, int gpu_count, int runs_for = Host::forever,
                  JobTerms terms = {}) {
   std::vector<NodeId> others;
+  others.reserve(host.scheduler.cluster().slot_count());
   for (std::size_t slot = 0; slot < host.scheduler.cluster().slot_count(); ++slot)
     others.push_back(host.scheduler.cluster().id_at(slot));
   host.add_nodes(1, 4);

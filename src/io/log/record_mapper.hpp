@@ -72,8 +72,9 @@ class RecordMapper {
   /// Maps the fields of a described record, apart from those that the caller maps by hand.
   template <auto... ByHand, class Record>
   void all_except(Record& record) {
+    using Skipped = MemberSet<ByHand...>;
     detail::for_each_field(record, [this]<class Entry>(const Entry& entry, auto& value) {
-      if constexpr (!is_among<Entry::member, ByHand...>) this->map_entry(entry, value);
+      if constexpr (!Skipped::template has<Entry>) this->map_entry(entry, value);
     });
   }
 
@@ -90,8 +91,11 @@ class RecordMapper {
   };
   using Output = std::vector<WrittenField>;
 
-  template <auto Member, auto... Others>
-  static constexpr bool is_among = (detail::is_same_member<Member, Others> || ...);
+  template <auto... Members>
+  struct MemberSet {
+    template <class Entry>
+    static constexpr bool has = (detail::is_same_member<Entry::member, Members> || ...);
+  };
 
   template <class Entry, class Value>
   void map_entry(const Entry& entry, Value& value) {

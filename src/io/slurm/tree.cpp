@@ -74,6 +74,7 @@ std::vector<std::size_t> merge_level(Components& components, const Graph& graph,
     if (heights[vertex] > heights[top]) top = vertex;
   }
   std::vector<std::size_t> domains;
+  domains.reserve(heights.size());
   for (std::size_t vertex = 0; vertex < heights.size(); ++vertex) {
     domains.push_back(tops[components.find_set(vertex)]);
   }

@@ -100,6 +100,7 @@ class SavedProbe final : public probe::Probe {
 
   probe::Inventory read() override {
     std::vector<TextFile> files;
+    files.reserve(paths_.size());
     for (const std::filesystem::path& path : paths_) files.push_back(read_text(path));
     return parse_nvidia_smi(files, options_);
   }

@@ -12,7 +12,7 @@ using Veto = std::function<bool(const Candidate&)>;
 
 /// Lets several placers share one policy, and so what it has learned.
 struct SharedPolicy {
-  AnyPolicy* policy;
+  AnyPolicy* policy = nullptr;
   const Veto* veto = nullptr;
 
   [[nodiscard]] Score score(const Candidate& candidate) const { return policy->score(candidate); }
