@@ -1,3 +1,5 @@
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)  # a static library need not wait for those that it links
+
 if(ACCELSCHED_INSTALL)
   include(CMakePackageConfigHelpers)
   set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/accelsched)
@@ -85,17 +87,28 @@ endmacro()
 
 # The core's .ipp files, built once. See include/accelsched/detail/config.hpp.
 accelsched_sources(sources compiled)
-accelsched_library(compiled ${sources})
-target_link_libraries(accelsched_compiled PUBLIC accelsched::core)
-target_compile_definitions(accelsched_compiled PUBLIC ACCELSCHED_COMPILED)
-# The engines are branches and look-ups, which -O3 takes a quarter longer to build and does not speed up.
+list(REMOVE_ITEM sources compiled/stage_scheduler.cpp)
+add_library(accelsched_base OBJECT EXCLUDE_FROM_ALL ${sources})
+set_target_properties(accelsched_base PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
+accelsched_own_code(accelsched_base)
+accelsched_library(compiled $<TARGET_OBJECTS:accelsched_base> compiled/stage_scheduler.cpp)
+# The command has no use for the stage engine, so it links this and does not wait for that.
+add_library(accelsched_without_stages STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:accelsched_base>)
+foreach(target accelsched_base accelsched_compiled accelsched_without_stages)
+  target_link_libraries(${target} PUBLIC accelsched::core)
+  target_compile_definitions(${target} PUBLIC ACCELSCHED_COMPILED)
+endforeach()
+set(is_command $<STREQUAL:$<TARGET_PROPERTY:NAME>,accelsched_cli>)
+set(compiled_core $<BUILD_INTERFACE:$<IF:${is_command},accelsched_without_stages,accelsched::compiled>>
+                  $<INSTALL_INTERFACE:accelsched::compiled>)
+# The engines are branches and look-ups, which -O3 takes longer to build and does not speed up.
 set_source_files_properties(compiled/scheduler.cpp compiled/stage_scheduler.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # The part of the probe that io shares. It is apart so that a user of io links no CUDA runtime.
 accelsched_library(detail_inventory
   probe/merge.cpp probe/names.cpp probe/node.cpp probe/schedulable.cpp probe/use.cpp)
-target_link_libraries(accelsched_detail_inventory PUBLIC accelsched::compiled)
+target_link_libraries(accelsched_detail_inventory PUBLIC ${compiled_core})
 accelsched_optimise_lightly(accelsched_detail_inventory)
 
 accelsched_library(probe

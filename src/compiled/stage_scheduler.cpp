@@ -1,5 +1,3 @@
 #include <accelsched/stage/executor_link.ipp>
 #include <accelsched/stage/graph.ipp>
-#include <accelsched/stage/profile.ipp>
-#include <accelsched/stage/slots.ipp>
 #include <accelsched/stage/stage_scheduler.ipp>

@@ -1,0 +1,2 @@
+#include <accelsched/stage/profile.ipp>
+#include <accelsched/stage/slots.ipp>
