@@ -95,11 +95,11 @@ class QueueWalk {
   void advance_top(const Queue& queue) {
     Branch& branch = branch_of(queue);
     std::vector<Entry>& heap = branch.heap;
-    std::pop_heap(heap.begin(), heap.end(), GoesLater{});
-    Entry& entry = heap.back();
+    Entry entry = heap.front();
     const bool is_own = entry.queue == &queue;
     if (is_own ? branch.cursor == jobs_.queued_in(queue).end()
                : branch_of(*entry.queue).heap.empty()) {
+      std::pop_heap(heap.begin(), heap.end(), GoesLater{});
       return heap.pop_back();
     }
     entry.head = is_own ? *branch.cursor : branch_of(*entry.queue).heap.front().head;
@@ -107,7 +107,20 @@ class QueueWalk {
       entry.standing = is_own ? queues_.shares().standing_of_own_jobs(queue)
                               : queues_.shares().standing_of(*entry.queue);
     }
-    std::push_heap(heap.begin(), heap.end(), GoesLater{});
+    replace_top(heap, entry);
+  }
+
+  /// One sift, where `pop_heap` and `push_heap` would make two. It runs for every job of every
+  /// cycle.
+  static void replace_top(std::vector<Entry>& heap, const Entry& entry) {
+    std::size_t hole = 0;
+    for (std::size_t child = 1; child < heap.size(); child = 2 * hole + 1) {
+      if (child + 1 < heap.size() && GoesLater{}(heap[child], heap[child + 1])) ++child;
+      if (!GoesLater{}(entry, heap[child])) break;
+      heap[hole] = heap[child];
+      hole = child;
+    }
+    heap[hole] = entry;
   }
 
   const QueueTree& queues_;
