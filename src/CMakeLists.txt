@@ -101,9 +101,6 @@ endforeach()
 set(is_command $<STREQUAL:$<TARGET_PROPERTY:NAME>,accelsched_cli>)
 set(compiled_core $<BUILD_INTERFACE:$<IF:${is_command},accelsched_without_stages,accelsched::compiled>>
                   $<INSTALL_INTERFACE:accelsched::compiled>)
-# The engines are branches and look-ups, which -O3 takes longer to build and does not speed up.
-set_source_files_properties(compiled/scheduler.cpp compiled/stage_scheduler.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # The part of the probe that io shares. It is apart so that a user of io links no CUDA runtime.
 accelsched_library(detail_inventory

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <accelsched/scheduling/detail/core.hpp>
+#include <accelsched/scheduling/detail/core.ipp>
 #include <accelsched/scheduling/detail/engine.hpp>
 #include <accelsched/scheduling/detail/lending/loan_list.hpp>
 #include <accelsched/scheduling/scheduler.hpp>
@@ -36,97 +36,97 @@ ACCELSCHED_INLINE JobId Scheduler::submit(Time now, Request task, JobTerms terms
 }
 
 ACCELSCHED_INLINE Decisions Scheduler::decide(Time now) {
-  return core_->make(detail::calls::Decide{now});
+  return core_->make_directly(detail::calls::Decide{now});
 }
 
 ACCELSCHED_INLINE JobId Scheduler::submit_gang(Time now, Gang gang, JobTerms terms) {
-  return core_->make(detail::calls::Submit{now, std::move(gang), std::move(terms)});
+  return core_->make_directly(detail::calls::Submit{now, std::move(gang), std::move(terms)});
 }
 
 ACCELSCHED_INLINE bool Scheduler::cancel(Time now, JobId id) {
-  return core_->make(detail::calls::Cancel{now, id});
+  return core_->make_directly(detail::calls::Cancel{now, id});
 }
 
 ACCELSCHED_INLINE bool Scheduler::started(Time now, RunId run) {
-  return core_->make(detail::calls::Started{now, run});
+  return core_->make_directly(detail::calls::Started{now, run});
 }
 
 ACCELSCHED_INLINE bool Scheduler::finished(Time now, RunId run) {
-  return core_->make(detail::calls::Finished{now, run});
+  return core_->make_directly(detail::calls::Finished{now, run});
 }
 
 ACCELSCHED_INLINE bool Scheduler::failed(Time now, RunId run) {
-  return core_->make(detail::calls::Failed{now, run});
+  return core_->make_directly(detail::calls::Failed{now, run});
 }
 
 ACCELSCHED_INLINE bool Scheduler::member_failed(Time now, AllocationId member) {
-  return core_->make(detail::calls::MemberFailed{now, member});
+  return core_->make_directly(detail::calls::MemberFailed{now, member});
 }
 
 ACCELSCHED_INLINE bool Scheduler::member_finished(Time now, AllocationId member) {
-  return core_->make(detail::calls::MemberFinished{now, member});
+  return core_->make_directly(detail::calls::MemberFinished{now, member});
 }
 
 ACCELSCHED_INLINE bool Scheduler::trim(Time now, AllocationId member, Placement kept) {
-  return core_->make(detail::calls::Trim{now, member, std::move(kept)});
+  return core_->make_directly(detail::calls::Trim{now, member, std::move(kept)});
 }
 
 ACCELSCHED_INLINE bool Scheduler::vacated(Time now, ReclaimId id) {
-  return core_->make(detail::calls::Vacated{now, id});
+  return core_->make_directly(detail::calls::Vacated{now, id});
 }
 
 ACCELSCHED_INLINE bool Scheduler::answer(Time now, ReclaimId id, bool accepts) {
-  return core_->make(detail::calls::AnswerReclaim{now, id, accepts});
+  return core_->make_directly(detail::calls::AnswerReclaim{now, id, accepts});
 }
 
 ACCELSCHED_INLINE bool Scheduler::report_use(Time now, AllocationId member, UseSample sample) {
-  return core_->make(detail::calls::ReportUse{now, member, std::move(sample)});
+  return core_->make_directly(detail::calls::ReportUse{now, member, std::move(sample)});
 }
 
 ACCELSCHED_INLINE NodeId Scheduler::add_node(NodeSpec spec) {
-  return core_->make(detail::calls::AddNode{std::move(spec)});
+  return core_->make_directly(detail::calls::AddNode{std::move(spec)});
 }
 
 ACCELSCHED_INLINE std::optional<Refusal> Scheduler::resize_node(Time now, NodeId node,
                                                                 NodeSpec spec) {
-  return core_->make(detail::calls::ResizeNode{now, node, std::move(spec)});
+  return core_->make_directly(detail::calls::ResizeNode{now, node, std::move(spec)});
 }
 
 ACCELSCHED_INLINE bool Scheduler::cordon(NodeId node) {
-  return core_->make(detail::calls::SetCordoned{node, true});
+  return core_->make_directly(detail::calls::SetCordoned{node, true});
 }
 
 ACCELSCHED_INLINE bool Scheduler::uncordon(NodeId node) {
-  return core_->make(detail::calls::SetCordoned{node, false});
+  return core_->make_directly(detail::calls::SetCordoned{node, false});
 }
 
 ACCELSCHED_INLINE bool Scheduler::restore_device(NodeId node, std::size_t device) {
-  return core_->make(detail::calls::RestoreDevice{node, device});
+  return core_->make_directly(detail::calls::RestoreDevice{node, device});
 }
 
 ACCELSCHED_INLINE bool Scheduler::lose_node(Time now, NodeId node) {
-  return core_->make(detail::calls::LoseNode{now, node});
+  return core_->make_directly(detail::calls::LoseNode{now, node});
 }
 
 ACCELSCHED_INLINE bool Scheduler::fail_device(Time now, NodeId node, std::size_t device) {
-  return core_->make(detail::calls::FailDevice{now, node, device});
+  return core_->make_directly(detail::calls::FailDevice{now, node, device});
 }
 
 ACCELSCHED_INLINE void Scheduler::set_queue(QueueSpec spec) {
-  core_->make(detail::calls::SetQueue{std::move(spec)});
+  core_->make_directly(detail::calls::SetQueue{std::move(spec)});
 }
 
 ACCELSCHED_INLINE Outcome<ReservationId> Scheduler::reserve(Time now, ReservationSpec spec) {
-  return core_->make(detail::calls::Reserve{now, std::move(spec)});
+  return core_->make_directly(detail::calls::Reserve{now, std::move(spec)});
 }
 
 ACCELSCHED_INLINE Outcome<ReservationId> Scheduler::schedule_maintenance(Time now,
                                                                          Maintenance window) {
-  return core_->make(detail::calls::ScheduleMaintenance{now, std::move(window)});
+  return core_->make_directly(detail::calls::ScheduleMaintenance{now, std::move(window)});
 }
 
 ACCELSCHED_INLINE bool Scheduler::cancel_reservation(ReservationId id) {
-  return core_->make(detail::calls::CancelReservation{id});
+  return core_->make_directly(detail::calls::CancelReservation{id});
 }
 
 ACCELSCHED_INLINE OfferDesk Scheduler::offers() { return OfferDesk{*core_}; }

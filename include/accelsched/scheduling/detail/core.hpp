@@ -59,6 +59,11 @@ class SchedulerCore {
     return std::get<ResultOf<Call>>(apply(std::move(call)));
   }
 
+  /// As `make`, but unless someone listens, the call and its result go through no variant. It is
+  /// defined in core.ipp, for `Scheduler`'s own functions.
+  template <class Call>
+  ResultOf<Call> make_directly(Call call);
+
   /// For a question whose answer fills caches or makes tentative changes.
   template <class Question>
   auto ask(Question question) {

@@ -59,6 +59,12 @@ AnyResult SchedulerCore::notify_and_carry_out(const calls::Any& any, const Call&
   }
 }
 
+template <class Call>
+ResultOf<Call> SchedulerCore::make_directly(Call call) {
+  if (CallListener::of(options().observer) != nullptr) return make(std::move(call));
+  return carry_out(call);
+}
+
 ACCELSCHED_INLINE AnyResult SchedulerCore::apply(const calls::Any& call) {
   return std::visit(
       [this, &call](const auto& typed) { return this->notify_and_carry_out(call, typed); }, call);

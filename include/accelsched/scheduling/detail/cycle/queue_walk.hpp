@@ -75,9 +75,10 @@ class QueueWalk {
   void open(const Queue& queue) {
     Branch& branch = branch_of(queue);
     branch.heap.clear();
-    branch.cursor = jobs_.queued_in(queue).begin();
+    const JobList& queued = jobs_.queued_in(queue);
+    branch.cursor = queued.begin();
     branch.skipped = 0;
-    if (!jobs_.queued_in(queue).empty()) {
+    if (!queued.empty()) {
       ++active_queues_;
       branch.heap.push_back({queues_.shares().standing_of_own_jobs(queue), *branch.cursor, &queue});
     }

@@ -39,7 +39,7 @@ class Admission {
 
   /// Adds a waiting job, or returns the one that has the same `JobTerms::key`. If it throws,
   /// nothing has changed. Given an order key, it calls none of the host's code.
-  Job& admit(const Gang& gang, JobRecord record, std::optional<OrderKey> order_key = {}) {
+  Job& admit(const Gang& gang, JobRecord&& record, std::optional<OrderKey> order_key = {}) {
     const JobTerms& terms = record.terms;
     expect_valid_terms(terms);
     const Queue& queue = parts_.queues.named(terms.queue);

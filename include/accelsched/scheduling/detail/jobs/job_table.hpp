@@ -41,7 +41,7 @@ class JobTable {
   [[nodiscard]] std::uint64_t activity_epoch() const { return activity_epoch_; }
 
   /// The new job is `in_transit`.
-  Job& add(JobRecord record, JobClass& job_class, const Queue& queue, OrderKey key) {
+  Job& add(JobRecord&& record, JobClass& job_class, const Queue& queue, OrderKey key) {
     Job made;
     static_cast<JobRecord&>(made) = std::move(record);
     made.job_class = &job_class;
