@@ -5,9 +5,11 @@
 #include <numeric>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include <accelsched/scheduling/scheduler.hpp>
 
+#include "../io/text.hpp"
 #include "job_shapes.hpp"
 
 namespace accelsched::sim {
@@ -66,10 +68,15 @@ class SimulatedHost {
     for (std::optional<Time> now = next_time(); now; now = next_time()) {
       while (!ends_.empty() && ends_.begin()->first == *now) finish(*now, ends_.begin()->second);
       while (arrived_ < jobs_.size() && jobs_[arrivals_[arrived_]].submit == *now) submit(*now);
-      carry_out(*now, scheduler_.decide(*now));
+      const Decisions decisions = scheduler_.decide(*now);
+      carry_out(*now, decisions);
+      watch_progress(*now, !decisions.stops.empty());
+      // A periodic policy never stops asking for calls, so the replay cannot wait for that.
+      if (is_idle() && !has_work_left()) break;
     }
+    if (has_work_left()) fail("the scheduler came to rest");
     for (const auto& [id, active] : active_)
-      replay_.stuck.emplace_back(active.job, to_string(*scheduler_.why(id)));
+      replay_.stuck.emplace_back(active.job, to_string(scheduler_.why(id).value()));
     std::sort(replay_.stuck.begin(), replay_.stuck.end());
     replay_.counters = scheduler_.counters();
     return std::move(replay_);
@@ -82,17 +89,57 @@ class SimulatedHost {
     RunId run{};
     Time start{};
     bool is_revocable = false;
+    std::optional<bool> could_run{};
     std::vector<io::ScheduleRow> rows{};
   };
 
   [[nodiscard]] std::optional<Time> next_time() const {
-    // A periodic policy never stops asking for calls, so ignore them once no work is left.
-    const bool is_over = ends_.empty() && arrived_ == jobs_.size() && !has_stopped_any_;
-    std::optional<Time> next = is_over ? std::nullopt : next_call_;
+    std::optional<Time> next = next_call_;
     const auto consider = [&](Time time) { next = std::min(next.value_or(time), time); };
     if (!ends_.empty()) consider(ends_.begin()->first);
     if (arrived_ < jobs_.size()) consider(jobs_[arrivals_[arrived_]].submit);
     return next;
+  }
+
+  /// Whether nothing runs, and no more jobs will arrive.
+  [[nodiscard]] bool is_idle() const { return ends_.empty() && arrived_ == jobs_.size(); }
+
+  /// Whether the nodes and quotas would let the job run. They never change in a replay, so the
+  /// scheduler is asked only once.
+  bool could_run(JobId id, ActiveJob& active) {
+    if (!active.could_run) {
+      const Wait::Reason reason = scheduler_.why(id).value_or(Wait{}).reason;
+      active.could_run = reason != Wait::Reason::never && reason != Wait::Reason::unavailable;
+    }
+    return *active.could_run;
+  }
+
+  bool has_work_left() {
+    return std::ranges::any_of(active_,
+                               [&](auto& entry) { return could_run(entry.first, entry.second); });
+  }
+
+  /// Counts the calls that bring the end no nearer: the clock stands still, work is stopped, or the
+  /// cluster is idle. The count begins again when a job arrives, finishes or keeps some work.
+  void watch_progress(Time now, bool has_stopped_work) {
+    // Far above what the caps on stops allow, and over two months of a policy's default reviews.
+    const std::size_t patience = 10'000 + 20 * active_.size();
+    const bool stands_still = std::exchange(last_call_, now) == now;
+    if ((stands_still || has_stopped_work || is_idle()) && ++fruitless_calls_ > patience)
+      fail("the scheduler made no progress in " + std::to_string(patience) + " calls");
+  }
+
+  /// Throws, naming the first job of the log that could run and is unfinished.
+  [[noreturn]] void fail(const std::string& what) {
+    std::map<std::size_t, JobId> unfinished;
+    for (auto& [id, active] : active_) {
+      if (could_run(id, active)) unfinished.emplace(active.job, id);
+    }
+    if (unfinished.empty()) throw Error(what);
+    const auto [job, id] = *unfinished.begin();
+    const std::optional<Wait> wait = scheduler_.why(id);
+    throw Error(what + ", though job " + io::shown(jobs_[job].name) +
+                " could run: " + (wait ? to_string(*wait) : "it starts, and never finishes"));
   }
 
   void submit(Time now) {
@@ -108,6 +155,7 @@ class SimulatedHost {
                                              .checkpoint_interval = job.checkpoint_interval,
                                              .best_effort = job.best_effort});
     active_.emplace(id, ActiveJob{at, job.duration});
+    fruitless_calls_ = 0;
   }
 
   void finish(Time now, JobId id) {
@@ -123,7 +171,6 @@ class SimulatedHost {
       if (stop.leaves_job == JobState::gone) active_.erase(stop.run.job);
     }
     next_call_ = decisions.next_call;
-    has_stopped_any_ = !decisions.stops.empty();
     for (const Start& start : decisions.starts) begin(now, start);
   }
 
@@ -156,6 +203,7 @@ class SimulatedHost {
     Duration lost{};
     if (!finished) lost = interval ? ran % std::max(*interval, Duration{1}) : ran;
     active.left -= ran - lost;
+    if (finished || ran > lost) fruitless_calls_ = 0;
     replay_.stints.push_back({active.job, active.start, now, lost, finished, active.is_revocable});
     for (io::ScheduleRow& row : active.rows) {
       row.end = now;
@@ -173,7 +221,8 @@ class SimulatedHost {
   std::unordered_map<JobId, ActiveJob> active_;
   std::set<std::pair<Time, JobId>> ends_;
   std::optional<Time> next_call_;
-  bool has_stopped_any_ = false;
+  std::optional<Time> last_call_;
+  std::size_t fruitless_calls_ = 0;
   Replay replay_;
 };
 

@@ -70,7 +70,7 @@ struct Replay {
   std::vector<Stint> stints{};
   /// The same runs node by node, for `io::format_schedule`.
   std::vector<io::ScheduleRow> schedule{};
-  /// The positions of the jobs that could never start, each with the scheduler's reason.
+  /// The positions of the jobs that the nodes or quotas rule out, each with the reason.
   std::vector<std::pair<std::size_t, std::string>> stuck{};
   /// The number of healthy GPUs in the cluster.
   Quantity gpus{};
@@ -81,6 +81,9 @@ struct Replay {
 /// Runs the jobs through a `Scheduler`, which sees each job's limit and never its duration. A job
 /// larger than a node is a gang on as few nodes as can hold it. CPUs and memory count only if some
 /// node has any. If any job is best-effort, what the others do not use is lent.
+///
+/// Throws `Error`, naming a job and why it waits, if the scheduler comes to rest or goes round in
+/// circles while a job that the nodes and quotas allow is unfinished.
 Replay replay(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
               const ReplayOptions& options = {});
 
