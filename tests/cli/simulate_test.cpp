@@ -57,13 +57,18 @@ TEST_CASE("simulate lends what a job does not use to one that opts in") {
 
 TEST_CASE("simulate restarts a drained job from its checkpoint, in rows of its own") {
   const Command command;
-  command.folder.write("j.csv", "job,submit,duration,gpus,checkpoint\na,0,5000,1,2000\n");
+  command.folder.write("j.csv",
+                       "job,submit,duration,gpus,checkpoint\n"
+                       "a,0,5000,1,2000\nb,0,10,1,\nc,0,4000,1,\nlarge,20,100,2,\n");
   const auto json = nlohmann::json::parse(
-      command.run("simulate --jobs j.csv --cluster 1x2 --defrag periodic --schedule out.csv --json")
+      command
+          .run("simulate --jobs j.csv --cluster 2x2 --policy first-fit --defrag periodic "
+               "--schedule out.csv --json")
           .out);
   CHECK(json["lost_gpu_seconds"] == 1000);
   CHECK(command.folder.read("out.csv") ==
-        "job,node,gpus,start,end\na,n0,1,0,3000\na,n0,1,3000,6000\n");
+        "job,node,gpus,start,end\nb,n0,1,0,10\na,n0,1,0,3000\nlarge,n0,2,3000,3100\n"
+        "c,n1,1,0,4000\na,n1,1,3000,6000\n");
 }
 
 TEST_CASE("simulate holds a queue to its limit") {

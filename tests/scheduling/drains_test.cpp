@@ -1,3 +1,5 @@
+#include <accelsched/io/snapshot.hpp>
+
 #include "support/host.hpp"
 
 namespace accelsched::testing {
@@ -115,45 +117,155 @@ TEST_CASE("A plan can be asked for without being carried out") {
   CHECK(host.started == Names{"a", "b"});
 }
 
-TEST_CASE("Periodic draining keeps to its rate, and does not overshoot its cap") {
+TEST_CASE("Nothing is drained unless that lets a blocked job start") {
+  Host host{with(GENERATE(Defrag{PeriodicDefrag{}}, Defrag{eager()}))};
+  for (const char* name : {"a", "b"}) start_apart(host, name, 1, 20'000);
+  Gang on_both_nodes = gpu_gang(2);
+  on_both_nodes.spacing = Spacing::strict_spread;
+  SECTION("nobody waits") {}
+  SECTION("the job is too large for the cluster") { host.submit("giant", gpu_gang(3, 4)); }
+  SECTION("the job is over its quota") {
+    host.scheduler.set_queue({.name = "q", .limit = {resource("gpu", 4)}});
+    host.submit("first", gpu_task(1), Host::forever, {.queue = "q"});
+    host.submit("large", gpu_task(4), Host::forever, {.queue = "q"});
+  }
+  SECTION("another run in its way may not be stopped") {
+    host.submit("safe", on_both_nodes, Host::forever, {.preemptible = false});
+    host.submit("large", gpu_task(4));
+  }
+  SECTION("another run in its way is more urgent") {
+    host.submit("urgent", on_both_nodes, Host::forever, {.priority = 1});
+    host.submit("large", gpu_task(4));
+  }
+  host.run_until(30'000);
+  CHECK(host.evicted.empty());
+}
+
+TEST_CASE("Two jobs of one size do not take turns at draining each other") {
+  Host host{with(GENERATE(Defrag{PeriodicDefrag{}}, Defrag{eager()}))};
+  host.add_nodes(3, 4);
+  for (const char* name : {"a", "b", "c", "last"}) host.submit(name, gpu_task(3), 86'400);
+  host.run_until(100'000);
+  CHECK(host.evicted.empty());
+  CHECK(host.start_of("last") == 86'400);
+}
+
+TEST_CASE("A drain's victim runs on if the job is cancelled, or finds room elsewhere") {
+  SchedulerOptions options =
+      with(GENERATE(Defrag{PeriodicDefrag{{.nodes_per_hour = 6}}}, Defrag{eager()}));
+  options.grace = 60s;
+  Host host{options};
+  start_apart(host, "small", 1);
+  start_apart(host, "safe", 1, Host::forever, {.preemptible = false});
+  host.submit("large", gpu_task(4));
+  for (int second = 0; host.evicted.empty() && second < 3600; second += 10) host.run_until(second);
+  REQUIRE(host["small"].reclaims.at(0).for_job == host["large"].id);
+  SECTION("cancelled") { host.scheduler.cancel(host.now, host["large"].id); }
+  SECTION("elsewhere") { host.add_nodes(1, 4); }
+  host.run_until(10'000);
+  CHECK(host["small"].stops.empty());
+  CHECK(host.scheduler.drains().empty());
+}
+
+TEST_CASE("A periodic drain gives its room to a blocked job, if enough is free but scattered") {
+  const int other_size = GENERATE(3, 4);
+  Host host{with(PeriodicDefrag{})};
+  start_apart(host, "small", 1);
+  start_apart(host, "other", other_size);
+  host.submit("large", gpu_task(4));
+  host.run_until(10'000);
+  if (other_size == 3) {
+    CHECK(host.start_of("large") == 3000);
+    CHECK(host["small"].starts == std::vector{0, 3000});
+    CHECK(host.node_of("small") == host.node_of("other"));
+  } else {
+    CHECK(host.evicted.empty());
+  }
+}
+
+TEST_CASE("Periodic draining keeps to its rate, and does not overshoot its caps") {
   const auto nodes_drained = [](PeriodicDefragOptions options, int seconds) {
-    options.max_whole = SIZE_MAX;
+    options.retirement = 48h;
     Host host{with(PeriodicDefrag{options})};
-    host.add_nodes(70, 2);
-    host.submit("everywhere",
-                {.roles = {{.request = {.devices = gpu(1)}, .count = 70}},
-                 .spacing = Spacing::strict_spread},
-                Host::forever, {.preemptible = false});
+    for (int node = 0; node < 16; ++node) start_apart(host, std::to_string(node), 1);
+    host.flood("", 16, gpu_task(4));
     host.run_until(seconds);
     return host.scheduler.drains().size();
   };
-  CHECK(nodes_drained({.nodes_per_hour = 2.5}, 86'399) == 60);
-  CHECK(nodes_drained({.nodes_per_hour = 12, .max_draining = 3}, 0) == 2);
-  CHECK(nodes_drained({.nodes_per_hour = 12, .max_draining = 3}, 3600) == 3);
+  CHECK(nodes_drained({.nodes_per_hour = 2.5, .max_whole = SIZE_MAX}, 4 * 3600 - 1) == 10);
+  CHECK(nodes_drained({.nodes_per_hour = 12, .max_draining = 3, .max_whole = 9}, 600) == 2);
+  CHECK(nodes_drained({.nodes_per_hour = 12, .max_draining = 3, .max_whole = 9}, 3600) == 3);
+  CHECK(nodes_drained({.nodes_per_hour = 12, .max_whole = 5}, 3600) == 5);
 }
 
-TEST_CASE("Periodic draining takes the node that loses the least, and skips a whole one") {
-  Host host{{.grace = 600s}};
-  const auto add_machine = [&](const char* name) {
-    return host.scheduler.add_node({.name = name, .resources = {cpus(8)}, .labels = {{name, ""}}});
-  };
-  const NodeId m1 = add_machine("M1");
-  const NodeId m2 = add_machine("M2");
-  add_machine("M3");
-  host.submit("on M2", gang_of(1, {.resources = {cpus(1)}, .labels = {label("M2")}}), Host::forever,
-              {.min_run_time = 8000s});
-  host.run_until(2000);
-  host.submit("on M1", gang_of(1, {.resources = {cpus(4)}, .labels = {label("M1")}}));
+TEST_CASE("A gang gets its periodic drain whole, and the next drain waits that much longer") {
+  Host host{with(PeriodicDefrag{})};
+  for (const char* name : {"a", "b", "c", "d"}) start_apart(host, name, 1);
+  host.add_nodes(2, 4);
+  host.submit("gang", gpu_gang(5, 4));
   host.run_until(3000);
+  CHECK(host.start_of("gang") == 3000);
+  CHECK(host.evicted.size() == 3);
+
+  for (const char* name : {"e", "f"}) start_apart(host, name, 1);
+  host.submit("large", gpu_task(4));
+  host.run_until(20'000);
+  CHECK(host.start_of("large") == 3000 + 3 * 3600);
+}
+
+TEST_CASE("Periodic draining takes the node that loses the least, counting its retirement") {
+  const bool graceful = GENERATE(true, false);
+  Host host{with({})};
+  start_apart(host, "old but small", 1, Host::forever, {.min_run_time = 8000s});
+  host.run_until(1000);
+  start_apart(host, "young but large", 3);
+  host.run_until(3000);
+  host.submit("whole node", gpu_task(4));
   host.decide();
-  for (const bool graceful : {true, false}) {
-    const DefragPlan plan = host.scheduler.plan_defrag(
-        PeriodicDefrag{{.nodes_per_hour = 60, .max_whole = 3, .graceful = graceful}});
-    REQUIRE(plan.drains.size() == 2);
-    CHECK(plan.drains[0].nodes == std::vector{graceful ? m1 : m2});
-    CHECK_THAT(plan.drains[0].lost, close_to(graceful ? 6400 : 3600));
-    CHECK_THAT(plan.drains[1].lost, close_to(graceful ? 8000 : 6400));
-  }
+  const DefragPlan plan =
+      host.scheduler.plan_defrag(PeriodicDefrag{{.nodes_per_hour = 60, .graceful = graceful}});
+  REQUIRE(plan.drains.size() == 1);
+  CHECK(host.scheduler.cluster().node(plan.drains[0].nodes.at(0)).name() ==
+        host.node_of(graceful ? "young but large" : "old but small"));
+  CHECK_THAT(plan.drains[0].lost, close_to(graceful ? 3 * 2000 : 3000));
+}
+
+TEST_CASE("A periodic drain stops nobody until all have retired, and backfills meanwhile") {
+  Host host{with(PeriodicDefrag{{.retirement = 5000s}})};
+  host.add_nodes(1, 4);
+  host.submit("old", gpu_task(1));
+  host.run_until(2000);
+  host.submit("young", gpu_task(1));
+  host.decide();
+  for (const char* name : {"a", "b"})
+    start_apart(host, name, 3, Host::forever, {.preemptible = false});
+  host.submit("large", gpu_task(4));
+  host.run_until(4000);
+  host.submit_timed("long", gpu_task(2), 3001);
+  host.submit_timed("short", gpu_task(2), 3000);
+  host.run_until(6999);
+  CHECK(host.evicted.empty());
+  host.run_until(7000);
+  CHECK(host.start_of("short") == 4000);
+  CHECK(host.start_of("large") == 7000);
+  CHECK(host.evicted == Names{"old", "young"});
+}
+
+TEST_CASE("Periodic draining calls off a drain for nobody that a snapshot holds") {
+  const auto drain_at_once = [](DefragView& view) {
+    const NodeId node = view.cluster().id_at(0);
+    const JobId job = view.runs_on(node).at(0).job;
+    return DefragPlan{{{.nodes = {node}, .ready_by = Time{100s}, .evict = {job}}}, Time{10s}};
+  };
+  Host host{with(drain_at_once)};
+  host.add_nodes(1, 4);
+  host.submit("small", gpu_task(1));
+  host.decide();
+  Scheduler restored =
+      io::restore_scheduler(io::snapshot_of(host.scheduler), with(PeriodicDefrag{}));
+  REQUIRE(restored.drains().size() == 1);
+  CHECK(restored.decide(Time{10s}).withdrawn == std::vector{host["small"].reclaims.at(0).id});
+  CHECK(restored.drains().empty());
 }
 
 TEST_CASE("A node is not drained from under a job that has preempted for it") {
@@ -174,8 +286,16 @@ TEST_CASE("A node is not drained from under a job that has preempted for it") {
   CHECK(host.scheduler.drains().size() == 1);
 }
 
-TEST_CASE("A job that outlasts the draining rate is stopped only so often") {
-  Host host{with(PeriodicDefrag{})};
+TEST_CASE("A job is stopped only so often, whatever a policy asks") {
+  const auto drain_hourly = [](DefragView& view) {
+    DefragPlan plan{.review_at = view.now() + 1h};
+    const NodeId node = view.cluster().id_at(0);
+    for (const RunFacts& run : view.runs_on(node)) {
+      if (run.unsaved >= 1h) plan.drains.push_back({.nodes = {node}, .evict = {run.job}});
+    }
+    return plan;
+  };
+  Host host{with(drain_hourly)};
   host.add_nodes(1, 2);
   const JobId job = host.submit("long", gpu_task(1), 86'400).id;
   host.run_until(2 * 86'400);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
+#include <map>
+#include <utility>
+#include <vector>
 
 #include <accelsched/scheduling/detail/stored.hpp>
 #include <accelsched/scheduling/periodic_defrag.hpp>
@@ -16,17 +18,15 @@ ACCELSCHED_INLINE PeriodicDefrag::PeriodicDefrag(PeriodicDefragOptions options)
 }
 
 ACCELSCHED_INLINE DefragPlan PeriodicDefrag::operator()(DefragView& view) {
-  DefragPlan plan{view.drains(), next_cycle_};
-  if (next_cycle_ > view.now()) return plan;
-  plan.review_at = next_cycle_ = view.now() + options_.interval;
-  // The fraction of a node is carried over, so any rate is met exactly. Whole ones are not.
-  constexpr auto one_node =
-      detail::Wide{Quantity::units_per_whole} * Duration{std::chrono::hours{1}}.count();
+  const bool is_cycle = !(next_cycle_ > view.now());
+  if (is_cycle) next_cycle_ = view.now() + options_.interval;
+  DefragPlan plan{.review_at = next_cycle_};
+  keep_drains(view, plan);
+  if (!is_cycle) return plan;
   credit_ += detail::Wide{options_.nodes_per_hour.units()} * options_.interval.count();
-  const auto allowed =
-      static_cast<std::size_t>(std::min<detail::Wide>(credit_ / one_node, UINT32_MAX));
-  credit_ %= one_node;
-  if (allowed > 0) add_drains(view, allowed, plan.drains);
+  if (credit_ >= one_node) add_drains(view, plan);
+  // Unused whole nodes lapse, so a quiet spell is not followed by a burst.
+  if (credit_ > 0) credit_ %= one_node;
   return plan;
 }
 
@@ -38,53 +38,129 @@ ACCELSCHED_INLINE void PeriodicDefrag::restore(std::string_view state) {
   detail::restore_learned(title, state, next_cycle_, credit_);
 }
 
-ACCELSCHED_INLINE void PeriodicDefrag::add_drains(const DefragView& view, std::size_t allowed,
-                                                  std::vector<Drain>& drains) const {
+ACCELSCHED_INLINE void PeriodicDefrag::keep_drains(DefragView& view, DefragPlan& plan) const {
+  const std::vector<Drain> under_way = view.drains();
+  if (under_way.empty()) return;
+  const std::vector<BlockedJob> blocked = view.blocked();
+  for (const Drain& known : under_way) {
+    // A drain for nobody, which a snapshot may hold, is called off here too.
+    const auto job = std::ranges::find_if(
+        blocked, [&](const BlockedJob& each) { return each.job == known.for_job; });
+    if (job == blocked.end()) continue;
+    std::optional<Drain> drain = drain_for(view, *job, known.nodes);
+    if (!drain) continue;
+    review_when_ready(*drain, plan);
+    // Otherwise each backfilled run that overran would let another in, and the job never start.
+    drain->ready_by = std::min(drain->ready_by, known.ready_by);
+    plan.drains.push_back(std::move(*drain));
+  }
+}
+
+ACCELSCHED_INLINE void PeriodicDefrag::add_drains(DefragView& view, DefragPlan& plan) {
+  // Each try looks at every node, and jobs of one size mostly fail alike.
+  constexpr int tries_for_each_size = 4;
+  constexpr double rounding = 1e-6;
+  std::map<double, int> failures;
+  std::set<JobId> served;
   std::set<NodeId> draining;
-  for (const Drain& drain : drains) draining.insert(drain.nodes.begin(), drain.nodes.end());
-  std::vector<Drain> candidates;
-  std::size_t whole = 0;
-  const Cluster& cluster = view.cluster();
+  for (const Drain& drain : view.drains()) {
+    if (drain.for_job) served.insert(*drain.for_job);
+  }
+  for (const Drain& drain : plan.drains) draining.insert(drain.nodes.begin(), drain.nodes.end());
+  const std::vector<BlockedJob> blocked = view.blocked();
+  if (blocked.empty()) return;
+  const std::set<NodeId> empty = empty_nodes(view.cluster());
+  double free = free_size(view.cluster());
+  for (const BlockedJob& job : blocked) {
+    if (credit_ < one_node ||
+        draining.size() >= std::min(options_.max_draining, options_.max_whole))
+      return;
+    if (served.contains(job.job)) {
+      free -= job.size;
+      continue;
+    }
+    // Where too little is free in all, a drain would only put the job ahead of those that it stops.
+    if (job.nodes <= 0.5 || job.size > free + rounding || failures[job.size] == tries_for_each_size)
+      continue;
+    std::optional<Drain> drain = drain_for(view, job, {});
+    // With nothing in its way, the job is waiting for its turn and not for a drain.
+    if (!drain || (drain->evict.empty() && drain->wait.empty())) {
+      ++failures[job.size];
+      continue;
+    }
+    std::set<NodeId> with_it = draining;
+    with_it.insert(drain->nodes.begin(), drain->nodes.end());
+    std::set<NodeId> others = draining;
+    others.insert(empty.begin(), empty.end());
+    for (const NodeId node : drain->nodes) others.erase(node);
+    if (with_it.size() > options_.max_draining || others.size() >= options_.max_whole) {
+      ++failures[job.size];
+      continue;
+    }
+    credit_ -= one_node * std::ranges::count_if(drain->nodes,
+                                                [&](NodeId node) { return !empty.contains(node); });
+    draining = std::move(with_it);
+    free -= job.size;
+    review_when_ready(*drain, plan);
+    plan.drains.push_back(std::move(*drain));
+  }
+}
+
+ACCELSCHED_INLINE std::optional<Drain> PeriodicDefrag::drain_for(
+    DefragView& view, const BlockedJob& job, std::span<const NodeId> nodes) const {
+  const Time now = view.now();
+  // Only a smaller job is stopped, so that no two jobs can take turns at evicting each other.
+  const auto price = [&](const RunFacts& run) -> std::optional<double> {
+    if (!run.preemptible || run.size >= job.size || run.priority > job.priority)
+      return std::nullopt;
+    return run.size * detail::seconds_in(run.unsaved + (retired_at(run, now) - now) + run.grace);
+  };
+  std::optional<Clearance> found = view.clearance(job.job, price, nodes);
+  if (!found) return std::nullopt;
+
+  Drain drain{.for_job = job.job, .room = std::move(found->room), .ready_by = now};
+  std::set<NodeId> distinct;
+  for (const Member& member : drain.room) distinct.insert(member.placement.node);
+  drain.nodes.assign(distinct.begin(), distinct.end());
+  for (const RunFacts& run : found->in_the_way)
+    drain.ready_by = std::max(drain.ready_by, retired_at(run, now));
+  // None is stopped until all may be, since the job cannot start before then.
+  for (const RunFacts& run : found->in_the_way)
+    (drain.ready_by == now ? drain.evict : drain.wait).push_back(run.job);
+  return drain;
+}
+
+ACCELSCHED_INLINE Time PeriodicDefrag::retired_at(const RunFacts& run, Time now) const {
+  if (!options_.graceful) return now;
+  const Time retired = std::max({now, run.safe_until, run.started + options_.retirement});
+  return std::min(retired, run.end.value_or(retired));
+}
+
+ACCELSCHED_INLINE void PeriodicDefrag::review_when_ready(const Drain& drain, DefragPlan& plan) {
+  if (!drain.wait.empty())
+    plan.review_at = std::min(plan.review_at.value_or(drain.ready_by), drain.ready_by);
+}
+
+ACCELSCHED_INLINE double PeriodicDefrag::free_size(const Cluster& cluster) {
+  const bool has_gpus = !cluster.capacity().gpus().is_zero();
+  double size = 0;
+  for (std::size_t slot = 0; slot < cluster.slot_count(); ++slot) {
+    const Node* node = cluster.node_at(slot);
+    if (node == nullptr || cluster.state_at(slot).cordoned) continue;
+    const NodeState& state = cluster.state_at(slot);
+    size += (has_gpus ? state.free_share_of(node->hardware().healthy(gpu_kind)) : state.free.cpus())
+                .to_double();
+  }
+  return size;
+}
+
+ACCELSCHED_INLINE std::set<NodeId> PeriodicDefrag::empty_nodes(const Cluster& cluster) {
+  std::set<NodeId> empty;
   for (std::size_t slot = 0; slot < cluster.slot_count(); ++slot) {
     if (cluster.node_at(slot) == nullptr || cluster.state_at(slot).cordoned) continue;
-    const NodeId node = cluster.id_at(slot);
-    const std::vector<RunFacts> runs = view.runs_on(node);
-    if (runs.empty()) ++whole;
-    // A node that one job fills is not in fragments.
-    const bool is_taken_whole =
-        runs.size() == 1 && is_full(*cluster.node_at(slot), cluster.state_at(slot));
-    if (!runs.empty() && !is_taken_whole && !draining.contains(node))
-      candidates.push_back(drain_of(node, runs, view.now()));
+    if (cluster.allocations_on(cluster.id_at(slot)).empty()) empty.insert(cluster.id_at(slot));
   }
-  std::stable_sort(candidates.begin(), candidates.end(), [](const Drain& a, const Drain& b) {
-    return std::pair{!a.wait.empty(), a.lost} < std::pair{!b.wait.empty(), b.lost};
-  });
-  const auto room_below = [](std::size_t cap, std::size_t count) {
-    return cap - std::min(cap, count);
-  };
-  candidates.resize(
-      std::min({candidates.size(), allowed, room_below(options_.max_draining, draining.size()),
-                room_below(options_.max_whole, whole + draining.size())}));
-  drains.insert(drains.end(), candidates.begin(), candidates.end());
-}
-
-ACCELSCHED_INLINE bool PeriodicDefrag::is_full(const Node& node, const NodeState& state) {
-  const DeviceSet devices = node.hardware().healthy();
-  return devices.empty() ? state.free.cpus().is_zero() : state.free_share_of(devices).is_zero();
-}
-
-ACCELSCHED_INLINE Drain PeriodicDefrag::drain_of(NodeId node, const std::vector<RunFacts>& runs,
-                                                 Time now) const {
-  Drain drain{.nodes = {node}, .ready_by = now};
-  for (const RunFacts& run : runs) {
-    const Time retired =
-        options_.graceful ? std::max(run.safe_until, run.started + options_.retirement) : now;
-    const Duration left = std::max(retired - now, run.grace);
-    drain.ready_by = std::max(drain.ready_by, now + left);
-    drain.lost += run.size * detail::seconds_in(run.unsaved + left);
-    (run.preemptible ? drain.evict : drain.wait).push_back(run.job);
-  }
-  return drain;
+  return empty;
 }
 
 }  // namespace accelsched
