@@ -62,7 +62,8 @@ void wide_gang_replay(benchmark::State& state) {
   }
   for ([[maybe_unused]] auto _ : state) {
     sim::Replay replay;
-    const double seconds = cpu_seconds_for([&] { replay = sim::replay(nodes, jobs); });
+    const double seconds =
+        cpu_seconds_for([&] { replay = sim::replay(nodes, jobs, {.keeps_schedule = false}); });
     state.counters["us_per_member"] = 1e6 * seconds / static_cast<double>(members);
     state.counters["finished"] = static_cast<double>(replay.counters.finished);
   }

@@ -86,7 +86,8 @@ AnyPolicy policy_for(const std::string& name, const io::JobLog& log) {
 }
 
 sim::ReplayOptions replay_options(const SimulateOptions& options) {
-  sim::ReplayOptions replay{.order = sim::make_order(options.order)};
+  sim::ReplayOptions replay{.order = sim::make_order(options.order),
+                            .keeps_schedule = !options.schedule.empty()};
   replay.scheduler.backfill = sim::make_backfill(options.backfill, options.depth);
   replay.scheduler.defrag = sim::make_defrag(options.defrag);
   replay.scheduler.preemption = {.for_priority = options.preempt,

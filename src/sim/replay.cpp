@@ -179,13 +179,7 @@ class SimulatedHost {
     active.run = start.run;
     active.start = now;
     active.is_revocable = start.revocable;
-    for (const Member& member : start.members) {
-      const std::string& node = scheduler_.cluster().node(member.placement.node).name();
-      if (active.rows.empty() || active.rows.back().node != node)
-        active.rows.push_back({jobs_[active.job].name, node, {}, now});
-      for (const DeviceGrant& grant : member.placement.grants)
-        active.rows.back().gpus += grant.share * grant.devices.size();
-    }
+    if (options_.keeps_schedule) open_rows(now, active, start.members);
     scheduler_.started(now, start.run);
     const Quantity used = jobs_[active.job].used;
     for (std::size_t at = 0; used < 1 && at < start.members.size(); ++at) {
@@ -194,6 +188,16 @@ class SimulatedHost {
       next_call_ = now;
     }
     ends_.insert({now + active.left, start.run.job});
+  }
+
+  void open_rows(Time now, ActiveJob& active, const Members& members) const {
+    for (const Member& member : members) {
+      const std::string& node = scheduler_.cluster().node(member.placement.node).name();
+      if (active.rows.empty() || active.rows.back().node != node)
+        active.rows.push_back({jobs_[active.job].name, node, {}, now});
+      for (const DeviceGrant& grant : member.placement.grants)
+        active.rows.back().gpus += grant.share * grant.devices.size();
+    }
   }
 
   void close(Time now, ActiveJob& active, bool finished) {

@@ -46,6 +46,8 @@ struct ReplayOptions {
   std::vector<QueueSpec> queues{};
   /// Called now and then with the jobs submitted so far, and their number in all.
   std::function<void(std::size_t, std::size_t)> progress{};
+  /// Whether `Replay::schedule` is filled in. With wide gangs it takes most of the memory.
+  bool keeps_schedule = true;
 };
 
 /// One run of a job, from its start until it finished or was stopped.
@@ -68,7 +70,7 @@ struct Stint {
 struct Replay {
   /// Every run, in the order in which they ended.
   std::vector<Stint> stints{};
-  /// The same runs node by node, for `io::format_schedule`.
+  /// The same runs node by node, for `io::format_schedule`; empty without `keeps_schedule`.
   std::vector<io::ScheduleRow> schedule{};
   /// The positions of the jobs that the nodes or quotas rule out, each with the reason.
   std::vector<std::pair<std::size_t, std::string>> stuck{};
