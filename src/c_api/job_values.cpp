@@ -15,6 +15,8 @@ accelsched_scheduler_options default_options() {
   options.backfill_reservations = usual.backfill.reservations;
   options.grace = usual.grace.count();
   options.start_timeout = ms_of(usual.start_timeout);
+  options.repair_timeout = usual.repair_timeout.count();
+  options.max_stops_per_job = usual.preemption.max_stops_per_job;
   options.offer_timeout = ms_of(usual.offers.timeout);
   return options;
 }
@@ -46,7 +48,8 @@ SchedulerParts scheduler_parts_of(const accelsched_scheduler_options* options) {
   if (half_life && order != "fair") throw InvalidInput("only the fair order has a half-life");
   return {{.backfill = {given.backfill_depth, given.backfill_reservations},
            .preemption = {given.preempt_for_priority != 0, given.preempt_for_guarantees != 0,
-                          Duration{given.min_run_time}},
+                          Duration{given.min_run_time},
+                          narrow<std::uint32_t>(given.max_stops_per_job, "max_stops_per_job")},
            .levels = texts_of(given.levels, given.level_count, "the levels"),
            .grace = Duration{given.grace},
            .enforce_limits = given.enforce_limits != 0,

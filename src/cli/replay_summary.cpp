@@ -71,6 +71,7 @@ std::string answer_text(const sim::Playback::Answer& answer, Time time) {
   std::string text =
       fmt::format("At {}, {} is {}", seconds(time), answer.job, detail::word_for(answer.state));
   if (answer.behind) text += " behind " + *answer.behind;
+  if (answer.held_for) text += " for " + *answer.held_for;
   return escaped_for_terminal(text + (answer.wait ? ": " + to_string(*answer.wait) : "")) + ".\n";
 }
 
@@ -86,6 +87,7 @@ log::Json answer_json(const sim::Playback::Answer& answer) {
           {"reason", wait ? scalar(wait->reason) : log::Json()},
           {"message", wait ? scalar(to_string(*wait)) : log::Json()},
           {"behind", scalar_or_null(answer.behind)},
+          {"held_for", scalar_or_null(answer.held_for)},
           {"estimated_start", wait ? scalar_or_null(wait->estimated_start) : log::Json()}};
 }
 

@@ -53,6 +53,8 @@ typedef struct accelsched_scheduler_options {
   const char* defrag;
   /** If set, no answer is remembered. That is far slower, and serves to rule out a stale cache. */
   accelsched_bool disable_caches;
+  /** How often one job may be stopped for others before it is left to finish. */
+  size_t max_stops_per_job;
 } accelsched_scheduler_options;
 
 /** What becomes of a job that fails, or loses a member with its node or device. */

@@ -28,6 +28,7 @@ enum class Cause : std::uint8_t {
   device_failed,    ///< a member's device has failed
   start_timeout,    ///< the host did not report it as `started` in time
   unrepaired,       ///< a gang stayed below its minimum for too long
+  elastic,          ///< a waiting job needs what an elastic gang has beyond its minimum
 };
 
 /// The enumerator's name, as logs have it.
@@ -47,6 +48,7 @@ constexpr std::string_view to_string(Cause cause) {
     case Cause::device_failed: return "device_failed";
     case Cause::start_timeout: return "start_timeout";
     case Cause::unrepaired: return "unrepaired";
+    case Cause::elastic: return "elastic";
   }
   return "unknown";
 }

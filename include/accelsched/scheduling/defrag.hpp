@@ -33,7 +33,8 @@ struct RunFacts {
   Duration grace{};
   /// When its minimum run time ends.
   Time safe_until{};
-  /// False if its terms forbid stopping it, or it has been stopped `max_stops_per_job` times.
+  /// False if its terms forbid stopping it, if it has been stopped `max_stops_per_job` times, or if
+  /// it has been started by the `decide` that is asking.
   bool preemptible = true;
   /// Whether there seems to be room for it elsewhere. Worked out only for `clearance`.
   bool can_move = false;

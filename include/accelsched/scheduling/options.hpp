@@ -15,8 +15,9 @@ namespace accelsched {
 struct Backfill {
   /// How many blocked jobs the scheduler looks at before it stops.
   std::size_t depth = 500;
-  /// How many of those are booked a start time that no later job may put off. These are not the
-  /// node reservations of `Scheduler::reserve`.
+  /// How many of those are booked a start time that no later job may put off. Unless it is 0, so is
+  /// a job that can use a node that none of them can. These are not the node reservations of
+  /// `Scheduler::reserve`.
   std::size_t reservations = 1;
 
   /// Nothing passes a blocked job.
@@ -29,7 +30,8 @@ struct Backfill {
   static constexpr Backfill conservative(std::size_t depth = 500) { return {depth, depth}; }
 };
 
-/// When a waiting job may have running ones stopped. By default, never.
+/// When a waiting job may have running ones stopped. By default, never: it can take only what has
+/// been lent, and what elastic gangs have beyond their minimum.
 struct Preemption {
   /// Whether a job may preempt jobs of a lower priority.
   bool for_priority = false;
@@ -37,6 +39,9 @@ struct Preemption {
   bool for_guarantees = false;
   /// How long a run is left alone after it starts.
   Duration min_run_time{};
+  /// Once a job has been stopped this often for other jobs, it is neither preempted again nor lent
+  /// anything, so that it does get to its end.
+  std::uint32_t max_stops_per_job = 10;
 };
 
 /// A scheduler's settings. They are fixed for its life, and a snapshot does not hold them.
@@ -54,7 +59,7 @@ struct SchedulerOptions {
   /// If set, a run that is not reported as `started` within this time has failed.
   std::optional<Duration> start_timeout{};
   /// How long a gang under repair may stay below its minimum before it is requeued.
-  Duration repair_timeout{};
+  Duration repair_timeout = std::chrono::minutes{10};
   /// Whether the reclaims that follow a lowered limit are enforced, or only requests.
   bool enforce_quota_changes = false;
   /// If set, what running jobs leave unused is lent to best-effort jobs.

@@ -34,12 +34,12 @@ struct Wait {
     not_before,   ///< its `JobTerms::not_before` has not come
     quota,        ///< see `quota`; or what is left of it is kept for `behind`
     resources,    ///< see `refusal`
-    reservation,  ///< there is room, but it is kept for `behind`, or by the named `reservation`
+    reservation,  ///< there is room, but see `behind`, `held_for`, `reservation` or `is_on_offer`
     making_room,  ///< room is being made for it, by preemption or by a drain
     turn,  ///< there is room, but jobs ahead of it come first, or `decide` has yet to be called
   };
 
-  /// The obstacle. It says which of the next four fields are set.
+  /// The obstacle. It says which of the other fields are set.
   Reason reason = Reason::turn;
   /// What the nodes lack.
   std::optional<Refusal> refusal{};
@@ -49,9 +49,13 @@ struct Wait {
   std::optional<JobId> behind{};
   /// The name of the reservation or maintenance window that keeps the room.
   std::string reservation{};
-  /// The job starts by then if the running ones keep to their limits and none overtakes it. Known
-  /// only for a job for which room is kept.
+  /// The job starts by then, unless one of the causes in docs/scheduler.md intervenes. Known only
+  /// for a job for which room is kept.
   std::optional<Time> estimated_start{};
+  /// The job, earlier or not, for which a preemption, a repair or a drain holds the room.
+  std::optional<JobId> held_for{};
+  /// Whether the room is in an offer that a framework has yet to answer.
+  bool is_on_offer = false;
 };
 
 /// A sentence for people, such as "the limit of queue 'a' leaves 2 of 8 gpu".
@@ -73,8 +77,10 @@ inline std::string to_string(const Wait& wait) {
   if (wait.reason == Reason::making_room) text = "other jobs are making room for it";
   if (wait.reason == Reason::turn) text = "it fits, and waits its turn";
   if (wait.reason == Reason::reservation) {
-    text = wait.behind ? "the room is kept for an earlier job"
-                       : "the room is kept by reservation '" + wait.reservation + '\'';
+    text = "the room is kept by reservation '" + wait.reservation + '\'';
+    if (wait.behind) text = "the room is kept for an earlier job";
+    if (wait.held_for) text = "the room is held for another job";
+    if (wait.is_on_offer) text = "the room is on offer to a framework";
   }
   if (!wait.estimated_start) return text;
   return text + "; expected to start by " +

@@ -62,6 +62,8 @@ struct Playback {
     std::optional<Wait> wait{};
     /// The log's name for the job in `wait->behind`, if there is one.
     std::optional<std::string> behind{};
+    /// The log's name for the job in `wait->held_for`, if there is one.
+    std::optional<std::string> held_for{};
   };
 
   /// The scheduler's time when the replay stopped.

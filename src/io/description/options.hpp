@@ -21,6 +21,7 @@ constexpr auto description(Of<Preemption> /*type*/) {
       Field<&Preemption::for_priority>{"for_priority"},
       Field<&Preemption::for_guarantees>{"for_guarantees"},
       Field<&Preemption::min_run_time>{"min_run_time"},
+      Field<&Preemption::max_stops_per_job>{"max_stops_per_job"},
   };
 }
 

@@ -17,87 +17,74 @@ struct Stored<Job::Phase> : StoredUpTo<Job::Phase::running> {};
 
 constexpr auto description(Of<JobRecord> /*type*/) {
   using It = JobRecord;
-  return FieldList{StoredOnly<&It::terms>{},         StoredOnly<&It::submitted>{},
-                   StoredOnly<&It::waiting_since>{}, StoredOnly<&It::attempts>{},
-                   StoredOnly<&It::failures>{},      StoredOnly<&It::times_drained>{},
-                   StoredOnly<&It::is_observed>{},   StoredOnly<&It::is_from_offer>{},
-                   StoredOnly<&It::declared_by>{},   StoredOnly<&It::held_back_by>{}};
+  return FieldList{StoredOnly<&It::terms>{},           StoredOnly<&It::submitted>{},
+                   StoredOnly<&It::waiting_since>{},   StoredOnly<&It::attempts>{},
+                   StoredOnly<&It::failures>{},        StoredOnly<&It::times_drained>{},
+                   StoredOnly<&It::is_observed>{},     StoredOnly<&It::is_from_offer>{},
+                   StoredOnly<&It::declared_by>{},     StoredOnly<&It::held_back_by>{},
+                   StoredOnly<&It::times_preempted>{}, StoredOnly<&It::failed_nodes>{}};
 }
 
 constexpr auto description(Of<MemberAllocation> /*type*/) {
   using It = MemberAllocation;
   return FieldList{StoredOnly<&It::id>{}, StoredOnly<&It::usage>{}, StoredOnly<&It::since>{},
-                   Omitted<&It::reclaim_deadline>{}};
+                   Omitted<&It::is_leaving>{}};
 }
 
 /// A stamp for `start_batch` follows it.
 constexpr auto description(Of<Run> /*type*/) {
-  return FieldList{StoredOnly<&Run::started>{},         StoredOnly<&Run::is_revocable>{},
-                   StoredOnly<&Run::is_confirmed>{},    StoredOnly<&Run::members>{},
-                   StoredOnly<&Run::allocations>{},     StoredOnly<&Run::reclaims>{},
-                   StoredOnly<&Run::repair_by>{},       StoredOnly<&Run::is_past_limit>{},
-                   StoredOnly<&Run::is_winding_down>{}, Omitted<&Run::start_batch>{}};
+  return FieldList{StoredOnly<&Run::started>{},          StoredOnly<&Run::is_revocable>{},
+                   StoredOnly<&Run::is_confirmed>{},     StoredOnly<&Run::members>{},
+                   StoredOnly<&Run::allocations>{},      StoredOnly<&Run::reclaims>{},
+                   StoredOnly<&Run::repair_by>{},        StoredOnly<&Run::is_past_limit>{},
+                   StoredOnly<&Run::is_winding_down>{},  StoredOnly<&Run::announced>{.since = 2},
+                   StoredOnly<&Run::number>{.since = 2}, StoredOnly<&Run::is_backfill>{.since = 2},
+                   Omitted<&Run::start_batch>{},         Omitted<&Run::keys>{}};
 }
+
+/// Version 1 has a flag for a drain in this place, with the same numbers.
+template <>
+struct Stored<Nomination::Kind> : StoredUpTo<Nomination::Kind::repair> {};
 
 constexpr auto description(Of<Nomination> /*type*/) {
   using It = Nomination;
-  return StoredFields<&It::booking, &It::promised, &It::awaits, &It::ready_by, &It::is_capped,
-                      &It::is_drain>{};
+  return FieldList{StoredOnly<&It::booking>{},
+                   StoredOnly<&It::promised>{},
+                   StoredOnly<&It::awaits>{},
+                   StoredOnly<&It::ready_by>{},
+                   StoredOnly<&It::is_capped>{},
+                   StoredOnly<&It::kind>{},
+                   StoredOnly<&It::counts_on>{.since = 2},
+                   StoredOnly<&It::is_stale>{.since = 2}};
 }
-
-/// Which of a class's jobs the policy is not to observe yet, because a like job has failed to fit
-/// and nothing has changed since: see `FitOracle::try_firm`. That affects later decisions, so it is
-/// state. Everything else in a `FitCache` is left out.
-template <>
-struct Stored<FitCache> {
-  static void save_failures(Saver& out, const FitCache& cache, std::uint64_t epoch) {
-    const bool is_over_quota = cache.over_quota_.epoch == epoch;
-    out(is_over_quota);
-    out.refer_to(is_over_quota ? cache.over_quota_.queue : nullptr);
-    std::map<std::optional<std::size_t>, const FitCache::View*> by_viewer{
-        {std::nullopt, &cache.common_}};
-    for (const FitCache::View& view : cache.others_) by_viewer[view.viewer->number] = &view;
-    for (const auto& [viewer, view] : by_viewer) {
-      if (view->firm.epoch != epoch && view->revocable.epoch != epoch) continue;
-      out(true, viewer);
-      for (const FitCache::FailedFit& failed : {view->firm, view->revocable})
-        out(failed.epoch == epoch, failed.epoch == epoch ? failed.ends_after : Time{});
-    }
-    out(false);
-  }
-
-  static void load_failures(Loader& from, FitCache& cache) {
-    from.take_stamp(Epoch::fit, cache.over_quota_.epoch);
-    cache.over_quota_.queue = from.take_queue_or_null();
-    while (from.in.take<bool>()) {
-      const Queue* viewer = from.take_queue_or_null();
-      for (const auto kind : {&FitCache::View::firm, &FitCache::View::revocable}) {
-        from.stamps.take(from.in, Epoch::fit, [&cache, viewer, kind](std::uint64_t current) {
-          (cache.view_of(viewer).*kind).epoch = current;
-        });
-        from.in((cache.view_of(viewer).*kind).ends_after);
-      }
-    }
-  }
-};
 
 template <>
 struct Stored<JobClasses> {
-  static void save_all(Saver& out, const JobClasses& classes, std::uint64_t fit_epoch) {
+  static void save_all(Saver& out, const JobClasses& classes) {
     std::map<std::uint64_t, const JobClass*> by_serial;
     for (const auto& [hash, job_class] : classes.by_hash_) by_serial[job_class.serial] = &job_class;
     out(by_serial.size());
     for (const auto& [serial, job_class] : by_serial) {
       out.class_numbers.emplace(serial, out.class_numbers.size());
       out(job_class->gang);
-      Stored<FitCache>::save_failures(out, job_class->fit_cache, fit_epoch);
     }
   }
 
   static void load_all(Loader& from) {
     for (std::size_t left = from.in.take_length(); left > 0; --left) {
       from.classes.push_back(&from.engine.jobs.classes().find_or_add(from.in.take<Gang>()));
-      Stored<FitCache>::load_failures(from, from.classes.back()->fit_cache);
+      if (from.in.version() == 1) skip_failures(from);
+    }
+  }
+
+ private:
+  /// Version 1 has each class's cached failures to fit: of quota, and then of room for each viewer.
+  static void skip_failures(Loader& from) {
+    from.in.take<std::uint64_t>();
+    from.take_queue_or_null();
+    while (from.in.take<bool>()) {
+      from.take_queue_or_null();
+      from.in.take<std::array<std::pair<std::uint64_t, Time>, 2>>();
     }
   }
 };
@@ -115,7 +102,7 @@ struct Stored<JobTable> {
   static auto& submissions(auto& jobs) { return jobs.submissions_; }
 
   static void save_all(Saver& out, const Engine& engine) {
-    Stored<JobClasses>::save_all(out, engine.jobs.classes_, engine.oracle.epoch());
+    Stored<JobClasses>::save_all(out, engine.jobs.classes_);
     const auto save_if_set = [&](const auto* value) {
       value != nullptr ? out(true, *value) : out(false);
     };
@@ -141,12 +128,13 @@ struct Stored<JobTable> {
     std::set<AllocationId> held;
     for (const LoadedJob& rest : loaded) {
       Job& job = jobs[rest.id];
-      Reader::expect(sequences.insert(job.position.sequence).second &&
-                         job.position.sequence < jobs.submissions_ &&
-                         (rest.phase == Job::Phase::running) == (job.run != nullptr) &&
-                         (rest.phase == Job::Phase::nominated) == rest.nomination.has_value() &&
-                         (rest.phase != Job::Phase::deferred || job.terms.not_before),
-                     "a job is out of place");
+      Reader::expect(
+          sequences.insert(job.position.sequence).second &&
+              job.position.sequence < jobs.submissions_ &&
+              (rest.phase == Job::Phase::running) == (job.run != nullptr) &&
+              (job.run || (rest.phase == Job::Phase::nominated) == rest.nomination.has_value()) &&
+              (rest.phase != Job::Phase::deferred || job.terms.not_before),
+          "a job is out of place");
       if (job.run) check_run(from, job, held);
       if (rest.nomination) from.check(rest.nomination->booking);
       if (rest.nomination) from.check(rest.nomination->promised);
@@ -206,7 +194,10 @@ struct Stored<JobTable> {
 template <>
 struct Stored<Reclaims> {
   static void save_all(Saver& out, const Reclaims& reclaims) {
-    save_rows(out, reclaims.open_, [&](const Reclaims::Open& open) { fields(out, open); });
+    save_rows(out, reclaims.open_, [&](const Reclaims::Open& open) {
+      fields(out, open);
+      out(open.is_prompt);
+    });
   }
 
   static void load_all(Loader& from, Reclaims& reclaims) {
@@ -214,7 +205,10 @@ struct Stored<Reclaims> {
       Reclaims::Open open;
       fields(from.in, open);
       Reader::expect(open.reclaim.id == id, "a reclaim is out of place");
-      if (open.reclaim.enforced) reclaims.deadlines_.insert({open.reclaim.deadline, id});
+      if (from.in.version() > 1) from.in(open.is_prompt);
+      if (open.needed_by == 0) reclaims.orphans_.insert(id);
+      if (open.needed_by > 0 && open.reclaim.enforced)
+        reclaims.deadlines_.insert({open.reclaim.deadline, id});
       return open;
     });
     std::set<ReclaimId> listed;
@@ -224,6 +218,8 @@ struct Stored<Reclaims> {
         const Reclaim* reclaim = reclaims.find(id);
         Reader::expect(reclaim != nullptr && reclaim->run.job == job_id && listed.insert(id).second,
                        "a run's reclaim is missing");
+        if (from.in.version() == 1)
+          reclaims.open_[id.slot].is_prompt = reclaims.is_due_within_grace(*reclaim);
       }
     });
     Reader::expect(listed.size() == reclaims.open_.size(), "a reclaim has no run");
@@ -231,7 +227,7 @@ struct Stored<Reclaims> {
 
  private:
   static void fields(auto& archive, auto& open) {
-    auto& [reclaim, needed_by] = open;
+    auto& [reclaim, needed_by, is_prompt] = open;
     archive(reclaim, needed_by);
   }
 };

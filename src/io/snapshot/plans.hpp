@@ -17,11 +17,16 @@ struct Stored<BackfillPlanner> {
   }
 
   static void load_all(Loader& from, BackfillPlanner& planner) {
+    std::set<JobId> booked;
     for (std::size_t left = from.in.take_length(); left > 0; --left) {
       auto& [booking, epoch] = planner.plans_.emplace_back();
       from.in(booking);
       from.take_stamp(Epoch::plan, epoch);
       from.check(booking);
+      const Job* job = from.engine.jobs.find(booking.job);
+      Reader::expect(
+          job != nullptr && job->phase() == Job::Phase::queued && booked.insert(job->id).second,
+          "a booking has no job");
       from.engine.timeline.book(booking);
     }
   }
@@ -40,6 +45,8 @@ struct Stored<Reservations> {
     load_rows(from.in, reservations.entries_, [&](ReservationId id) {
       Reservations::Entry entry{load_reservation(from)};
       rest_of(from.in, entry);
+      // Version 1 counts a window as permanent only if it had begun when it was made.
+      entry.window.is_permanent = entry.window.end == never;
       for (const std::size_t slot : entry.window.slots)
         entry.mask.allow(from.cluster().id_at(slot));
       reservations.ids_.insert(id);
@@ -123,15 +130,15 @@ struct Stored<QuotaEnforcer> {
 };
 
 template <>
-struct Stored<GangResizer> {
+struct Stored<GangGrower> {
   using Position = std::optional<std::pair<OrderKey, std::uint64_t>>;
 
-  static void save(Writer& out, const GangResizer& resizer) {
-    const std::optional<QueuePosition>& last = resizer.last_grown_;
+  static void save(Writer& out, const GangGrower& grower) {
+    const std::optional<QueuePosition>& last = grower.last_grown_;
     out(last ? Position{{last->key, last->sequence}} : std::nullopt);
   }
-  static void load(Reader& in, GangResizer& resizer) {
-    if (const auto last = in.take<Position>()) resizer.last_grown_ = {last->first, last->second};
+  static void load(Reader& in, GangGrower& grower) {
+    if (const auto last = in.take<Position>()) grower.last_grown_ = {last->first, last->second};
   }
 };
 

@@ -58,7 +58,7 @@ struct Stored<Engine> {
     Stored<Drains>::save_all(out, engine.drains);
     Stored<Preemptor>::save_all(out, engine.preemptor);
     Stored<OfferRound>::save_all(out, engine.offer_round);
-    out(engine.resizer);
+    out(engine.grower);
     Stored<QueueTree>::history(out, engine.queues);
     out(engine.quota_enforcer, engine.outbox, engine.oracle.policy().save(),
         engine.options.defrag.save());
@@ -85,7 +85,7 @@ struct Stored<Engine> {
     // Version 1 says here whether the unschedulable jobs were reviewed. A restore always reviews
     // them.
     if (in.version() == 1) in.take<bool>();
-    in(engine.resizer);
+    in(engine.grower);
     Stored<QueueTree>::history(in, engine.queues);
     in(engine.quota_enforcer);
     if (in.version() == 1)
@@ -124,11 +124,10 @@ struct Stored<Engine> {
     Job& job = engine.jobs[loaded.id];
     if (job.run) {
       engine.running.resume(job);
-    } else if (loaded.nomination) {
-      engine.pending.nominate(job, std::move(*loaded.nomination));
-    } else {
+    } else if (!loaded.nomination) {
       engine.jobs.set_phase(job, loaded.phase);
     }
+    if (loaded.nomination) engine.pending.nominate(job, std::move(*loaded.nomination));
     if (loaded.migration_target)
       engine.migrations.set_target(job, std::move(*loaded.migration_target));
   }

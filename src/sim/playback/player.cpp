@@ -320,6 +320,8 @@ class Player {
     }
     Playback::Answer answer{name, scheduler_->state(*job), scheduler_->why(*job)};
     if (answer.wait && answer.wait->behind) answer.behind = names_.name_of(*answer.wait->behind);
+    if (answer.wait && answer.wait->held_for)
+      answer.held_for = names_.name_of(*answer.wait->held_for);
     return answer;
   }
 

@@ -104,6 +104,7 @@ class CallHandler {
 
   bool operator()(const calls::SetQueue& call) {
     engine_.quota_enforcer.note_change(engine_.queues.set(call.spec));
+    engine_.pending.drop_preemptions();
     engine_.pending.review_unschedulable();
     return true;
   }

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include <accelsched/scheduling/detail/cycle/deadlines.hpp>
-#include <accelsched/scheduling/detail/cycle/gang_resizer.hpp>
+#include <accelsched/scheduling/detail/cycle/gang_grower.hpp>
+#include <accelsched/scheduling/detail/cycle/gang_repairer.hpp>
 #include <accelsched/scheduling/detail/cycle/kept_room_starter.hpp>
 #include <accelsched/scheduling/detail/explain.hpp>
 #include <accelsched/scheduling/detail/node_events.hpp>
@@ -43,20 +44,22 @@ class Engine {
               }};
   QueueTree queues;
   JobTable jobs{meter, outbox};
+  RunIndex runs;
   FitOracle oracle;
 
   // Room that is kept, and room that is asked back
   EarliestStart earliest_start{timeline, oracle, options.use_caches};
   BackfillPlanner planner{{options, timeline, queues, jobs, earliest_start}};
-  Reclaims reclaims{{options, timeline, queues, jobs, planner, outbox}};
-  Nominations nominations{{timeline, queues, reclaims}};
+  Reclaims reclaims{{options, timeline, queues, jobs, runs, planner, outbox}};
+  Nominations nominations{{timeline, queues, jobs, reclaims}};
   Migrations migrations{timeline};
 
   // A job's life
   PendingJobs pending{{options, timeline, jobs, oracle, planner, nominations, migrations}};
   Admission admission;
   Lender lender{{options, timeline, loans, meter, jobs, reclaims, outbox}};
-  RunningJobs running{{options, timeline, queues, meter, jobs, pending, reclaims, lender, outbox}};
+  RunningJobs running{{options, timeline, queues, meter, jobs, runs, pending, reclaims, nominations,
+                       lender, outbox}};
   RunEndings endings{{timeline.cluster(), jobs, pending, running, reclaims, migrations, outbox}};
 
   // Two-level scheduling
@@ -68,31 +71,38 @@ class Engine {
                                   declarations, offers, offer_round, outbox}};
 
   // The reasons for taking resources back
-  Preemptor preemptor{{options, timeline, queues, meter, jobs, running.index(), oracle, planner,
-                       reclaims, nominations, pending, outbox}};
+  Preemptor preemptor{{{options, timeline, queues, meter, jobs, runs, oracle, planner, reclaims,
+                        nominations, outbox},
+                       planner,
+                       reclaims,
+                       pending,
+                       running,
+                       outbox}};
   Reservations reservations{
       {options, timeline, queues, jobs, oracle, planner, reclaims, pending, offers, outbox}};
   QuotaEnforcer quota_enforcer{
-      {options, timeline, queues, jobs, running.index(), reclaims, frameworks, offers}};
-  DrainPlanner drain_planner{
-      {options, timeline, queues, meter, jobs, oracle, reclaims}, nominations, outbox};
+      {options, timeline, queues, jobs, runs, reclaims, frameworks, offers, outbox}};
+  DrainPlanner drain_planner{{options, timeline, queues, meter, jobs, oracle, reclaims, outbox},
+                             nominations};
   Drains drains{{options, timeline, jobs, drain_planner, planner, reclaims, nominations, migrations,
                  pending, offers, outbox}};
   NodeEvents nodes{{timeline, queues, meter, loans, jobs, planner, pending, endings, frameworks,
                     offers, reservations, drains}};
 
   // The steps of `decide`
-  JobLauncher launcher{{clock, queues, meter, oracle, reclaims, nominations, reservations, lender,
-                        running, declarations}};
+  JobLauncher launcher{{clock, queues, meter, oracle, planner, reclaims, nominations, reservations,
+                        lender, running, declarations}};
   Deadlines deadlines{
-      {options, clock, jobs, reclaims, planner, pending, running, endings, launcher}};
-  KeptRoomStarter kept_room{{planner, reclaims, nominations, migrations, pending, launcher}};
-  SchedulingCycle cycle{{options.backfill, clock, queues, meter, jobs, oracle, planner, pending,
+      {options, clock, jobs, reclaims, nominations, planner, pending, running, endings, launcher}};
+  GangRepairer repairer{{options, timeline, queues, meter, runs, oracle, earliest_start, planner,
+                         reclaims, nominations, launcher, preemptor}};
+  KeptRoomStarter kept_room{{options, timeline, queues, jobs, oracle, planner, reclaims,
+                             nominations, migrations, pending, launcher, preemptor}};
+  SchedulingCycle cycle{{options, clock, queues, meter, jobs, runs, oracle, planner, pending,
                          launcher, preemptor, outbox}};
-  GangResizer resizer{
-      {timeline, queues, running.index(), earliest_start, planner, launcher, cycle}};
-
-  WaitExplainer explainer{{timeline, queues, meter, jobs, oracle, planner, nominations}};
+  GangGrower grower{{runs, launcher, cycle}};
+  WaitExplainer explainer{
+      {timeline, queues, meter, jobs, oracle, planner, nominations, migrations}};
 
   /// If the host's code throws, what has been decided so far stands, and comes with the next call.
   Decisions decide() {
@@ -119,6 +129,8 @@ class Engine {
   /// back.
   void catch_up_with_the_clock() {
     oracle.begin_decide();
+    planner.begin_decide();
+    preemptor.begin_decide();
     reservations.follow_clock();
     offers.expire();
     frameworks.expire_filters();
@@ -126,32 +138,45 @@ class Engine {
     pending.follow_layout();  // after the reservations, whose end can make a job schedulable
   }
 
-  /// Frees what is due, and then gives room to each claimant in turn, those who would lose the most
-  /// by waiting first.
+  /// Makes passes until nothing more can be done, so that a second `decide` at this time would find
+  /// nothing to do.
   void hand_out_room() {
-    // Room that gangs under repair are waiting for. No later step may take it.
-    std::optional<Trial> kept_for_repairs;
-    bool may_use_leftovers = false;
-    do {
-      // Stops come before starts, so that the same call can reuse their room.
-      deadlines.enforce();
-      drains.end_finished();
-      // A gang below its minimum holds resources that do nothing until it is whole.
-      resizer.repair(kept_for_repairs.emplace(timeline, queues));
-      // Work has been stopped for these two, which would be in vain if a queued job took the room.
-      kept_room.start_nominated_jobs();
-      kept_room.restart_migrating_jobs();
-      may_use_leftovers = cycle.run();
-      declarations.remove_met();
-      // Only after the cycle is it known which jobs are blocked.
-      drains.review();
-      // A victim with no grace period is due at once, and its preemptor can start in this call.
-    } while (deadlines.is_reclaim_due());
-    if (!may_use_leftovers) return;
+    // Every further pass follows from a start, a stop or a nomination, so this is only a guard
+    // against a defragmentation policy or a filter that keeps changing its mind.
+    std::size_t passes_left = 64 + 4 * jobs.size();
+    while (!make_pass()) {
+      if (--passes_left == 0) return outbox.wake_at(clock.now() + tick);
+    }
+    reclaims.withdraw_orphans();
+    if (!cycle.has_leftovers()) return;
     // Elastic extras and offers are optional, so they get only what no waiting job can use. Offers
     // are last because they take all that is left on a node.
-    resizer.grow();
+    grower.run();
+    if (!frameworks.ids().empty()) planner.book_all_deferred();
     offer_round.run();
+  }
+
+  /// Frees what is due, and then gives room to each claimant in turn, those who would lose the most
+  /// by waiting first. Returns false if another pass is needed.
+  bool make_pass() {
+    preemptor.begin_pass();
+    // A victim is spared, even at its deadline, if its preemptor can do without it.
+    if (deadlines.is_reclaim_due()) kept_room.review_nominations();
+    // Stops come before starts, so that the same call can reuse their room.
+    deadlines.enforce();
+    drains.end_finished();
+    // A gang below its minimum holds resources that do nothing until it is whole.
+    repairer.run();
+    // Work has been stopped for these two, which would be in vain if a queued job took the room.
+    kept_room.review_nominations();
+    kept_room.restart_migrating_jobs();
+    const bool is_settled = cycle.run();
+    declarations.remove_met();
+    if (!is_settled) return false;
+    // Only after the cycle is it known which jobs are blocked.
+    drains.review();
+    // A victim with no grace period is due at once, and its preemptor can start in this call.
+    return planner.is_intact() && !nominations.has_news() && !deadlines.is_reclaim_due();
   }
 
   /// The host's code has thrown part of the way through a cycle, so its bookings are incomplete.

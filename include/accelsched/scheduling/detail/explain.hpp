@@ -3,6 +3,8 @@
 #include <optional>
 #include <utility>
 
+#include <accelsched/scheduling/detail/cycle/queue_walk.hpp>
+#include <accelsched/scheduling/detail/reclaim/migrations.hpp>
 #include <accelsched/scheduling/detail/reclaim/nominations.hpp>
 #include <accelsched/scheduling/wait.hpp>
 
@@ -19,6 +21,7 @@ class WaitExplainer {
     FitOracle& oracle;
     BackfillPlanner& planner;
     const Nominations& nominations;
+    const Migrations& migrations;
   };
 
   explicit WaitExplainer(Parts parts) : parts_(parts) {}
@@ -28,7 +31,9 @@ class WaitExplainer {
     if (const Nomination* nomination = parts_.nominations.find(job)) {
       return {.reason = Reason::making_room,
               .estimated_start =
-                  nomination->is_drain ? std::nullopt : std::optional{nomination->ready_by}};
+                  parts_.nominations.has_drain(job)
+                      ? std::nullopt
+                      : std::optional{std::max(nomination->ready_by, parts_.timeline.now())}};
     }
     Matcher& idle = parts_.oracle.idle();
     if (auto refusal = idle.refusal_of(*job.job_class))
@@ -37,6 +42,7 @@ class WaitExplainer {
       const Usage best = parts_.meter.usage_of(job.gang(), minimum_on(idle, job).value());
       return {.reason = Reason::never, .quota = shortfall(job, best, Counting::nothing)};
     }
+    if (!parts_.oracle.fits_idle_cluster(job)) return explain_closure(job);
     if (job.terms.not_before > parts_.timeline.now()) return {Reason::not_before};
     const auto quota = shortfall(job, job.demand(), Counting::present);
     if (quota && !quota->kept_idle) return {.reason = Reason::quota, .quota = quota};
@@ -56,6 +62,22 @@ class WaitExplainer {
     return breach ? std::optional{parts_.queues.describe(*breach, usage)} : std::nullopt;
   }
 
+  /// The job would fit an idle cluster, but for reservations that have no end.
+  Wait explain_closure(const Job& job) {
+    const Time end = job.end_if_started(parts_.timeline.now());
+    NodeMask open = NodeMask::all_but();
+    Wait wait{Reason::reservation};
+    for (const NodeReservation* reservation : parts_.timeline.permanent_reservations()) {
+      if (reservation->start >= end || !Viewpoint{job.queue}.is_shut_out_by(*reservation)) continue;
+      wait.reservation = reservation->name;
+      for (const std::size_t slot : reservation->slots)
+        open.forbid(parts_.timeline.cluster().id_at(slot));
+      if (!parts_.oracle.idle().find(*job.job_class, {.within = &open, .minimum_only = true}))
+        break;
+    }
+    return wait;
+  }
+
   Wait explain_room(const Job& job) {
     Wait wait{.estimated_start = parts_.planner.estimated_start(job)};
     // A window that ends before any commitment starts shows all that is not allocated.
@@ -72,32 +94,62 @@ class WaitExplainer {
       name_obstacle(job, *somewhere, wait);
       return wait;
     }
-    wait.quota = shortfall(job, parts_.meter.usage_of(job.gang(), *members), Counting::present);
-    if (!wait.quota && parts_.queues.is_limited(*job.queue) && job.held_back_by &&
-        parts_.jobs.find(*job.held_back_by) != nullptr)
-      wait.behind = job.held_back_by;
+    const auto is_within = [&](const Usage& usage) {
+      return !shortfall(job, usage, Counting::present);
+    };
+    if (!parts_.oracle.find_minimum(parts_.oracle.present(job.queue, end), job, nullptr, is_within))
+      wait.quota = shortfall(job, parts_.meter.usage_of(job.gang(), *members), Counting::present);
+    if (!wait.quota && is_held_back(job)) wait.behind = job.held_back_by;
     if (wait.quota || wait.behind) wait.reason = Reason::quota;
     return wait;
   }
 
+  [[nodiscard]] bool is_held_back(const Job& job) const {
+    const Job* earlier = parts_.jobs.find(job.held_back_by.value_or(JobId{}));
+    return earlier != nullptr && earlier->is_waiting() && parts_.queues.is_limited(*job.queue) &&
+           is_ahead(*earlier, job, parts_.queues.shares());
+  }
+
   /// Names the earliest booking or reservation that keeps the job from these members.
   void name_obstacle(const Job& job, const Members& members, Wait& wait) const {
-    const Viewpoint viewpoint{job.queue};
+    const std::optional<Time> estimate = wait.estimated_start;
     Time earliest = job.end_if_started(parts_.timeline.now());
     for (const Member& member : members) {
       for (const Commitment& each : parts_.timeline.commitments_on(member.placement.node.slot)) {
-        const bool is_in_the_way = each.reservation != nullptr
-                                       ? viewpoint.is_shut_out_by(*each.reservation)
-                                       : each.booking->job != job.id;
-        if (!is_in_the_way || each.start >= earliest) continue;
+        const std::optional<Wait> obstacle =
+            each.start < earliest ? as_obstacle(each, job) : std::nullopt;
+        if (!obstacle) continue;
         earliest = each.start;
-        wait.reason = Reason::reservation;
-        const bool is_for_job = each.booking != nullptr && each.booking->job != JobId{};
-        wait.behind = is_for_job ? std::optional{each.booking->job} : std::nullopt;
-        wait.reservation = is_for_job ? "" : "an offer";
-        if (each.reservation != nullptr) wait.reservation = each.reservation->name;
+        wait = *obstacle;
       }
     }
+    wait.estimated_start = estimate;
+    // The cycle found the job's quota kept, and so never looked for room.
+    if (wait.reason == Reason::turn && is_held_back(job))
+      wait = {.reason = Reason::quota, .behind = job.held_back_by};
+  }
+
+  /// Nothing if the commitment does not bind the job, as the booking of a later one does not.
+  [[nodiscard]] std::optional<Wait> as_obstacle(const Commitment& commitment,
+                                                const Job& job) const {
+    Wait wait{Reason::reservation};
+    if (commitment.reservation != nullptr) {
+      wait.reservation = commitment.reservation->name;
+      return Viewpoint{job.queue}.is_shut_out_by(*commitment.reservation) ? std::optional{wait}
+                                                                          : std::nullopt;
+    }
+    const Job* other = parts_.jobs.find(commitment.booking->job);
+    if (other == nullptr) {
+      wait.is_on_offer = true;
+    } else if (parts_.nominations.find(*other) != nullptr ||
+               parts_.migrations.target_of(*other) != nullptr) {
+      wait.held_for = other->id;
+    } else if (other != &job && is_ahead(*other, job, parts_.queues.shares())) {
+      wait.behind = other->id;
+    } else {
+      return std::nullopt;
+    }
+    return wait;
   }
 
   Parts parts_;

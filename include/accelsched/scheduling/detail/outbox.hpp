@@ -28,6 +28,11 @@ class Outbox {
   /// Whether the host has yet to hear of some of the run's members.
   [[nodiscard]] bool has_start_of(const Run& run) const { return run.start_batch == batch_; }
 
+  /// How many of the run's members, from the first, the host has heard of.
+  [[nodiscard]] std::size_t announced_of(const Run& run) const {
+    return std::min(has_start_of(run) ? run.announced : SIZE_MAX, run.members.size());
+  }
+
   void send(Start start) { box_.pending().starts.push_back(std::move(start)); }
   void send(Stop stop) { box_.pending().stops.push_back(std::move(stop)); }
   void send(Reclaim reclaim) { box_.pending().reclaims.push_back(std::move(reclaim)); }
@@ -41,14 +46,20 @@ class Outbox {
     return last;
   }
 
-  /// Takes a member out of the start that has it, if the host has yet to collect that.
-  void unsend_start_of(AllocationId member) {
+  /// Drops the run's starts that the host has yet to collect.
+  void unsend_starts_of(RunId run) {
+    std::erase_if(box_.pending().starts, [run](const Start& start) { return start.run == run; });
+  }
+
+  /// As above, for only these members, which must be sorted.
+  void unsend_starts_of(RunId run, std::span<const AllocationId> members) {
     std::vector<Start>& starts = box_.pending().starts;
     for (Start& start : starts) {
-      const auto at = std::ranges::find(start.allocations, member);
-      if (at == start.allocations.end()) continue;
-      start.members.erase(start.members.begin() + (at - start.allocations.begin()));
-      start.allocations.erase(at);
+      for (std::size_t at = start.run == run ? start.members.size() : 0; at-- > 0;) {
+        if (!std::ranges::binary_search(members, start.allocations[at])) continue;
+        start.members.erase(start.members.begin() + static_cast<std::ptrdiff_t>(at));
+        start.allocations.erase(start.allocations.begin() + static_cast<std::ptrdiff_t>(at));
+      }
     }
     std::erase_if(starts, [](const Start& start) { return start.members.empty(); });
   }
@@ -100,11 +111,27 @@ class Outbox {
       events_.push_back({kind, clock_.now(), job.run_id(), cause});
   }
 
+  /// Undoes the run's `started` or `grew`, for a start that has been taken back. An observer may
+  /// have heard of it already, if it threw before the host could collect the start.
+  void retract(JobEvent::Kind kind, const Job& job) {
+    if (kind == JobEvent::Kind::started) {
+      --counters_.started;
+      if (job.run->is_backfill) --counters_.backfilled;
+    }
+    const auto found = std::find_if(events_.rbegin(), events_.rend(), [&](const JobEvent& event) {
+      return event.kind == kind && event.run == job.run_id();
+    });
+    if (found != events_.rend()) events_.erase(std::next(found).base());
+  }
+
   void set_job_counts(std::size_t waiting, std::size_t running) {
     counters_.waiting = waiting;
     counters_.running = running;
   }
-  void count_backfill() { ++counters_.backfilled; }
+  void count_backfill(Run& run) {
+    run.is_backfill = true;
+    ++counters_.backfilled;
+  }
   /// The host has reported something late, or twice.
   void count_ignored() { ++counters_.ignored; }
 

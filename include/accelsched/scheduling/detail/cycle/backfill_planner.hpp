@@ -1,19 +1,24 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <list>
+#include <map>
 #include <optional>
 #include <utility>
 
 #include <accelsched/scheduling/detail/fit/earliest_start.hpp>
+#include <accelsched/scheduling/detail/fit/pools.hpp>
 #include <accelsched/scheduling/detail/jobs/job_table.hpp>
 
 namespace accelsched::detail {
 
 /// Owns the backfill bookings: the start times of the first blocked jobs, which no later job may
-/// put off. They are kept in the order in which a scheduling cycle meets their jobs. They last from
-/// cycle to cycle, and planning one again only moves it earlier. It can come later only after it
-/// was dropped: when a job ahead needs the room, or by `drop_all`.
+/// put off. They are kept in the order in which a scheduling cycle meets their jobs.
+///
+/// A job is tried and planned against only the bookings ahead of it, so those behind it are lifted
+/// first. A lifted booking is put back, or moved earlier, if the jobs ahead have left its room
+/// alone.
 class BackfillPlanner {
  public:
   struct Parts {
@@ -24,69 +29,99 @@ class BackfillPlanner {
     EarliestStart& earliest_start;
   };
 
-  explicit BackfillPlanner(Parts parts) : parts_(parts) {}
+  explicit BackfillPlanner(Parts parts) : parts_(parts), pools_(parts.timeline) {}
 
   /// While this stays the same, nothing has happened that could move a booking earlier.
   [[nodiscard]] std::uint64_t epoch() const {
     return parts_.timeline.plan_epoch() + parts_.queues.settings_epoch();
   }
 
-  // A cycle calls `reach` for each job that it meets, and then `book` or `needs_no_booking`.
+  /// Forgets what the last `decide` has lifted or deferred.
+  void begin_decide() {
+    lifted_.clear();
+    deferred_.clear();
+  }
+
+  // A cycle calls `keep` for each job that waits for room, and if that is false and the job does
+  // not start, `book`.
 
   void begin_cycle() {
     next_ = plans_.begin();
     passed_ = 0;
-    lifted_.reset();
+    searches_ = 0;
+    deferred_.clear();
+    pools_.begin_round();
+    is_intact_ = true;
   }
 
   /// Returns true if the job has a booking that still stands, so that it need not be tried.
-  /// Otherwise its booking is lifted. If the next booking is another job's, the order has changed,
-  /// and all that remain are dropped.
-  bool reach(const Job& job, bool may_keep) {
-    if (next_ == plans_.end()) return false;
-    if (next_->booking.job != job.id) {
-      drop_unreached();
+  bool keep(const Job& job) {
+    if (!is_next(job) || next_->booking.start <= now() + tick) return false;
+    ++next_;
+    pass(job);
+    return true;
+  }
+
+  /// If the job's booking is due, and others were planned around it, this lifts only that one and
+  /// returns its nodes. Starting there keeps all the others.
+  std::optional<NodeMask> lift_if_due(const Job& job) {
+    if (!is_next(job) || next_->booking.start > now() || std::next(next_) == plans_.end())
+      return std::nullopt;
+    NodeMask nodes = nodes_of(next_->booking, parts_.timeline.cluster());
+    next_ = lift(next_);
+    return nodes;
+  }
+
+  /// Lifts the bookings of the jobs that the cycle has not passed.
+  void lift_unreached() {
+    while (next_ != plans_.end()) next_ = lift(next_);
+  }
+
+  /// The job cannot start now. Returns whether it is among the first in line, and so is booked.
+  ///
+  /// A booking matters only once a later job could start, and under conservative backfill an early
+  /// end moves them all. So beyond the first few they are deferred until `book_some_deferred`.
+  bool book(const Job& job) {
+    const std::size_t most = parts_.options.backfill.reservations;
+    if (passed_ >= most && (most == 0 || !pools_.has_unclaimed_node(job))) return false;
+    const bool defers = ++searches_ > max_eager_searches;
+    if (defers) deferred_.push_back(job.id);
+    if (!defers && !plan(job)) return false;
+    pass(job);
+    return true;
+  }
+
+  /// Call when a job fits, and before it takes the room. If this returns true there are new
+  /// bookings, and the job must be tried again.
+  bool book_some_deferred() {
+    if (deferred_.empty()) return false;
+    for (std::size_t left = plans_.size() / 2 + 1; left > 0 && !deferred_.empty(); --left) {
+      const Job* job = parts_.jobs.find(deferred_.front());
+      deferred_.pop_front();
+      if (job != nullptr && job->phase() == Job::Phase::queued) plan(*job);
+    }
+    return true;
+  }
+
+  void book_all_deferred() {
+    while (!deferred_.empty()) book_some_deferred();
+  }
+
+  /// A job has started. If it ends before the only booking begins, that booking may move to its
+  /// nodes, and so leave idle ones to longer jobs. Returns whether it has moved.
+  bool note_backfill(const Job& job) {
+    if (passed_ != 1 || plans_.size() != 1 ||
+        job.end_if_started(now()) > plans_.front().booking.start)
       return false;
-    }
-    if (may_keep && next_->epoch == epoch() && next_->booking.start > now() + tick) {
-      ++next_;
-      ++passed_;
-      return true;
-    }
-    lifted_ = lift(next_);
-    next_ = plans_.erase(next_);
-    return false;
-  }
-
-  /// The job cannot start now. It is booked if `Backfill::reservations` allows one more.
-  void book(const Job& job) {
-    if (passed_ >= parts_.options.backfill.reservations) return;
-    std::optional<Booking> old = std::exchange(lifted_, std::nullopt);
-    if (old && old->start <= now() + tick) {
-      // A run has passed its limit. The later bookings assumed a start that has not happened.
-      drop_unreached();
-      old.reset();
-    }
-    // Only the first booking is worth moving to other nodes for the same start time.
-    const Time latest = !old ? never : old->start - (passed_ == 0 ? Duration{} : tick);
-    std::optional<Booking> found = parts_.earliest_start.find(StartQuery::of(job), latest);
-    if (!found && !old) return;
-    parts_.timeline.book(
-        plans_.insert(next_, {std::move(found ? *found : *old), epoch()})->booking);
-    ++passed_;
-  }
-
-  /// The job has started, or waits for something other than room.
-  void needs_no_booking() { lifted_.reset(); }
-
-  /// A job has started. If it ends before the first booking begins, that booking may move to its
-  /// nodes, and so leave idle ones to longer jobs.
-  void note_backfill(const Job& job) {
-    if (passed_ == 0 || job.end_if_started(now()) > plans_.front().booking.start) return;
-    Booking old = lift(plans_.begin());
+    Booking& booking = plans_.front().booking;
+    parts_.timeline.lift(booking);
+    Booking old = std::move(booking);
+    plans_.clear();  // the search may throw, and a plan must be on the timeline
     std::optional<Booking> found =
         parts_.earliest_start.find(StartQuery::of(parts_.jobs[old.job]), old.start);
-    parts_.timeline.book(plans_.front().booking = std::move(found ? *found : old));
+    const bool has_moved = found && found->loads != old.loads;
+    insert(std::move(found ? *found : old));
+    return has_moved;
   }
 
   /// When the job that the cycle has just dealt with is booked to start, if it is.
@@ -95,15 +130,19 @@ class BackfillPlanner {
     return std::prev(next_)->booking.start;
   }
 
-  /// Drops the bookings of the jobs that the cycle has not reached.
-  void drop_unreached() {
-    for (; next_ != plans_.end(); next_ = plans_.erase(next_)) lift(next_);
-  }
-
   // At any time
+
+  /// False if bookings have been dropped since the last cycle began.
+  [[nodiscard]] bool is_intact() const { return is_intact_; }
+
+  template <class Visit>
+  void for_each_booking(Visit visit) const {
+    for (const Plan& each : plans_) visit(each.booking);
+  }
 
   /// Drops the job's booking, if it has one. During a cycle, the job must not have been passed.
   void drop(const Job& job) {
+    lifted_.erase(job.id);
     const auto found = find(job);
     if (found == plans_.end()) return;
     parts_.timeline.cancel(found->booking);
@@ -112,11 +151,19 @@ class BackfillPlanner {
   }
 
   /// For when something that the bookings counted on is no longer so: a run started late, a reclaim
-  /// was withdrawn, or a node changed or was reserved. Repairs and preemptors also go before all
-  /// bookings.
+  /// was withdrawn, or a node changed or was reserved. Repairs also go before all bookings.
   void drop_all() {
-    begin_cycle();
-    drop_unreached();
+    drop_from([](const Job& /*job*/) { return true; });
+  }
+
+  /// Lifts the first booking whose job `is_behind`, and all after it. It ends any cycle under way.
+  template <class IsBehind>
+  void drop_from(IsBehind is_behind) {
+    next_ = std::ranges::find_if(
+        plans_, [&](const Plan& it) { return is_behind(parts_.jobs[it.booking.job]); });
+    lift_unreached();
+    deferred_.clear();
+    is_intact_ = false;
   }
 
   /// Nothing unless the job is booked, and behind jobs that all have limits.
@@ -130,8 +177,8 @@ class BackfillPlanner {
   /// the booking that it was planned behind has moved.
   [[nodiscard]] std::optional<Time> next_start() const {
     std::optional<Time> next;
-    for (const Plan& plan : plans_) {
-      const Time start = plan.booking.start;
+    for (const Plan& each : plans_) {
+      const Time start = each.booking.start;
       if (start > now() + tick && start < unknown_end) next = std::min(next.value_or(never), start);
     }
     return next;
@@ -140,6 +187,9 @@ class BackfillPlanner {
  private:
   template <class>
   friend struct Stored;
+
+  /// How many bookings one cycle plans before it defers the rest.
+  static constexpr std::size_t max_eager_searches = 32;
 
   struct Plan {
     Booking booking;
@@ -151,22 +201,65 @@ class BackfillPlanner {
   [[nodiscard]] Time now() const { return parts_.timeline.now(); }
 
   Position find(const Job& job) {
-    return std::ranges::find(plans_, job.id, [](const Plan& plan) { return plan.booking.job; });
+    return std::ranges::find(plans_, job.id, [](const Plan& it) { return it.booking.job; });
   }
 
-  Booking lift(Position plan) {
-    parts_.timeline.lift(plan->booking);
-    return std::move(plan->booking);
+  [[nodiscard]] bool is_next(const Job& job) const {
+    return next_ != plans_.end() && next_->booking.job == job.id && next_->epoch == epoch();
+  }
+
+  void pass(const Job& job) {
+    ++passed_;
+    pools_.claim(job);
+  }
+
+  /// Returns the next one.
+  Position lift(Position position) {
+    parts_.timeline.lift(position->booking);
+    const JobId job = position->booking.job;
+    lifted_.insert_or_assign(job, std::move(position->booking));
+    return plans_.erase(position);
+  }
+
+  void insert(Booking booking) {
+    parts_.timeline.book(plans_.insert(next_, {std::move(booking), epoch()})->booking);
+  }
+
+  /// Returns false if the job has no time and place at all.
+  bool plan(const Job& job) {
+    const StartQuery query = StartQuery::of(job);
+    std::optional<Booking> found;
+    // A booking that was due, and did not start, counted on a run that has passed its limit.
+    if (auto old = lifted_.extract(job.id); old && old.mapped().start > now() + tick) {
+      // Only the first booking is worth moving to other nodes for the same start time.
+      const Time start = old.mapped().start;
+      found = parts_.earliest_start.find(query, plans_.empty() ? start : start - tick);
+      if (!found && is_free(old.mapped(), job)) found = std::move(old.mapped());
+    }
+    if (!found) found = parts_.earliest_start.find(query);
+    if (found) insert(std::move(*found));
+    return found.has_value();
+  }
+
+  [[nodiscard]] bool is_free(const Booking& booking, const Job& job) const {
+    return std::ranges::all_of(booking.loads, [&](const auto& entry) {
+      return entry.second.fits_in(
+          free_during(parts_.timeline, entry.first, {job.queue}, booking.start, booking.end));
+    });
   }
 
   Parts parts_;
+  Pools pools_;
   std::list<Plan> plans_;
-
-  // Of the cycle under way: the first plan that it has not reached, how many it has kept or made,
-  // and the old booking of the job that it is at.
+  /// The bookings that this `decide` has taken off the timeline.
+  std::map<JobId, Booking> lifted_;
+  // Of the cycle under way: the first plan that it has not reached, how many jobs it has kept or
+  // booked, how many of those needed a search, and which of them have yet to get it.
   Position next_ = plans_.end();
   std::size_t passed_ = 0;
-  std::optional<Booking> lifted_;
+  std::size_t searches_ = 0;
+  std::deque<JobId> deferred_;
+  bool is_intact_ = true;
 };
 
 }  // namespace accelsched::detail

@@ -16,6 +16,7 @@ class Deadlines {
     const Clock& clock;
     JobTable& jobs;
     const Reclaims& reclaims;
+    Nominations& nominations;
     BackfillPlanner& planner;
     PendingJobs& pending;
     RunningJobs& running;
@@ -58,11 +59,21 @@ class Deadlines {
     } else if (job.limit_deadline(parts_.options) <= parts_.clock.now()) {
       parts_.running.expire(job);
     } else {
-      // The time for repair is up. One last try ignores the backfill bookings.
-      parts_.planner.drop_all();
-      if (!parts_.launcher.try_repair(job))
-        parts_.endings.stop(job, Cause::unrepaired, Notice::stop);
+      end_repair(job);
     }
+  }
+
+  /// The time for repair is up. Victims that are leaving for the gang are waited for. Otherwise one
+  /// last try ignores the backfill bookings.
+  void end_repair(Job& job) {
+    const Nomination* nomination = parts_.nominations.find(job);
+    if (nomination != nullptr && nomination->ready_by > parts_.clock.now())
+      return parts_.running.extend_repair(job, nomination->ready_by);
+    parts_.planner.drop_all();
+    bool is_repaired = false;
+    const auto repair = [&] { is_repaired = parts_.launcher.try_repair(job); };
+    nomination != nullptr ? parts_.nominations.with_room_freed(job, repair) : repair();
+    if (!is_repaired) parts_.endings.stop(job, Cause::unrepaired, Notice::stop);
   }
 
   Parts parts_;

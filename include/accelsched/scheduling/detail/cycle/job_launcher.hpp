@@ -19,6 +19,7 @@ class JobLauncher {
     const QueueTree& queues;
     Meter& meter;
     FitOracle& oracle;
+    BackfillPlanner& planner;
     const Reclaims& reclaims;
     const Nominations& nominations;
     const Reservations& reservations;
@@ -29,20 +30,26 @@ class JobLauncher {
 
   explicit JobLauncher(Parts parts) : parts_(parts) {}
 
-  /// Starts the job firmly if it fits. A framework's declaration gets an offer instead.
+  /// Starts a queued job firmly if it fits. A framework's declaration gets an offer instead.
   Fit try_start(Job& job) {
     std::optional<Members> members;
-    const Fit fit = parts_.oracle.try_firm(job, [&](bool learn) {
-      Matcher& matcher = parts_.oracle.present(job.queue, job.end_if_started(now()));
-      members = find_room(matcher, job, learn);
-      if (!members) return Fit::no_room;
-      members = within_quota(matcher, job, std::move(*members));
-      return members ? Fit::fits : Fit::over_quota;
-    });
-    if (fit != Fit::fits) return fit;
-    job.declared_by ? parts_.declarations.meet(job, members->front().placement)
-                    : parts_.running.start(job, std::move(*members));
+    Fit fit = Fit::fits;
+    do {
+      fit = parts_.oracle.try_firm(job, [&](bool learn) { return find_room(job, learn, members); });
+    } while (fit == Fit::fits && parts_.planner.book_some_deferred());
+    if (fit == Fit::fits) start(job, std::move(*members));
     return fit;
+  }
+
+  /// Starts or repairs a job for which room has been kept: on these nodes, or if null on any. What
+  /// it may hold is its own affair, so no remembered failure applies.
+  bool try_claim(Job& job, const NodeMask* nodes) {
+    if (job.run) return try_repair(job, nodes);
+    std::optional<Members> members;
+    const Fit fit =
+        nodes != nullptr ? find_within(job, nodes, false, members) : find_room(job, false, members);
+    if (fit == Fit::fits) start(job, std::move(*members));
+    return fit == Fit::fits;
   }
 
   /// Starts a best-effort job revocably: on slack, or on room that it may not have firmly.
@@ -50,24 +57,31 @@ class JobLauncher {
     if (!parts_.oracle.may_borrow(job)) return false;
     std::optional<Members> members;
     bool on_slack_devices = false;
-    const auto fits_on = [&](Window::Kind kind) {
-      Matcher& matcher = parts_.oracle.matcher(kind);
-      matcher.window().aim(job.queue, min_time, job.end_if_started(now()));
-      members = matcher.find(*job.job_class, {.minimum_only = true});
-      return members.has_value();
-    };
-    const bool fits = parts_.oracle.try_revocable(job, [&] {
+    const auto fits_within = [&](const NodeMask* nodes) {
+      const auto fits_on = [&](Window::Kind kind) {
+        Matcher& matcher = parts_.oracle.matcher(kind);
+        matcher.window().aim(job.queue, min_time, job.end_if_started(now()));
+        members = matcher.find(*job.job_class, {.within = nodes, .minimum_only = true});
+        return members.has_value();
+      };
       on_slack_devices = fits_on(Window::Kind::slack_devices);
       return on_slack_devices || fits_on(Window::Kind::free_devices);
-    });
-    if (fits)
-      parts_.running.start(job, *members,
-                           parts_.lender.parts_from_slack(*members, on_slack_devices));
-    return fits;
+    };
+    const auto search = [&] {
+      return avoiding_failed_nodes(job, fits_within) || fits_within(nullptr);
+    };
+    do {
+      if (!parts_.oracle.try_revocable(job, search)) return false;
+    } while (parts_.planner.book_some_deferred());
+    parts_.running.start(job, *members, parts_.lender.parts_from_slack(*members, on_slack_devices));
+    return true;
   }
 
-  /// Adds the members that bring a run back to its minimum.
-  bool try_repair(Job& job) { return !parts_.reclaims.asks_for_whole(*job.run) && try_add(job, 0); }
+  /// Adds the members that bring a run back to its minimum: on these nodes, or if null on any.
+  bool try_repair(Job& job, const NodeMask* nodes = nullptr) {
+    if (parts_.reclaims.asks_for_whole(*job.run)) return false;
+    return nodes != nullptr ? try_add(job, 0, nodes) : try_add(job, 0);
+  }
 
   /// Adds as many members to an elastic run as fit, unless some are being asked back.
   bool try_grow(Job& job) { return job.run->reclaims.empty() && try_add(job, max_gang_size); }
@@ -75,41 +89,78 @@ class JobLauncher {
  private:
   [[nodiscard]] Time now() const { return parts_.clock.now(); }
 
-  /// A queue uses up the nodes that are reserved for it first.
-  std::optional<Members> find_room(Matcher& matcher, const Job& job, bool learn) const {
-    std::optional<Members> members;
-    const auto fits_within = [&](const NodeMask* mask) {
-      members =
-          matcher.find(*job.job_class, {.within = mask, .learn = std::exchange(learn, false)});
-      return members.has_value();
+  void start(Job& job, Members members) {
+    job.declared_by ? parts_.declarations.meet(job, members.front().placement)
+                    : parts_.running.start(job, std::move(members));
+  }
+
+  /// Calls `attempt(mask)` without the nodes on which the job has failed, and then without only the
+  /// latest half of them, and so on, until it returns true.
+  template <class Attempt>
+  static bool avoiding_failed_nodes(const Job& job, Attempt attempt) {
+    for (std::size_t count = job.failed_nodes.size(); count > 0; count /= 2) {
+      NodeMask others = NodeMask::all_but();
+      for (const NodeId node : std::span{job.failed_nodes}.last(count)) others.forbid(node);
+      if (attempt(&others)) return true;
+    }
+    return false;
+  }
+
+  /// A job avoids the nodes that have failed it, and uses up those that are reserved for it first.
+  Fit find_room(const Job& job, bool learn, std::optional<Members>& members) {
+    const auto fits_within = [&](const NodeMask* nodes) {
+      return find_within(job, nodes, std::exchange(learn, false), members) == Fit::fits;
     };
-    if (!parts_.reservations.any_open_to(*job.queue,
-                                         [&](const NodeMask& mask) { return fits_within(&mask); }))
-      fits_within(nullptr);
-    return members;
+    const bool is_placed = avoiding_failed_nodes(job, fits_within) ||
+                           parts_.reservations.any_open_to(
+                               *job.queue, [&](const NodeMask& it) { return fits_within(&it); });
+    return is_placed ? Fit::fits : find_within(job, nullptr, learn, members);
   }
 
   /// The best members, less the elastic extras that break the quota; or else the job's minimum on
   /// the first fallback or model of device that does not break it.
-  std::optional<Members> within_quota(Matcher& matcher, const Job& job, Members best) {
+  Fit find_within(const Job& job, const NodeMask* nodes, bool learn,
+                  std::optional<Members>& members) {
+    Matcher& matcher = parts_.oracle.present(job.queue, job.end_if_started(now()));
+    members = matcher.find(*job.job_class, {.within = nodes, .learn = learn});
+    if (!members) return Fit::no_room;
     const Nomination* nomination = parts_.nominations.find(job);
-    const Usage* cap =
-        nomination != nullptr && nomination->is_capped ? &nomination->promised : nullptr;
-    if (cap == nullptr && trim_to_quota(job, {}, best)) return best;
-    return parts_.oracle.find_minimum(matcher, job, nullptr, [&](const Usage& usage) {
-      return (cap == nullptr || usage.fits_in(*cap)) &&
-             !parts_.queues.breach(*job.queue, usage, Counting::present);
+    const bool is_capped = nomination != nullptr && nomination->is_capped;
+    if (!is_capped && trim_to_quota(job, {}, *members)) return Fit::fits;
+    members = parts_.oracle.find_minimum(matcher, job, nodes, [&](const Usage& usage) {
+      return has_been_cleared(job, usage) ||
+             ((!is_capped || usage.fits_in(nomination->promised)) &&
+              !parts_.queues.breach(*job.queue, usage, Counting::present));
     });
+    return members ? Fit::fits : Fit::over_quota;
+  }
+
+  /// Whether this much quota has been cleared for the job. What has been promised to later
+  /// preemptors must not keep it waiting for their victims too.
+  [[nodiscard]] bool has_been_cleared(const Job& job, const Usage& usage) const {
+    const Nomination* nomination = parts_.nominations.find(job);
+    return nomination != nullptr && parts_.nominations.is_ready(*nomination) &&
+           usage.fits_in(nomination->promised);
   }
 
   /// Adds what the run lacks of its minimum, and beyond that up to `at_most` members in all.
   bool try_add(Job& job, std::size_t at_most) {
+    const auto adds_within = [&](const NodeMask* nodes) { return try_add(job, at_most, nodes); };
+    return avoiding_failed_nodes(job, adds_within) || adds_within(nullptr);
+  }
+
+  bool try_add(Job& job, std::size_t at_most, const NodeMask* nodes) {
     const Run& run = *job.run;
     if (run.is_revocable) return false;
-    const Time end = job.span ? std::max(job.expected_end(), now() + tick) : never;
-    std::optional<Members> members =
-        parts_.oracle.present(job.queue, end).grow(*job.job_class, run.members, at_most);
-    if (!members || !trim_to_quota(job, run.members, *members) || members->empty()) return false;
+    std::optional<Members> members;
+    do {
+      members = parts_.oracle.present(job.queue, job.needs_room_until(now()))
+                    .grow(*job.job_class, run.members, at_most, nodes);
+      if (!members || members->empty()) return false;
+    } while (parts_.planner.book_some_deferred());
+    const bool is_allowed = has_been_cleared(job, parts_.meter.usage_of(job.gang(), *members)) ||
+                            trim_to_quota(job, run.members, *members);
+    if (!is_allowed || members->empty()) return false;
     parts_.running.grow(job, std::move(*members));
     return true;
   }

@@ -1,34 +1,47 @@
 #pragma once
 
+#include <algorithm>
+
 #include <accelsched/scheduling/detail/cycle/job_launcher.hpp>
+#include <accelsched/scheduling/detail/cycle/queue_walk.hpp>
+#include <accelsched/scheduling/detail/reclaim/preemptor.hpp>
 
 namespace accelsched::detail {
 
-/// Starts the jobs for which room has been kept outside their queue: nominated and migrating ones.
+/// Looks after the jobs for which room has been kept outside their queue: nominated and migrating
+/// ones. It starts them when it can, and sees that none keeps a victim that it does not need.
 class KeptRoomStarter {
  public:
   struct Parts {
+    const SchedulerOptions& options;
+    const Timeline& timeline;
+    const QueueTree& queues;
+    const JobTable& jobs;
+    FitOracle& oracle;
     BackfillPlanner& planner;
     const Reclaims& reclaims;
     Nominations& nominations;
     Migrations& migrations;
     PendingJobs& pending;
     JobLauncher& launcher;
+    Preemptor& preemptor;
   };
 
   explicit KeptRoomStarter(Parts parts) : parts_(parts) {}
 
-  /// A nominated job takes any room that it can get, not only its own. If there is none, and no
-  /// more is being cleared for it, it goes back to its queue.
-  void start_nominated_jobs() {
+  void review_nominations() {
     for (Job* job : parts_.nominations.jobs()) {
-      const Nomination& nomination = *parts_.nominations.find(*job);
-      // Runs have been stopped for a preemptor, so bookings made since must not keep it out.
-      if (!nomination.is_drain) parts_.planner.drop_all();
-      parts_.nominations.with_room_freed(*job, [&] {
-        if (parts_.launcher.try_start(*job) == Fit::fits) return;
-        if (!parts_.nominations.is_under_way(nomination)) parts_.pending.reclassify(*job);
-      });
+      // A more urgent job may have taken its room meanwhile.
+      const Nomination* nomination = parts_.nominations.find(*job);
+      if (nomination == nullptr || nomination->kind == Nomination::Kind::repair) continue;
+      if (has_lapsed(*job, *nomination)) {
+        parts_.pending.drop_nomination(*job);
+        continue;
+      }
+      drop_bookings_behind(*job, *nomination);
+      if (!is_worth_a_look(*job, *nomination)) continue;
+      parts_.nominations.set_stale(*job, false);
+      parts_.nominations.with_room_freed(*job, [&] { review(*job, *nomination); });
     }
   }
 
@@ -42,6 +55,82 @@ class KeptRoomStarter {
   }
 
  private:
+  [[nodiscard]] Time now() const { return parts_.timeline.now(); }
+
+  /// A job whose victims have gone takes their room, or they would start again in place. Until then
+  /// it takes any room that it can get, which spares them.
+  void review(Job& job, const Nomination& nomination) {
+    const bool is_ready = parts_.nominations.is_ready(nomination);
+    const NodeMask own = nodes_of(nomination.booking, parts_.timeline.cluster());
+    if (parts_.launcher.try_claim(job, &own) || parts_.launcher.try_claim(job, nullptr)) return;
+    if (nomination.kind == Nomination::Kind::drain) return;
+    if (!is_ready && !parts_.nominations.is_let_down(nomination))
+      return parts_.preemptor.trim(job, nomination);
+    // If this call is late, the job ends later than the bookings made around it expected.
+    parts_.planner.drop_all();
+    if (is_ready && parts_.launcher.try_claim(job, &own)) return;
+    if (!parts_.preemptor.renew(job, nomination)) parts_.pending.drop_nomination(job);
+  }
+
+  /// A nominated job gives way only to the booking of a job that is ahead of it, and that it does
+  /// not outrank.
+  void drop_bookings_behind(const Job& job, const Nomination& nomination) {
+    const FairShare& shares = parts_.queues.shares();
+    const Entitlement rights{job, job.demand(), parts_.options.preemption, shares};
+    parts_.planner.drop_from([&](const Job& other) {
+      return job.run || nomination.is_capped || !is_ahead(other, job, shares) ||
+             (other.terms.preemptible && rights.ground_over(other));
+    });
+  }
+
+  [[nodiscard]] bool is_any_due(const Nomination& nomination) const {
+    return std::ranges::any_of(nomination.awaits, [&](ReclaimId id) {
+      const Reclaim* reclaim = parts_.reclaims.find(id);
+      return reclaim != nullptr && reclaim->deadline <= now();
+    });
+  }
+
+  /// Whether it has lost its purpose. A drain keeps no quota, so its job may be short of that when
+  /// its victims are due. And a queue may fall to its guarantee before any victim has left it.
+  [[nodiscard]] bool has_lapsed(const Job& job, const Nomination& nomination) const {
+    if (nomination.kind == Nomination::Kind::drain) {
+      return is_any_due(nomination) &&
+             parts_.queues.breach(*job.queue, job.demand(), Counting::after_reclaims);
+    }
+    if (job.run && (job.run->is_winding_down || parts_.reclaims.asks_for_whole(*job.run)))
+      return true;
+    bool has_lost_ground = false;
+    for (const ReclaimId id : nomination.awaits) {
+      const Reclaim* reclaim = parts_.reclaims.find(id);
+      if (reclaim == nullptr || !nomination.is_capped) return false;
+      if (reclaim->cause != Cause::guarantee) continue;
+      const Queue* queue = parts_.jobs[reclaim->run.job].queue;
+      for (; !job.queue->is_within(queue); queue = queue->parent)
+        has_lost_ground = has_lost_ground || uses_only_its_guarantee(*queue);
+    }
+    return has_lost_ground;
+  }
+
+  /// A review costs a search, so it is made only if it might change something.
+  bool is_worth_a_look(const Job& job, const Nomination& nomination) {
+    const auto is_free = [&](const auto& entry) {
+      return entry.second.fits_in(parts_.timeline.cluster().state_at(entry.first));
+    };
+    return nomination.is_stale || parts_.nominations.is_ready(nomination) ||
+           parts_.nominations.is_let_down(nomination) || is_any_due(nomination) ||
+           std::ranges::all_of(nomination.booking.loads, is_free) || has_room_elsewhere(job);
+  }
+
+  /// Whether some member would fit outside the job's own room, once what is leaving has gone.
+  bool has_room_elsewhere(const Job& job) {
+    Matcher& matcher = parts_.oracle.matcher(Window::Kind::after_reclaims);
+    matcher.window().aim(job.queue, min_time, job.needs_room_until(now()));
+    if (job.job_class->is_task) return matcher.find(*job.job_class, {}).has_value();
+    return std::ranges::any_of(job.gang().roles, [&](const Role& role) {
+      return matcher.find({.gang = gang_of(1, role.request), .is_task = true}, {}).has_value();
+    });
+  }
+
   Parts parts_;
 };
 

@@ -8,6 +8,18 @@
 
 namespace accelsched::detail {
 
+/// Whether a scheduling cycle that began now would come to the first job before the second.
+inline bool is_ahead(const Job& a, const Job& b, const FairShare& shares) {
+  const Queue* common = common_ancestor(*a.queue, *b.queue);
+  const auto standing_of = [&](const Queue* queue) {
+    if (queue == common) return shares.standing_of_own_jobs(*queue);
+    while (queue->parent != common) queue = queue->parent;
+    return shares.standing_of(*queue);
+  };
+  const auto order = standing_of(a.queue) <=> standing_of(b.queue);
+  return std::is_neq(order) ? std::is_lt(order) : a.position < b.position;
+}
+
 /// Hands out the queued jobs in the order in which a scheduling cycle considers them. Each queue
 /// keeps a heap of its children, so that shares are compared again after every start, at a cost
 /// that follows the depth of the tree.

@@ -15,11 +15,12 @@ namespace accelsched::detail {
 class SchedulingCycle {
  public:
   struct Parts {
-    const Backfill& backfill;
+    const SchedulerOptions& options;
     const Clock& clock;
     const QueueTree& queues;
     Meter& meter;
     const JobTable& jobs;
+    const RunIndex& runs;
     FitOracle& oracle;
     BackfillPlanner& planner;
     PendingJobs& pending;
@@ -29,112 +30,175 @@ class SchedulingCycle {
   };
 
   explicit SchedulingCycle(Parts parts)
-      : parts_(parts), walk_(parts.queues, parts.jobs), guard_(parts.queues) {}
+      : parts_(parts), walk_(parts.queues, parts.jobs), guard_(parts.queues, parts.runs) {}
 
-  /// Returns whether others may have what is left: false if a job is blocked and nothing may pass
-  /// it.
+  /// Returns false if what it has done may let a job go that it had passed, so that another cycle
+  /// is needed.
   bool run() {
-    const std::size_t depth = parts_.backfill.depth;
+    const std::size_t depth = parts_.options.backfill.depth;
     walk_.begin();
     parts_.planner.begin_cycle();
-    parts_.preemptor.begin_cycle();
     guard_.clear();
-    std::size_t blocked = 0;
+    blocked_ = 0;
+    has_passed_any_ = false;
+    is_settled_ = true;
     // Where one queue's jobs could use up the whole depth and hide all others, it gets only its
     // part.
     const std::size_t queue_depth =
         (depth - 1) / std::max<std::size_t>(walk_.active_queue_count(), 1) + 1;
-    while (blocked < depth) {
+    while (blocked_ < depth && parts_.planner.is_intact()) {
       Job* job = walk_.next();
       if (job == nullptr) break;
       switch (consider(*job)) {
         case Verdict::started:
-          walk_.note_start();
-          if (blocked > 0 && !job->declared_by) parts_.outbox.count_backfill();
+          if (blocked_ > 0 && job->run) parts_.outbox.count_backfill(*job->run);
+          [[fallthrough]];
+        case Verdict::nominated: note_change_of_shares(); break;
+        case Verdict::displaced: return false;
+        case Verdict::set_aside: break;
+        case Verdict::over_quota:
+          has_passed_any_ = true;
+          walk_.note_skip(queue_depth);
           break;
-        case Verdict::left_queue: break;
-        case Verdict::over_quota: walk_.note_skip(queue_depth); break;
         case Verdict::blocked:
-          ++blocked;
-          if (const auto start = parts_.planner.booked_start(*job))
-            guard_.note_booked(*job, *start);
+          ++blocked_;
+          has_passed_any_ = true;
+          if (const auto time = parts_.oracle.next_closure_for(*job)) parts_.outbox.wake_at(*time);
           if (parts_.queues.shares().is_on()) walk_.note_skip(queue_depth);
       }
     }
-    parts_.planner.drop_unreached();
-    return blocked == 0 || depth > 1;
+    parts_.planner.lift_unreached();
+    return is_settled_ && parts_.planner.is_intact();
+  }
+
+  /// Whether others may have what the last cycle has left: not if a job is blocked and nothing may
+  /// pass it.
+  [[nodiscard]] bool has_leftovers() const {
+    return blocked_ == 0 || parts_.options.backfill.depth > 1;
   }
 
   /// Whether an elastic run must not grow, because a job of the last cycle needs that quota.
-  [[nodiscard]] bool keeps_quota_from(const Job& job) const {
+  [[nodiscard]] bool keeps_quota_from(const Job& job) {
     if (!parts_.queues.is_limited(*job.queue)) return false;
+    const std::vector<std::size_t> counts = count_by_role(job.gang(), job.run->members);
     Usage extras;
-    for (const Role& role : job.gang().roles)
-      extras.add(parts_.meter.demand_of(gang_of(role.most() - role.count, role.request)));
-    return guard_.kept_for(*job.queue, extras, job.span ? job.expected_end() : never).has_value();
+    for (std::size_t at = 0; at < counts.size(); ++at) {
+      const Role& role = job.gang().roles[at];
+      extras.add(parts_.meter.demand_of(gang_of(role.most() - counts[at], role.request)));
+    }
+    return guard_.kept_for(*job.queue, extras, job.needs_room_until(now())) != nullptr;
   }
 
  private:
   enum class Verdict : std::uint8_t {
     started,
-    left_queue,  ///< it is now unschedulable, or nominated
+    nominated,
+    displaced,   ///< it is nominated, at the cost of a job that the walk may have passed
+    set_aside,   ///< it could not run even on an idle cluster
     over_quota,  ///< it waits for quota, and does not count toward the backfill depth
     blocked,     ///< it waits for room
   };
 
+  [[nodiscard]] Time now() const { return parts_.clock.now(); }
+
+  /// A queue's share orders the walk, and says who may preempt it.
+  void note_change_of_shares() {
+    walk_.note_start();
+    if (has_passed_any_ && (walk_.active_queue_count() > 1 || parts_.preemptor.has_failed()))
+      is_settled_ = false;
+  }
+
   Verdict consider(Job& job) {
     if (!parts_.oracle.fits_idle_cluster(job)) return set_aside(job);
+    job.held_back_by.reset();
     std::optional<QuotaBreach> breach;
     if (parts_.queues.is_limited(*job.queue)) {
-      job.held_back_by =
-          guard_.kept_for(*job.queue, job.demand(), job.end_if_started(parts_.clock.now()));
-      if (job.held_back_by) return wait_for_quota(job, std::nullopt);
       breach = parts_.queues.breach(*job.queue, job.demand(), Counting::present);
       // On a full cluster, the unused guarantee of a queue that does not lend blocks every job.
       // That is treated as a lack of room, so that the job is booked.
       if (breach && !breach->kept_idle) return wait_for_quota(job, breach);
+      if (const Job* earlier = quota_kept_from(job)) {
+        job.held_back_by = earlier->id;
+        return wait_for_quota(job, std::nullopt);
+      }
     }
     // A job whose booking stands is still tried if it may have gained victims, or slack to borrow.
-    const bool may_keep_booking = !parts_.preemptor.is_on() && !job.terms.best_effort;
-    if (parts_.planner.reach(job, may_keep_booking)) return Verdict::blocked;
+    const bool has_other_ways = parts_.preemptor.may_preempt(job) || parts_.oracle.may_borrow(job);
+    if (!has_other_ways && parts_.planner.keep(job)) return note_booked(job);
+    const std::optional<NodeMask> booked = parts_.planner.lift_if_due(job);
+    if (booked && job.failed_nodes.empty() && parts_.launcher.try_claim(job, &*booked))
+      return Verdict::started;
+    parts_.planner.lift_unreached();
     const Fit fit = parts_.launcher.try_start(job);
-    if (fit == Fit::no_room) return wait_for_room(job);
-    parts_.planner.needs_no_booking();
+    if (fit == Fit::no_room) return wait_for_room(job, has_other_ways);
     if (fit == Fit::over_quota)
       return parts_.oracle.fits_idle_quota(job) ? wait_for_quota(job, breach) : set_aside(job);
-    parts_.planner.note_backfill(job);
+    if (parts_.planner.note_backfill(job) && blocked_ > 1) is_settled_ = false;
     return Verdict::started;
   }
 
-  /// The job could not run even on an idle cluster.
-  Verdict set_aside(Job& job) {
-    parts_.pending.reclassify(job);
-    return Verdict::left_queue;
+  const Job* quota_kept_from(const Job& job) {
+    return guard_.kept_for(*job.queue, job.demand(), job.end_if_started(now()));
   }
 
-  std::optional<Verdict> preempt_or_borrow(Job& job) {
-    if (parts_.preemptor.try_for(job)) return Verdict::left_queue;
+  Verdict set_aside(Job& job) {
+    parts_.pending.reclassify(job);
+    return Verdict::set_aside;
+  }
+
+  std::optional<Verdict> preempt_or_borrow(Job& job, bool may_preempt) {
+    switch (may_preempt ? parts_.preemptor.try_for(job) : Preemptor::Outcome::failed) {
+      case Preemptor::Outcome::nominated: return Verdict::nominated;
+      case Preemptor::Outcome::displaced: return Verdict::displaced;
+      case Preemptor::Outcome::failed: break;
+    }
     return parts_.launcher.try_borrow(job) ? std::optional{Verdict::started} : std::nullopt;
   }
 
-  Verdict wait_for_room(Job& job) {
-    const std::optional<Verdict> verdict = preempt_or_borrow(job);
-    verdict ? parts_.planner.needs_no_booking() : parts_.planner.book(job);
-    return verdict.value_or(Verdict::blocked);
+  Verdict wait_for_room(Job& job, bool has_other_ways) {
+    if (const auto verdict = has_other_ways ? preempt_or_borrow(job, true) : std::nullopt)
+      return *verdict;
+    return parts_.planner.book(job) ? note_booked(job) : Verdict::blocked;
+  }
+
+  Verdict note_booked(const Job& job) {
+    parts_.preemptor.note_kept_room(job);
+    if (!parts_.queues.is_limited(*job.queue)) return Verdict::blocked;
+    parts_.planner.book_all_deferred();  // the quota is kept from the booked start on
+    if (const auto start = parts_.planner.booked_start(job)) guard_.note_booked(job, *start);
+    return Verdict::blocked;
   }
 
   Verdict wait_for_quota(Job& job, std::optional<QuotaBreach> breach) {
     if (parts_.queues.breach(*job.queue, job.demand(), Counting::nothing)) return set_aside(job);
-    parts_.planner.drop(job);
-    if (const auto verdict = preempt_or_borrow(job)) return *verdict;
-    const bool is_greedy = parts_.backfill.reservations == 0 && parts_.backfill.depth > 1;
-    if (breach && !is_greedy) guard_.note_waiting(job, *breach);
+    const bool may_preempt = parts_.preemptor.may_preempt(job) && may_preempt_for_quota(job);
+    if (may_preempt || parts_.oracle.may_borrow(job)) {
+      parts_.planner.lift_unreached();
+      if (const auto verdict = preempt_or_borrow(job, may_preempt)) return *verdict;
+    }
+    const Backfill& backfill = parts_.options.backfill;
+    const bool is_greedy = backfill.reservations == 0 && backfill.depth > 1;
+    if (breach && !is_greedy) guard_.note_waiting(job, *breach, backfill.depth > 1);
     return Verdict::over_quota;
+  }
+
+  /// A job may not preempt its way into quota that is kept for an earlier one, unless it outranks
+  /// it.
+  bool may_preempt_for_quota(const Job& job) {
+    const Job* earlier = quota_kept_from(job);
+    return earlier == nullptr ||
+           Entitlement{job, job.demand(), parts_.options.preemption, parts_.queues.shares()}
+               .ground_over(*earlier);
   }
 
   Parts parts_;
   QueueWalk walk_;
   QuotaGuard guard_;
+  // Of the last cycle: how many jobs were blocked, whether any was left waiting, and `run`'s
+  // result.
+  std::size_t blocked_ = 0;
+  bool has_passed_any_ = false;
+  bool is_settled_ = true;
 };
 
 }  // namespace accelsched::detail

@@ -15,29 +15,31 @@ namespace accelsched::detail {
 class FitCache {
  private:
   friend class FitOracle;
-  template <class>
-  friend struct Stored;
 
   /// A job that would end after `ends_after` found no room. One that ends sooner meets fewer
   /// bookings and reservations, and may still fit.
   struct FailedFit {
     std::uint64_t epoch = 0;
     Time ends_after{};
+    friend bool operator==(const FailedFit&, const FailedFit&) = default;
   };
 
   /// What holds for the queues that see the same nodes: see `Timeline::viewer_for`.
   struct View {
     const Queue* viewer = nullptr;
-    bool fits_idle_cluster = false;
-    /// The `Timeline::layout_epoch` in which `fits_idle_cluster` was found.
-    std::optional<std::uint64_t> idle_epoch{};
+    /// An idle cluster has room if a job runs into fewer permanent reservations than the first of
+    /// these, and none if it runs into as many as the second.
+    std::size_t fits_below = 0;
+    std::size_t fails_from = SIZE_MAX;
+    /// The `Timeline::layout_epoch` in which those two were found.
+    std::uint64_t idle_epoch = 0;
     FailedFit firm{};
     FailedFit revocable{};
   };
 
   /// There was room, but every placement broke this queue's quota.
   struct FailedQuota {
-    std::uint64_t epoch = 0;
+    FailedFit failed{};
     const Queue* queue = nullptr;
   };
 

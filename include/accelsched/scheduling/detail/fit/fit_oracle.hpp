@@ -97,32 +97,48 @@ class FitOracle {
   // Could it ever run?
 
   /// Whether the class fits once everything has ended, on the nodes that no permanent reservation
-  /// keeps from the queue. Throws if the gang names an unknown network level.
-  bool fits_idle_cluster(JobClass& job_class, const Queue* queue) {
+  /// takes from the queue before `until`. Throws if the gang names an unknown network level.
+  bool fits_idle_cluster(JobClass& job_class, const Queue* queue, Time until = min_time) {
     const Timeline& timeline = parts_.timeline;
     const Queue* viewer = timeline.viewer_for(queue);
     FitCache::View& known = job_class.fit_cache.view_of(viewer);
-    if (known.idle_epoch == timeline.layout_epoch() && parts_.options.use_caches)
-      return known.fits_idle_cluster;
+    if (known.idle_epoch != timeline.layout_epoch() || !parts_.options.use_caches) {
+      known.idle_epoch = timeline.layout_epoch();
+      known.fits_below = 0;
+      known.fails_from = SIZE_MAX;
+    }
+    const std::span<const NodeReservation* const> met = permanent_before(until);
+    if (met.size() < known.fits_below) return true;
+    if (met.size() >= known.fails_from) return false;
     std::optional<NodeMask> open;
-    for (const NodeReservation* reservation : timeline.reservations()) {
-      if (!reservation->is_permanent || !Viewpoint{viewer}.is_shut_out_by(*reservation)) continue;
+    for (const NodeReservation* reservation : met) {
+      if (!Viewpoint{viewer}.is_shut_out_by(*reservation)) continue;
       if (!open) open = NodeMask::all_but();
       for (const std::size_t slot : reservation->slots)
         open->forbid(timeline.cluster().id_at(slot));
     }
-    known.fits_idle_cluster =
+    const bool fits =
         idle()
             .find(job_class, {.within = open ? &*open : nullptr, .minimum_only = true})
             .has_value();
-    known.idle_epoch = timeline.layout_epoch();
-    return known.fits_idle_cluster;
+    fits ? known.fits_below = met.size() + 1 : known.fails_from = met.size();
+    return fits;
+  }
+
+  /// When the job, if it is still waiting, will no longer end before the next permanent
+  /// reservation begins.
+  [[nodiscard]] std::optional<Time> next_closure_for(const Job& job) const {
+    const auto& all = parts_.timeline.permanent_reservations();
+    if (all.empty() || !job.span) return std::nullopt;
+    const std::size_t met = permanent_before(job.end_if_started(parts_.timeline.now())).size();
+    return met < all.size() ? std::optional{all[met]->start - *job.span + tick} : std::nullopt;
   }
 
   /// As above, but a job that may borrow can also count on reserved nodes.
   bool fits_idle_cluster(const Job& job) {
-    return fits_idle_cluster(*job.job_class, job.queue) ||
-           (may_borrow(job) && idle().find(*job.job_class, {.minimum_only = true}));
+    const Time until = job.end_if_started(parts_.timeline.now());
+    return fits_idle_cluster(*job.job_class, job.queue, until) ||
+           (may_borrow(job) && could_borrow_until(job, until));
   }
 
   /// Whether its quota would let the job start somewhere if nothing else ran.
@@ -135,31 +151,27 @@ class FitOracle {
   }
 
   [[nodiscard]] bool may_borrow(const Job& job) const {
-    return job.terms.best_effort && parts_.options.lending && QueueTree::borrows(*job.queue);
+    return job.terms.best_effort && parts_.options.lending && QueueTree::borrows(*job.queue) &&
+           !job.has_been_stopped_enough(parts_.options);
   }
 
   // Can it run now? Most jobs behind a blocked one are like another that has just failed, so these
   // two call `search` only if no such failure is remembered.
 
-  /// `search(learn)` tries to place the job firmly, and returns a `Fit`.
-  ///
-  /// The policy observes a job once, at its first search. A job that is like one that has just
-  /// failed is not observed until something changes, whether or not the caches are on.
+  /// `search(learn)` tries to place the job firmly, and returns a `Fit`. The policy observes each
+  /// job once, so a job's first search is always made.
   template <class Searcher>
   Fit try_firm(Job& job, Searcher search) {
-    FitCache& cache = job.job_class->fit_cache;
+    FitCache::FailedQuota& over_quota = job.job_class->fit_cache.over_quota_;
     FitCache::FailedFit& failed = view_of(job).firm;
-    std::optional<Fit> known;
-    if (covers(failed, job)) {
-      known = Fit::no_room;
-    } else if (cache.over_quota_.epoch == epoch() && cache.over_quota_.queue == job.queue) {
-      known = Fit::over_quota;
+    if (job.is_observed && parts_.options.use_caches) {
+      if (covers(failed, job)) return Fit::no_room;
+      if (over_quota.queue == job.queue && over_quota.failed == quota_failure_of(job))
+        return Fit::over_quota;
     }
-    if (known) return parts_.options.use_caches ? *known : search(false);
-
     const Fit fit = search(!std::exchange(job.is_observed, true));
-    if (fit == Fit::no_room) failed = failure_of(job);
-    if (fit == Fit::over_quota) cache.over_quota_ = {epoch(), job.queue};
+    if (fit == Fit::no_room && !covers(failed, job)) failed = failure_of(job);
+    if (fit == Fit::over_quota) over_quota = {quota_failure_of(job), job.queue};
     return fit;
   }
 
@@ -177,6 +189,21 @@ class FitOracle {
   template <class>
   friend struct Stored;
 
+  [[nodiscard]] std::span<const NodeReservation* const> permanent_before(Time until) const {
+    const auto& all = parts_.timeline.permanent_reservations();
+    return {all.begin(), std::ranges::lower_bound(all, until, {}, &NodeReservation::start)};
+  }
+
+  bool could_borrow_until(const Job& job, Time until) {
+    NodeMask open = NodeMask::all_but();
+    for (const NodeReservation* reservation : permanent_before(until)) {
+      if (!Viewpoint{.queue = job.queue, .borrows = true}.is_shut_out_by(*reservation)) continue;
+      for (const std::size_t slot : reservation->slots)
+        open.forbid(parts_.timeline.cluster().id_at(slot));
+    }
+    return idle().find(*job.job_class, {.within = &open, .minimum_only = true}).has_value();
+  }
+
   [[nodiscard]] FitCache::View& view_of(const Job& job) const {
     return job.job_class->fit_cache.view_of(parts_.timeline.viewer_for(job.queue));
   }
@@ -184,6 +211,15 @@ class FitOracle {
   [[nodiscard]] FitCache::FailedFit failure_of(const Job& job) const {
     const Timeline& timeline = parts_.timeline;
     return {epoch(), timeline.last_start_before(job.end_if_started(timeline.now()))};
+  }
+
+  /// Less room turns "over quota" into "no room", so this holds only while nothing at all changes,
+  /// and only for a job that meets the same commitments.
+  [[nodiscard]] FitCache::FailedFit quota_failure_of(const Job& job) const {
+    FitCache::FailedFit failure = failure_of(job);
+    failure.epoch +=
+        parts_.timeline.use_changes().now() + parts_.timeline.commitment_changes().now();
+    return failure;
   }
 
   [[nodiscard]] bool covers(const FitCache::FailedFit& failed, const Job& job) const {

@@ -41,7 +41,8 @@ class Matcher {
   std::optional<Members> find_without(Veto veto, const JobClass& wanted, Options options);
 
   /// The newcomers for a running gang, as from `GangPlacer::try_grow`.
-  std::optional<Members> grow(const JobClass& wanted, const Members& running, std::size_t at_most);
+  std::optional<Members> grow(const JobClass& wanted, const Members& running, std::size_t at_most,
+                              const NodeMask* within = nullptr);
 
   /// Why its minimum does not fit; nothing if it does.
   std::optional<Refusal> refusal_of(const JobClass& wanted);

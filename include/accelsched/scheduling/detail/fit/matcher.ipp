@@ -51,9 +51,9 @@ ACCELSCHED_INLINE std::optional<Members> Matcher::find_without(Veto veto, const 
 }
 
 ACCELSCHED_INLINE std::optional<Members> Matcher::grow(const JobClass& wanted,
-                                                       const Members& running,
-                                                       std::size_t at_most) {
-  return placers_->gangs.try_grow(wanted.gang, running, {.at_most = at_most});
+                                                       const Members& running, std::size_t at_most,
+                                                       const NodeMask* within) {
+  return placers_->gangs.try_grow(wanted.gang, running, {within, at_most});
 }
 
 ACCELSCHED_INLINE std::optional<Refusal> Matcher::refusal_of(const JobClass& wanted) {

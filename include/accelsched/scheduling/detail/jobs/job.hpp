@@ -10,13 +10,29 @@
 
 namespace accelsched::detail {
 
+/// The network levels from the widest to this one; none if the name is empty.
+inline std::span<const std::string> levels_down_to(const std::string& level,
+                                                   const SchedulerOptions& options) {
+  const auto found = std::ranges::find(options.levels, level);
+  return {options.levels.begin(),
+          found != options.levels.end() ? found + 1 : options.levels.begin()};
+}
+
 /// The allocation of one running member, and what it is charged.
 struct MemberAllocation {
   AllocationId id{};
   Usage usage{};
   Time since{};
-  /// The earliest deadline of the enforced reclaims that name it. `Reclaims` keeps this.
-  std::optional<Time> reclaim_deadline{};
+  /// Whether an enforced reclaim takes it within its grace period. `Reclaims` keeps this.
+  bool is_leaving = false;
+};
+
+/// The keys by which the `RunIndex` sorts a run.
+struct RunKeys {
+  OrderKey for_eviction{};
+  Time end{};
+  bool has_extras = false;
+  friend bool operator==(const RunKeys&, const RunKeys&) = default;
 };
 
 /// One attempt at running a job. `RunningJobs` keeps it.
@@ -40,6 +56,14 @@ struct Run {
   bool is_winding_down = false;
   /// The `Outbox::batch` that has its latest `Start`.
   std::uint64_t start_batch = 0;
+  /// How many of its members, from the first, the host had heard of before that batch.
+  std::size_t announced = SIZE_MAX;
+  /// How many runs the scheduler had started before it.
+  std::uint64_t number = 0;
+  /// Whether it passed a blocked job (`SchedulingCycle`).
+  bool is_backfill = false;
+  /// Where the `RunIndex` has it listed.
+  std::optional<RunKeys> keys{};
 
   [[nodiscard]] std::size_t slot_of(std::size_t member) const {
     return members[member].placement.node.slot;
@@ -66,6 +90,10 @@ struct JobRecord {
   std::optional<FrameworkId> declared_by{};
   /// The earlier job for which quota was last kept from this one (`SchedulingCycle`).
   std::optional<JobId> held_back_by{};
+  /// How often it has been stopped whole for another job (`RunEndings`).
+  std::uint32_t times_preempted = 0;
+  /// The nodes on which it has failed, the latest last (`RunEndings`).
+  std::vector<NodeId> failed_nodes{};
 };
 
 /// A job, from its submission until it is gone. The `JobTable` owns it.
@@ -96,6 +124,25 @@ class Job : public JobRecord {
   [[nodiscard]] const Usage& demand() const { return job_class->demand; }
   [[nodiscard]] RunId run_id() const { return {id, attempts}; }
   [[nodiscard]] Time end_if_started(Time start) const { return span ? start + *span : never; }
+
+  /// Until when it needs room that it gets at `start`. A running job's new members end with it.
+  [[nodiscard]] Time needs_room_until(Time start) const {
+    return run && span ? std::max(expected_end(), start + tick) : end_if_started(start);
+  }
+
+  /// Victims of a lower rank go first. It is the priority; but among equals a job that has been
+  /// stopped several times goes last, or it would always be the one with the least work to lose.
+  [[nodiscard]] std::int64_t eviction_rank() const {
+    constexpr std::uint32_t free_stops = 2;
+    const std::uint32_t wear = std::max(times_preempted, free_stops) - free_stops;
+    return lowest_rank_of(terms.priority) + std::min<std::int64_t>(wear, ranks_per_priority - 1);
+  }
+  static std::int64_t lowest_rank_of(std::int32_t priority) {
+    return priority * ranks_per_priority;
+  }
+  [[nodiscard]] bool has_been_stopped_enough(const SchedulerOptions& options) const {
+    return times_preempted >= options.preemption.max_stops_per_job;
+  }
 
   /// How much running time a member that began at `since` would lose by stopping at `time`.
   [[nodiscard]] Duration unsaved_at(Time time, Time since) const {
@@ -138,6 +185,8 @@ class Job : public JobRecord {
 
  private:
   friend class JobTable;
+
+  static constexpr std::int64_t ranks_per_priority = 16;
 
   Phase phase_ = Phase::in_transit;
   std::optional<Time> timer_{};

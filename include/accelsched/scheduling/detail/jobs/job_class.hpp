@@ -10,6 +10,7 @@
 
 #include <accelsched/detail/hash.hpp>
 #include <accelsched/scheduling/detail/fit/fit_cache.hpp>
+#include <accelsched/scheduling/detail/fit/pool.hpp>
 #include <accelsched/scheduling/detail/quota/meter.hpp>
 #include <accelsched/scheduling/order.hpp>
 
@@ -57,6 +58,8 @@ struct JobClass {
 
   /// Only the `FitOracle` can read or write this.
   FitCache fit_cache{};
+  /// Only `Pools` can read or write this.
+  Pool pool{};
 
   // The `JobTable` keeps the rest.
   std::size_t job_count = 0;

@@ -43,11 +43,25 @@ class PendingJobs {
     parts_.jobs.set_phase(job, phase_for(job));
   }
 
-  /// The job must be queued. It leaves its queue while room is cleared for it.
+  /// Replaces any nomination that the job has. A waiting job leaves its queue while room is cleared
+  /// for it; a gang under repair runs on.
   void nominate(Job& job, Nomination nomination) {
-    dequeue(job);
+    job.run ? parts_.nominations.remove(job) : dequeue(job);
     parts_.nominations.add(job, std::move(nomination));
-    parts_.jobs.set_phase(job, Job::Phase::nominated);
+    if (!job.run) parts_.jobs.set_phase(job, Job::Phase::nominated);
+  }
+
+  /// Does nothing unless the job is nominated.
+  void drop_nomination(Job& job) {
+    job.phase() == Job::Phase::nominated ? reclassify(job) : parts_.nominations.remove(job);
+  }
+
+  /// For when the grounds of preemption may have changed. A job that still has one takes its
+  /// reclaims up again.
+  void drop_preemptions() {
+    for (Job* job : parts_.nominations.jobs()) {
+      if (!parts_.nominations.has_drain(*job)) drop_nomination(*job);
+    }
   }
 
   /// Looks at the unschedulable jobs again, if nodes or reservations have changed since last time.
@@ -78,7 +92,7 @@ class PendingJobs {
       Job* job = parts_.jobs.find(id);
       if (job == nullptr) continue;
       parts_.migrations.drop_target(*job);
-      if (job->phase() == Job::Phase::nominated) reclassify(*job);
+      drop_nomination(*job);
     }
   }
 

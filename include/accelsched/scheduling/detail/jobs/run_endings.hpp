@@ -43,6 +43,7 @@ class RunEndings {
 
   /// The whole run has failed by its own fault, which uses up one retry.
   void fail(Job& job, Cause cause, Notice notice) {
+    note_failed_nodes(job, job.run->members);
     interrupt(job, cause, count_failure(job), notice);
   }
 
@@ -53,6 +54,11 @@ class RunEndings {
 
   /// Members have failed, or are lost with their node or device.
   void lose_members(Job& job, std::vector<AllocationId> lost, Cause cause) {
+    if (cause != Cause::node_lost) {
+      Members failed;
+      for (const AllocationId id : lost) failed.push_back(member_of(*job.run, id));
+      note_failed_nodes(job, failed);
+    }
     lost = with_node_peers(job, lost);
     const OnFailure wish = job.terms.on_failure;
     const bool loses_all = lost.size() == job.run->allocations.size();
@@ -63,6 +69,7 @@ class RunEndings {
     if (gives_up) return interrupt(job, cause, JobState::gone, Notice::stop);
     if (wish == OnFailure::requeue || loses_all) return stop(job, cause, Notice::stop);
     parts_.running.shrink(job, std::move(lost), cause, Notice::stop);
+    close_met_reclaims(job);
   }
 
   /// One member has succeeded, and nothing is to take its place.
@@ -70,11 +77,7 @@ class RunEndings {
     if (job.run->allocations.size() == 1) return finish(job);
     RunningJobs::wind_down(job);
     parts_.running.shrink(job, {member}, std::nullopt, Notice::none);
-    const auto is_held = [&](AllocationId each) { return parts_.cluster.contains(each); };
-    for (const ReclaimId id : std::vector<ReclaimId>{job.run->reclaims}) {
-      if (std::ranges::none_of(parts_.reclaims.find(id)->allocations, is_held))
-        parts_.reclaims.close(id);
-    }
+    close_met_reclaims(job);
   }
 
   /// Takes back what an open reclaim names.
@@ -86,11 +89,34 @@ class RunEndings {
     };
     if (reclaim.whole || std::ranges::all_of(job.run->allocations, is_named))
       return stop(job, reclaim.cause, notice);
-    parts_.reclaims.close(id);
     parts_.running.shrink(job, std::move(reclaim.allocations), reclaim.cause, notice);
+    close_met_reclaims(job);
   }
 
  private:
+  /// Closes the reclaims whose members have all gone.
+  void close_met_reclaims(const Job& job) {
+    const auto is_held = [&](AllocationId each) { return parts_.cluster.contains(each); };
+    for (const ReclaimId id : std::vector<ReclaimId>{job.run->reclaims}) {
+      if (std::ranges::none_of(parts_.reclaims.find(id)->allocations, is_held))
+        parts_.reclaims.close(id);
+    }
+  }
+
+  static const Member& member_of(const Run& run, AllocationId id) {
+    const auto held = std::ranges::find(run.allocations, id, &MemberAllocation::id);
+    return run.members[static_cast<std::size_t>(held - run.allocations.begin())];
+  }
+
+  void note_failed_nodes(Job& job, std::span<const Member> members) const {
+    std::set<NodeId> nodes;
+    for (const Member& member : members) nodes.insert(member.placement.node);
+    std::erase_if(job.failed_nodes, [&](NodeId node) {
+      return nodes.contains(node) || !parts_.cluster.contains(node);
+    });
+    job.failed_nodes.insert(job.failed_nodes.end(), nodes.begin(), nodes.end());
+  }
+
   /// Uses up one retry, and returns the state that this leaves the job in.
   static JobState count_failure(Job& job) {
     const bool is_last =
@@ -108,6 +134,8 @@ class RunEndings {
     parts_.running.end(job);
     if (next == JobState::gone) return abandon(job, cause);
     if (cause == Cause::defragmentation) ++job.times_drained;
+    if (cause == Cause::priority || cause == Cause::guarantee || cause == Cause::revoked)
+      ++job.times_preempted;
     parts_.outbox.emit(JobEvent::Kind::requeued, job, cause);
     parts_.pending.enqueue(job);
   }

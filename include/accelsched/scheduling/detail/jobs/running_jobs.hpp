@@ -27,15 +27,15 @@ class RunningJobs {
     QueueTree& queues;
     Meter& meter;
     JobTable& jobs;
+    RunIndex& index;
     PendingJobs& pending;
     Reclaims& reclaims;
+    Nominations& nominations;
     Lender& lender;
     Outbox& outbox;
   };
 
   explicit RunningJobs(Parts parts) : parts_(parts) {}
-
-  [[nodiscard]] const RunIndex& index() const { return index_; }
 
   /// Starts a waiting job on members that have just been placed. A revocable run has `from_slack`:
   /// for each member, the part that it borrows from other allocations.
@@ -43,9 +43,10 @@ class RunningJobs {
              const std::optional<std::vector<Placement>>& from_slack = {}) {
     parts_.pending.dequeue(job);
     ++job.attempts;
-    job.run = std::make_unique<Run>(Run{.started = now(), .is_revocable = from_slack.has_value()});
+    job.run = std::make_unique<Run>(Run{.started = now(),
+                                        .is_revocable = from_slack.has_value(),
+                                        .number = parts_.outbox.counters().started});
     parts_.jobs.set_phase(job, Job::Phase::running);
-    index_.set_evictable(job, true);
     add(job, std::move(members), from_slack.value_or(std::vector<Placement>{}));
     parts_.outbox.emit(JobEvent::Kind::started, job);
   }
@@ -53,7 +54,6 @@ class RunningJobs {
   /// For a run from a snapshot, whose members are on the timeline already.
   void resume(Job& job) {
     parts_.jobs.set_phase(job, Job::Phase::running);
-    index_.set_evictable(job, true);
     for (const MemberAllocation& held : job.run->allocations)
       charge_member(parts_.queues, job, &Account::used, held.usage, +1);
     parts_.reclaims.update_ends(job);
@@ -62,6 +62,7 @@ class RunningJobs {
 
   /// Adds members that have just been placed.
   void grow(Job& job, Members members) {
+    parts_.nominations.remove(job);
     add(job, std::move(members), {});
     parts_.outbox.emit(JobEvent::Kind::grew, job);
   }
@@ -70,10 +71,8 @@ class RunningJobs {
   /// expected end.
   bool confirm(Job& job) {
     const bool is_late = job.run->started < now();
-    index_.set_evictable(job, false);
     job.run->started = now();
     job.run->is_confirmed = true;
-    index_.set_evictable(job, true);
     if (is_late) parts_.reclaims.update_ends(job);
     review(job);
     return is_late && job.span;
@@ -102,6 +101,7 @@ class RunningJobs {
     placement.resources = std::move(kept.resources);
     placement.grants = std::move(kept.grants);
     parts_.timeline.trim(id, placement);
+    parts_.nominations.note_unexpected_release(slot);
     parts_.lender.remove(slot, id);
     parts_.lender.add_lender(job, id);
     charge(job, *held, -1);
@@ -123,36 +123,47 @@ class RunningJobs {
   /// Takes some members away, and the others run on. Without a cause, they left by themselves.
   void shrink(Job& job, std::vector<AllocationId> leaving, std::optional<Cause> cause,
               Notice notice) {
-    Run& run = *job.run;
-    std::ranges::sort(leaving);
-    Stop stop{.run = job.run_id(), .leaves_job = JobState::running};
-    if (cause) stop.cause = *cause;
-    std::size_t kept = 0;
-    for (std::size_t at = 0; at < run.allocations.size(); ++at) {
-      if (std::ranges::binary_search(leaving, run.allocations[at].id)) {
-        stop.allocations.push_back(run.allocations[at].id);
-        release(job, at, false);
-      } else if (kept++ != at) {
-        run.members[kept - 1] = std::move(run.members[at]);
-        run.allocations[kept - 1] = std::move(run.allocations[at]);
-      }
-    }
+    Stop stop{.run = job.run_id(),
+              .allocations = remove_members(job, std::move(leaving)),
+              .leaves_job = JobState::running};
     if (stop.allocations.empty()) return;
-    run.members.resize(kept);
-    run.allocations.resize(kept);
+    if (cause) stop.cause = *cause;
     if (notice == Notice::stop) parts_.outbox.send(std::move(stop));
     parts_.outbox.emit(JobEvent::Kind::shrank, job, cause);
     review(job);
   }
 
+  /// Undoes the start of members that the host has yet to hear of. If they are the whole run, the
+  /// job waits again as if it had never started.
+  void take_back(Job& job, std::vector<AllocationId> members) {
+    Run& run = *job.run;
+    if (members.size() == run.members.size()) {
+      parts_.outbox.retract(JobEvent::Kind::started, job);
+      end(job);
+      --job.attempts;
+      return parts_.pending.reclassify(job);
+    }
+    remove_members(job, std::move(members));
+    if (run.announced == run.members.size()) parts_.outbox.retract(JobEvent::Kind::grew, job);
+    review(job);
+  }
+
+  /// Gives a run that is below its minimum until then to be repaired.
+  void extend_repair(Job& job, Time until) {
+    job.run->repair_by = until;
+    set_timer(job);
+  }
+
   /// Frees all that the run holds, closes its reclaims, and leaves the job `in_transit`.
   void end(Job& job) {
     Run& run = *job.run;
+    parts_.nominations.remove(job);
+    if (parts_.outbox.has_start_of(run)) parts_.outbox.unsend_starts_of(job.run_id());
+    for (std::size_t at = 0; at < run.allocations.size(); ++at) note_release(job, at);
     while (!run.reclaims.empty()) parts_.reclaims.close(run.reclaims.back());
     for (std::size_t at = 0; at < run.allocations.size(); ++at)
       release(job, at, now() == job.expected_end());
-    index_.set_evictable(job, false);
-    index_.unlist_size(job);
+    parts_.index.remove(job);
     parts_.jobs.set_phase(job, Job::Phase::in_transit);
     job.run.reset();
   }
@@ -174,12 +185,12 @@ class RunningJobs {
 
   void charge(const Job& job, const MemberAllocation& held, int sign) {
     charge_member(parts_.queues, job, &Account::used, held.usage, sign);
-    if (held.reclaim_deadline)
-      charge_member(parts_.queues, job, &Account::leaving, held.usage, sign);
+    if (held.is_leaving) charge_member(parts_.queues, job, &Account::leaving, held.usage, sign);
   }
 
   void add(Job& job, Members members, std::span<const Placement> from_slack) {
     Run& run = *job.run;
+    if (!parts_.outbox.has_start_of(run)) run.announced = run.members.size();
     Start start{.run = job.run_id(), .joins = !run.members.empty(), .revocable = run.is_revocable};
     for (const Member& member : members) {
       const Placement& placement = member.placement;
@@ -194,24 +205,61 @@ class RunningJobs {
       start.allocations.push_back(id);
       if (!run.is_revocable) parts_.lender.add_lender(job, id);
     }
-    run.start_batch = parts_.outbox.batch();
+    // The start of a task on an offer is the result of the host's own call.
+    if (!job.is_from_offer) run.start_batch = parts_.outbox.batch();
     start.members = std::move(members);
     parts_.outbox.send(std::move(start));
     review(job);
   }
 
+  /// Returns those of them that the run had.
+  std::vector<AllocationId> remove_members(Job& job, std::vector<AllocationId> leaving) {
+    Run& run = *job.run;
+    std::ranges::sort(leaving);
+    std::vector<AllocationId> removed;
+    std::size_t kept = 0;
+    const std::size_t announced = parts_.outbox.announced_of(run);
+    run.announced = announced;
+    for (std::size_t at = 0; at < run.allocations.size(); ++at) {
+      if (std::ranges::binary_search(leaving, run.allocations[at].id)) {
+        removed.push_back(run.allocations[at].id);
+        if (at < announced) --run.announced;
+        note_release(job, at);
+        release(job, at, false);
+      } else if (kept++ != at) {
+        run.members[kept - 1] = std::move(run.members[at]);
+        run.allocations[kept - 1] = std::move(run.allocations[at]);
+      }
+    }
+    run.members.resize(kept);
+    run.allocations.resize(kept);
+    // What was being cleared for its repair no longer matches what it lacks.
+    if (!removed.empty()) parts_.nominations.remove(job);
+    if (parts_.outbox.has_start_of(run)) parts_.outbox.unsend_starts_of(job.run_id(), leaving);
+    return removed;
+  }
+
+  void note_release(const Job& job, std::size_t member) {
+    if (!job.run->allocations[member].is_leaving)
+      parts_.nominations.note_unexpected_release(job.run->slot_of(member));
+  }
+
   void release(Job& job, std::size_t member, bool is_on_time) {
     const MemberAllocation& held = job.run->allocations[member];
     const std::size_t slot = job.run->slot_of(member);
-    if (parts_.outbox.has_start_of(*job.run)) parts_.outbox.unsend_start_of(held.id);
     parts_.timeline.release(slot, held.id, is_on_time);
     parts_.lender.remove(slot, held.id);
     charge(job, held, -1);
   }
 
-  /// After any change to a run: lists it by its size, and sets its timer to its next deadline.
+  /// After any change to a run.
   void review(Job& job) {
+    parts_.index.update(job);
     if (!job.job_class->is_task) review_size(job);
+    set_timer(job);
+  }
+
+  void set_timer(Job& job) {
     const Time next =
         std::min({job.run->repair_by.value_or(never), job.start_deadline(parts_.options),
                   job.limit_deadline(parts_.options)});
@@ -229,14 +277,14 @@ class RunningJobs {
     }
     std::optional<Time>& repair_by = job.run->repair_by;
     if (!is_below_minimum) repair_by.reset();
-    if (is_below_minimum && !repair_by) repair_by = now() + parts_.options.repair_timeout;
-    index_.unlist_size(job);
-    if (is_below_maximum && !job.run->is_revocable)
-      (is_below_minimum ? index_.below_minimum_ : index_.below_maximum_).insert(job.position);
+    // A revocable run cannot gain members, so there is no use in waiting for them.
+    const bool can_gain = !job.run->is_revocable;
+    if (is_below_minimum && !repair_by)
+      repair_by = now() + (can_gain ? parts_.options.repair_timeout : Duration{});
+    parts_.index.set_size(job, is_below_minimum, is_below_maximum && can_gain);
   }
 
   Parts parts_;
-  RunIndex index_;
 };
 
 }  // namespace accelsched::detail

@@ -38,7 +38,7 @@ class Lender {
     for (const Member& member : members) {
       const NodeId node = member.placement.node;
       Placement& part = parts.emplace_back(Placement{.node = node});
-      if (parts_.loans.is_on_offer(node.slot)) continue;
+      if (!may_lend(parts_.timeline, parts_.loans, node.slot)) continue;
       const ResourceVector spare = parts_.loans.slack_on(node).unlent.resources;
       member.placement.resources.for_each([&](std::string_view name, Amount amount) {
         if (asked[node].units_of(name) <= spare.units_of(name))

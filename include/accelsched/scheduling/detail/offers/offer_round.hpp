@@ -115,7 +115,7 @@ class OfferRound {
   }
 
   [[nodiscard]] Placement slack_on(NodeId node) const {
-    if (parts_.loans.is_on_offer(node.slot)) return {.node = node};
+    if (!may_lend(parts_.timeline, parts_.loans, node.slot)) return {.node = node};
     Placement slack = parts_.loans.slack_on(node).unlent;
     keep_only(slack, parts_.timeline.cluster().node(node).hardware().healthy());
     return slack;

@@ -56,7 +56,8 @@ class OpenOffers {
   [[nodiscard]] bool is_covered(const OpenOffer& open) const {
     const NodeId node = open.offer.node;
     const Hardware& hardware = parts_.timeline.cluster().node(node).hardware();
-    return !open.is_slack ||
+    if (!open.is_slack || is_empty(open.offer.revocable)) return true;
+    return !parts_.timeline.is_any_leaving(node.slot) &&
            is_within(open.offer.revocable, as_state(parts_.loans.slack_on(node).unlent, hardware));
   }
 

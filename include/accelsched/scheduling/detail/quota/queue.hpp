@@ -71,6 +71,13 @@ struct Queue {
   }
 };
 
+/// The lowest queue that has both within it.
+inline const Queue* common_ancestor(const Queue& a, const Queue& b) {
+  const Queue* common = &a;
+  while (!b.is_within(common)) common = common->parent;
+  return common;
+}
+
 /// A value for each queue. It grows as queues are first written.
 template <class Value>
 class PerQueue {

@@ -119,10 +119,13 @@ class QueueTree {
            });
   }
 
+  /// Whether some queue does not lend its guarantee.
+  [[nodiscard]] bool keeps_any_idle() const { return !non_lenders_.empty(); }
+
   /// Whether any quota could stand in the way of the queue's jobs.
   [[nodiscard]] bool is_limited(const Queue& queue) const {
     return !queue.limit.empty() ||
-           (queue.parent != nullptr ? is_limited(*queue.parent) : !non_lenders_.empty());
+           (queue.parent != nullptr ? is_limited(*queue.parent) : keeps_any_idle());
   }
 
   /// Whether the queue and all above it allow revocable runs.

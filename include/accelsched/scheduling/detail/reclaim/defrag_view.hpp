@@ -24,6 +24,7 @@ class SchedulerDefragView final : public DefragView {
     const JobTable& jobs;
     FitOracle& oracle;
     const Reclaims& reclaims;
+    const Outbox& outbox;
   };
 
   SchedulerDefragView(Parts parts, std::vector<Drain> drains)
@@ -104,7 +105,7 @@ class SchedulerDefragView final : public DefragView {
                    std::nullopt,
                    job.grace(parts.options),
                    job.preemptible_at(parts.options),
-                   (job.terms.preemptible || run.is_revocable) &&
+                   (job.terms.preemptible || run.is_revocable) && !parts.outbox.has_start_of(run) &&
                        job.times_drained < parts.options.disruption.max_stops_per_job};
     if (job.span && job.expected_end() > parts.timeline.now()) facts.end = job.expected_end();
     return facts;
@@ -140,7 +141,8 @@ class SchedulerDefragView final : public DefragView {
 
   std::optional<double> price_of(const Job& run) {
     const auto [known, is_new] = prices_.try_emplace(run.id);
-    if (is_new) known->second = (*price_)(facts_with_move(run));
+    if (is_new)
+      known->second = parts_.reclaims.stops_whole(*run.run) ? 0 : (*price_)(facts_with_move(run));
     if (known->second && !(*known->second >= 0))
       throw InvalidInput("a defragmentation policy's price is negative or NaN");
     return known->second;
@@ -182,14 +184,21 @@ class SchedulerDefragView final : public DefragView {
     const auto loss_of = [&](const Job& run) {
       return static_cast<Wide>(std::min(*price_of(run), max_price) * 1000) + 1;
     };
-    const auto permit = [&](const Job& run) { return price_of(run).has_value(); };
-    const Eviction::Parts uses{parts_.timeline, parts_.queues, parts_.meter, parts_.oracle,
-                               parts_.reclaims};
-    auto found = Eviction{uses, matcher, job, permit, loss_of}.find_on(slots, mask);
+    const auto permit = [&](const Victim& victim) {
+      return price_of(*victim.job) ? std::optional{Cause::defragmentation} : std::nullopt;
+    };
+    const Eviction::Parts uses{
+        {parts_.options, parts_.timeline, parts_.queues, parts_.reclaims, parts_.outbox},
+        parts_.meter,
+        parts_.oracle};
+    auto found =
+        Eviction{uses, matcher, {job, *job.job_class}, permit, loss_of}.find_on(slots, mask);
     if (!found) return std::nullopt;
     Clearance clearance{std::move(found->members)};
-    for (const Victim& victim : found->victims)
-      clearance.in_the_way.push_back(facts_with_move(*victim.job));
+    for (const Victim& victim : found->victims) {
+      if (!parts_.reclaims.stops_whole(*victim.job->run))
+        clearance.in_the_way.push_back(facts_with_move(*victim.job));
+    }
     rooms_.book({job.id, now(), never, loads_of(clearance.room)});
     return clearance;
   }

@@ -25,8 +25,8 @@ class DrainPlanner {
  public:
   using Parts = SchedulerDefragView::Parts;
 
-  DrainPlanner(Parts parts, const Nominations& nominations, const Outbox& outbox)
-      : parts_(parts), nominations_(nominations), outbox_(outbox) {}
+  DrainPlanner(Parts parts, const Nominations& nominations)
+      : parts_(parts), nominations_(nominations) {}
 
   /// `allowance` is the work that may be lost, in size times seconds; unset if there is no limit.
   CheckedPlan plan(const Defrag& policy, std::vector<Drain> under_way,
@@ -61,9 +61,7 @@ class DrainPlanner {
 
   /// By when a run that the drain stops must be gone.
   [[nodiscard]] Time deadline_for(const Job& job, const Drain& drain) const {
-    // The host must hear of a start before it hears of the stop.
-    const Duration least = outbox_.has_start_of(*job.run) ? tick : Duration{};
-    return std::max(drain.ready_by, now() + std::max(job.grace(parts_.options), least));
+    return std::max(drain.ready_by, now() + job.grace(parts_.options));
   }
 
  private:
@@ -82,7 +80,8 @@ class DrainPlanner {
       const auto is_kept = [&](NodeId node) {
         return nomination.booking.loads.contains(node.slot);
       };
-      return !nomination.is_drain && std::ranges::any_of(drain.nodes, is_kept);
+      return nomination.kind != Nomination::Kind::drain &&
+             std::ranges::any_of(drain.nodes, is_kept);
     };
     return !drain.for_job && std::ranges::any_of(nominations_.jobs(), is_shut_out);
   }
@@ -163,7 +162,6 @@ class DrainPlanner {
 
   Parts parts_;
   const Nominations& nominations_;
-  const Outbox& outbox_;
 };
 
 }  // namespace accelsched::detail

@@ -165,7 +165,8 @@ class Drains {
     const Drain& drain = entry.drain;
     Job* job = drain.for_job ? &parts_.jobs[*drain.for_job] : nullptr;
     if (job != nullptr) {
-      if (job->phase() != Job::Phase::nominated) parts_.pending.nominate(*job, {.is_drain = true});
+      if (job->phase() != Job::Phase::nominated)
+        parts_.pending.nominate(*job, {.kind = Nomination::Kind::drain, .is_stale = true});
       parts_.nominations.move_drain(*job, {job->id, drain.ready_by, never, loads_of(drain.room)});
     }
     if (const auto left = allowance()) {

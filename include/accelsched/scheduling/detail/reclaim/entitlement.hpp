@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <optional>
 
+#include <boost/container/small_vector.hpp>
+
+#include <accelsched/scheduling/decisions.hpp>
 #include <accelsched/scheduling/detail/jobs/job.hpp>
 #include <accelsched/scheduling/detail/quota/queue_tree.hpp>
 
@@ -29,6 +32,13 @@ inline bool is_above_guarantee(const Queue& queue) {
          });
 }
 
+/// Whether the queue has a guarantee, and is within it even with what is leaving.
+inline bool uses_only_its_guarantee(const Queue& queue) {
+  return !queue.guarantee.empty() && std::ranges::all_of(queue.guarantee, [&](const Bound& floor) {
+    return queue.total.used[floor.resource] + queue.total.promised[floor.resource] <= floor.units;
+  });
+}
+
 /// Whether the queue may claim `usage` by guarantee: from it up to but not including `top`, some
 /// queue has a guarantee, and every guarantee covers the usage.
 inline bool is_owed(const Queue& queue, const Queue* top, const Usage& usage) {
@@ -41,31 +51,89 @@ inline bool is_owed(const Queue& queue, const Queue* top, const Usage& usage) {
   return has_guarantee;
 }
 
-inline const Queue* common_ancestor(const Queue& a, const Queue& b) {
-  const Queue* common = &a;
-  while (!b.is_within(common)) common = common->parent;
-  return common;
-}
-
-/// The ground on which the job may preempt runs of a queue, if there is one. For `priority`, the
-/// caller must also check that the victim's is lower.
-inline std::optional<Cause> ground_against(const Job& job, const Queue& queue,
-                                           const Preemption& allowed, const FairShare& shares) {
-  const Queue* common = common_ancestor(*job.queue, queue);
-
-  bool is_above = true;
-  bool is_guaranteed = false;
-  for (const Queue* at = &queue; at != common; at = at->parent) {
-    is_above = is_above && is_above_guarantee(*at);
-    is_guaranteed = is_guaranteed || !at->guarantee.empty();
+/// The rights of one job against others.
+///
+/// Whether its queue is owed the job's demand is settled when this is made. Whether another queue
+/// is above its guarantee is read at each question, so that it follows the victims marked so far.
+class Entitlement {
+ public:
+  Entitlement(const Job& job, const Usage& demand, const Preemption& allowed,
+              const FairShare& shares)
+      : job_(job), allowed_(allowed), shares_(shares) {
+    if (!allowed.for_guarantees) return;
+    for (const Queue* top = job.queue->parent; top != nullptr; top = top->parent) {
+      if (is_owed(*job.queue, top, demand)) owed_within_.push_back(top);
+    }
   }
-  if (allowed.for_guarantees && is_above && is_owed(*job.queue, common, job.demand()))
-    return Cause::guarantee;
-  // Priority reaches into another queue only if queues do not share fairly and that one has no
-  // guarantee.
-  const bool may_cross = !shares.is_on() && !is_guaranteed;
-  if (allowed.for_priority && (&queue == job.queue || may_cross)) return Cause::priority;
-  return std::nullopt;
-}
+
+  [[nodiscard]] bool is_owed_anything() const { return !owed_within_.empty(); }
+
+  /// The ground on which the job may preempt runs of a queue, if there is one. For `priority`, the
+  /// victim's must also be lower.
+  [[nodiscard]] std::optional<Cause> ground_in(const Queue& queue) const {
+    const Path path = path_to(queue);
+    if (path.is_above && is_owed_within(path.common)) return Cause::guarantee;
+    // Priority reaches into another queue only if queues do not share fairly and that one has no
+    // guarantee.
+    const bool may_cross = !shares_.is_on() && !path.is_guaranteed;
+    if (allowed_.for_priority && (&queue == job_.queue || may_cross)) return Cause::priority;
+    return std::nullopt;
+  }
+
+  /// The ground on which the job outranks another, running or not.
+  [[nodiscard]] std::optional<Cause> ground_over(const Job& other) const {
+    const std::optional<Cause> ground = ground_in(*other.queue);
+    const bool is_no_lower = other.terms.priority >= job_.terms.priority;
+    return ground == Cause::priority && is_no_lower ? std::nullopt : ground;
+  }
+
+  /// The ground on which the job may take a whole run, or with `whole` false its elastic extras.
+  /// The run's age and its earlier stops are not considered.
+  [[nodiscard]] std::optional<Cause> ground_against(const Job& victim, bool whole) const {
+    if (&victim == &job_) return std::nullopt;
+    // Best-effort jobs do not revoke each other, or they would take turns at it for ever.
+    if (victim.run->is_revocable)
+      return job_.terms.best_effort ? std::nullopt : std::optional{Cause::revoked};
+    if (!victim.terms.preemptible) return std::nullopt;
+    if (const auto ground = ground_over(victim); ground || whole) return ground;
+    const bool priorities_compare = victim.queue == job_.queue || !shares_.is_on();
+    const bool is_more_urgent = priorities_compare && victim.terms.priority > job_.terms.priority;
+    if (is_more_urgent || !path_to(*victim.queue).is_above) return std::nullopt;
+    return Cause::elastic;
+  }
+
+  /// As above, for a run that is leaving already, and so no longer counts toward its queue's use.
+  [[nodiscard]] std::optional<Cause> ground_for(const Reclaim& reclaim, const Job& victim) const {
+    const bool is_same_claim =
+        reclaim.cause == Cause::guarantee && is_owed_within(path_to(*victim.queue).common);
+    return is_same_claim ? Cause::guarantee : ground_against(victim, reclaim.whole);
+  }
+
+ private:
+  /// The queues from another one up to, but without, the first that has the job's queue in it.
+  struct Path {
+    const Queue* common = nullptr;
+    bool is_above = true;
+    bool is_guaranteed = false;
+  };
+
+  [[nodiscard]] Path path_to(const Queue& queue) const {
+    Path path{common_ancestor(*job_.queue, queue)};
+    for (const Queue* at = &queue; at != path.common; at = at->parent) {
+      path.is_above = path.is_above && is_above_guarantee(*at);
+      path.is_guaranteed = path.is_guaranteed || !at->guarantee.empty();
+    }
+    return path;
+  }
+
+  [[nodiscard]] bool is_owed_within(const Queue* top) const {
+    return std::ranges::find(owed_within_, top) != owed_within_.end();
+  }
+
+  const Job& job_;
+  const Preemption& allowed_;
+  const FairShare& shares_;
+  boost::container::small_vector<const Queue*, 4> owed_within_;
+};
 
 }  // namespace accelsched::detail

@@ -2,70 +2,90 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <optional>
+#include <queue>
 #include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include <accelsched/placement/detail/gang/need.hpp>
-#include <accelsched/placement/detail/room.hpp>
 #include <accelsched/scheduling/detail/fit/fit_oracle.hpp>
-#include <accelsched/scheduling/detail/reclaim/victims.hpp>
+#include <accelsched/scheduling/detail/reclaim/eviction_steps.hpp>
+#include <accelsched/scheduling/detail/reclaim/loss_bound.hpp>
 
 namespace accelsched::detail {
 
-/// Finds the cheapest victims whose going lets one job start.
+/// Finds the cheapest victims whose going lets one job start, or be repaired.
 ///
-/// A step is the cheapest set of victims that makes room for one more member on a node. The search
-/// lists the steps of each candidate node, one after another. It takes the cheapest steps of all
-/// nodes until the placer finds room, and then spares each victim that this room does not need. The
-/// search changes nothing that outlasts this object.
+/// In each network domain that the job could have, it lists the `EvictionStep`s of the most
+/// promising nodes, takes the cheapest steps until the placer finds room, and then spares each
+/// victim that is not needed. The cheapest domain wins. It changes nothing that outlasts this
+/// object.
 class Eviction {
  public:
-  /// Says whether a run may be a victim, given those that are marked already.
-  using Permit = std::function<bool(const Job&)>;
-
   /// Says whether the job may hold this much.
   using Accept = std::function<bool(const Usage&)>;
 
   struct Parts {
-    Timeline& timeline;
-    QueueTree& queues;
+    Victims::Parts victims;
     Meter& meter;
     FitOracle& oracle;
-    const Reclaims& reclaims;
+  };
+
+  /// Whom room is wanted for.
+  struct Claim {
+    const Job& job;
+    /// The job's class; or, for a gang under repair, a class of the members that it lacks.
+    const JobClass& wanted;
+  };
+
+  /// Room that is kept for a job, and may be taken from it.
+  struct KeptRoom {
+    Job* job = nullptr;
+    const Booking* booking = nullptr;
+    const Usage* promised = nullptr;
   };
 
   struct Result {
     Members members;
     std::vector<Victim> victims;
+    Loss loss;
   };
 
   /// The matcher must show the timeline after reclaims, and be aimed at the job.
-  Eviction(Parts parts, Matcher& matcher, const Job& job, Permit permit,
+  Eviction(Parts parts, Matcher& matcher, Claim claim, MarkedVictims::Permit permit,
            Victims::Pricing pricing = {})
       : parts_(parts),
-        victims_({parts.timeline, parts.queues, parts.reclaims}, std::move(pricing)),
+        victims_(parts.victims, std::move(pricing)),
+        marked_(victims_, std::move(permit)),
         matcher_(matcher),
-        job_(job),
-        permit_(std::move(permit)) {
-    for (std::size_t role = 0; role < job.gang().roles.size(); ++role) {
-      for (std::size_t wish = 0; wish < wish_count(job.gang().roles[role].request); ++wish) {
-        needs_.push_back(need_of(job.gang(), role, wish));
-      }
+        claim_(claim) {
+    const Gang& gang = claim.wanted.gang;
+    for (std::size_t role = 0; role < gang.roles.size(); ++role) {
+      for (std::size_t wish = 0; wish < wish_count(gang.roles[role].request); ++wish)
+        needs_.push_back(need_of(gang, role, wish));
       members_ += needs_.back().least;
     }
   }
 
-  /// Frees quota by evicting from `runs`, and room by evicting on their nodes.
-  std::optional<Result> find_among(const std::vector<Job*>& runs, Accept accept) {
+  /// Frees quota by evicting from `runs` and `rooms`, and room by evicting on their nodes.
+  std::optional<Result> find_among(std::span<Job* const> runs, std::span<const KeptRoom> rooms,
+                                   Accept accept) {
     accept_ = std::move(accept);
-    if (!make_quota(runs)) return std::nullopt;
     std::set<std::size_t> slots;
+    std::vector<Victim*> kept;
     for (const Job* other : runs) {
       for (const Member& member : other->run->members) slots.insert(member.placement.node.slot);
     }
-    return search(slots);
+    for (const KeptRoom& room : rooms) {
+      kept.push_back(&victims_.of(*room.job, *room.booking, room.promised));
+      for (const auto& entry : room.booking->loads) {
+        slots.insert(entry.first);
+        kept_on_.emplace(entry.first, kept.back());
+      }
+    }
+    return make_quota(runs, std::move(kept)) ? search(slots) : std::nullopt;
   }
 
   /// Frees room on just these nodes, which `mask` also names. Quota in use is not considered.
@@ -75,181 +95,181 @@ class Eviction {
   }
 
  private:
-  /// The victims that make room for at least one more member on one node.
-  struct Step {
-    Loss loss_per_member;
+  /// With more victims than this, sparing them is not worth a placement each.
+  static constexpr std::size_t max_spared_by_placing = 24;
+  /// How many more nodes than it needs a search works out, if their bounds do not stop it sooner.
+  static constexpr std::size_t max_spare_nodes = 32;
+
+  struct CandidateNode {
+    Loss bound;
+    std::size_t slot;
     std::vector<Victim*> victims;
   };
+  /// The candidates of one domain, the lowest bound first.
+  using Domain = std::vector<CandidateNode>;
+
+  [[nodiscard]] const Timeline& timeline() const { return parts_.victims.timeline; }
+  [[nodiscard]] const QueueTree& queues() const { return parts_.victims.queues; }
 
   std::optional<Result> search(const std::set<std::size_t>& slots) {
-    std::optional<Members> members = find();
-    if (!members) {
-      list_steps(slots);
-      members = take_fewest_steps();
+    const std::vector<Victim*> for_quota = marked_.all();
+    if (std::optional<Members> members = find()) return finish(std::move(*members), false);
+    std::optional<Result> best;
+    for (const Domain& domain : domains_of(slots)) {
+      if (best && best->loss <= domain.front().bound) break;
+      marked_.restore(for_quota);
+      std::optional<Members> members = clear_room_in(domain);
+      const bool has_choice = members_ > 1 || !for_quota.empty();
+      std::optional<Result> found =
+          members ? finish(std::move(*members), has_choice) : std::nullopt;
+      if (found && (!best || found->loss < best->loss)) best = std::move(found);
     }
-    if (!members) return std::nullopt;
-    spare_unneeded(*members);
-    if (!is_within_quota(parts_.meter.usage_of(job_.gang(), *members))) return std::nullopt;
-    Result result{std::move(*members), {}};
-    for (const Victim* victim : marked_) result.victims.push_back(*victim);
-    return result;
+    return best;
   }
 
-  std::optional<Members> find() {
-    // Victims that are marked for room may free quota too, so only the limit itself counts here.
-    return parts_.oracle.find_minimum(matcher_, job_, within_, [&](const Usage& usage) {
-      return !parts_.queues.breach(*job_.queue, usage, Counting::nothing) &&
+  /// Victims that are marked for room may free quota too, so only the limit itself counts here.
+  std::optional<Members> find(Counting counting = Counting::nothing) {
+    const Job& job = claim_.job;
+    const auto is_allowed = [&](const Usage& usage) {
+      return !queues().breach(*job.queue, usage,
+                              within_ != nullptr ? Counting::nothing : counting) &&
              (!accept_ || accept_(usage));
-    });
+    };
+    if (!job.run) return parts_.oracle.find_minimum(matcher_, job, within_, is_allowed);
+    std::optional<Members> members = matcher_.grow(*job.job_class, job.run->members, 0);
+    return members && is_allowed(usage_of(*members)) ? std::move(members) : std::nullopt;
+  }
+
+  Usage usage_of(const Members& members) {
+    return parts_.meter.usage_of(claim_.job.gang(), members);
   }
 
   [[nodiscard]] bool is_within_quota(const Usage& usage) const {
     return within_ != nullptr ||
-           !parts_.queues.breach(*job_.queue, usage, Counting::after_reclaims);
-  }
-
-  bool try_mark(Victim& victim) {
-    if (victim.is_marked || !permit_(*victim.job)) return false;
-    victims_.mark(victim);
-    marked_.push_back(&victim);
-    return true;
-  }
-
-  void unmark_to(std::size_t count) {
-    for (; marked_.size() > count; marked_.pop_back()) victims_.unmark(*marked_.back());
-  }
-
-  static bool is_cheaper(const Victim* a, const Victim* b) { return a->loss < b->loss; }
-  static bool is_cheaper_for_size(const Victim* a, const Victim* b) {
-    return Loss{a->loss.by_stopping / a->size, a->loss.by_shrinking / a->size} <
-           Loss{b->loss.by_stopping / b->size, b->loss.by_shrinking / b->size};
-  }
-
-  /// Goes through the marked victims from position `from` on, costliest first, and unmarks each one
-  /// if `holds` is still true without it.
-  template <class Holds>
-  void spare(std::size_t from, Holds holds) {
-    const auto first = marked_.begin() + static_cast<std::ptrdiff_t>(from);
-    std::stable_sort(first, marked_.end(), is_cheaper);
-    for (auto at = marked_.end(); at != first;) {
-      Victim& victim = **--at;
-      victims_.unmark(victim);
-      if (!holds(victim)) victims_.mark(victim);
-    }
-    std::erase_if(marked_, [](const Victim* victim) { return !victim->is_marked; });
+           !queues().breach(*claim_.job.queue, usage, Counting::after_reclaims);
   }
 
   /// Marks the cheapest victims until the job is within its quota. Returns false if it never is.
-  bool make_quota(const std::vector<Job*>& runs) {
+  bool make_quota(std::span<Job* const> runs, std::vector<Victim*> all) {
     const auto breach = [&] {
-      return parts_.queues.breach(*job_.queue, job_.demand(), Counting::after_reclaims);
+      return queues().breach(*claim_.job.queue, claim_.wanted.demand, Counting::after_reclaims);
     };
     if (!breach()) return true;
-    std::vector<Victim*> all;
     for (Job* other : runs) {
       for (Victim& victim : victims_.of(*other)) all.push_back(&victim);
     }
-    std::stable_sort(all.begin(), all.end(), is_cheaper);
-    for (Victim* victim : all) {
-      const auto found = breach();
-      if (!found) break;
-      if (found->kept_idle || victim->job->queue->is_within(found->queue)) try_mark(*victim);
+    std::ranges::stable_sort(all, {}, &Victim::loss);
+    // Mending one quota can bring another to light, for which a victim that was passed over serves.
+    for (std::size_t before = SIZE_MAX; std::exchange(before, marked_.size()) != marked_.size();) {
+      for (Victim* victim : all) {
+        const auto found = breach();
+        if (!found) return true;
+        if (found->kept_idle || victim->job->queue->is_within(found->queue))
+          marked_.try_mark(*victim);
+      }
     }
     return !breach();
   }
 
-  /// How many of the job's members fit on the node once the marked victims have gone.
-  [[nodiscard]] std::size_t room_on(std::size_t slot) const {
-    const Node& node = *parts_.timeline.cluster().node_at(slot);
-    const NodeState state = matcher_.window().state_at(slot);
-    std::size_t room = 0;
-    for (const Need& need : needs_) {
-      if (broken_rule(need.request.labels, node.labels()) != nullptr) continue;
-      room += std::min(need.least, headroom(need.shape(), node.hardware(), state).tasks);
-    }
-    return room;
-  }
-
-  void list_steps(const std::set<std::size_t>& slots) {
-    for (const std::size_t slot : slots) list_steps_on(slot);
-    std::stable_sort(steps_.begin(), steps_.end(), [](const Step& a, const Step& b) {
-      return a.loss_per_member < b.loss_per_member;
-    });
-  }
-
   std::vector<Victim*> victims_on(std::size_t slot) {
     std::vector<Victim*> found;
-    std::set<JobId> seen;
-    for (const RunningAllocation& each : parts_.timeline.running_on(slot)) {
-      if (!seen.insert(each.job->id).second || !permit_(*each.job)) continue;
+    const auto add = [&](Victim& victim) {
+      if (victim.is_marked || marked_.permits(victim)) found.push_back(&victim);
+    };
+    boost::container::small_vector<const Job*, 16> seen;
+    for (const RunningAllocation& each : timeline().running_on(slot)) {
+      if (std::ranges::find(seen, each.job) != seen.end()) continue;
+      seen.push_back(each.job);
       for (Victim& victim : victims_.of(*each.job)) {
-        const Members& members = victim.job->run->members;
-        if (victim.whole || members[victim.members.front()].placement.node.slot == slot)
-          found.push_back(&victim);
+        if (victim.whole || victim.job->run->slot_of(victim.members.front()) == slot) add(victim);
       }
     }
+    for (auto [at, end] = kept_on_.equal_range(slot); at != end; ++at) add(*at->second);
     return found;
   }
 
-  void list_steps_on(std::size_t slot) {
-    std::vector<Victim*> by_loss = victims_on(slot);
-    std::vector<Victim*> by_rate = by_loss;
-    std::stable_sort(by_loss.begin(), by_loss.end(), is_cheaper);
-    std::stable_sort(by_rate.begin(), by_rate.end(), is_cheaper_for_size);
-    const std::size_t before = marked_.size();
-    Loss floor;
-    for (std::size_t steps = 0; steps < members_; ++steps) {
-      // One large victim can cost less than several small ones, or more; so both orders are tried.
-      std::optional<Step> step = step_by(by_loss, slot);
-      if (std::optional<Step> other = by_rate != by_loss ? step_by(by_rate, slot) : std::nullopt;
-          other && (!step || other->loss_per_member < step->loss_per_member)) {
-        step = std::move(other);
-      }
-      if (!step) break;
-      for (Victim* victim : step->victims) try_mark(*victim);
-      floor = step->loss_per_member = std::max(floor, step->loss_per_member);
-      steps_.push_back(std::move(*step));
+  /// Nodes with the same name are in one domain of the gang's required level, and have one model.
+  [[nodiscard]] std::vector<std::string_view> domain_name_of(const Node& node) const {
+    const Gang& gang = claim_.wanted.gang;
+    std::vector<std::string_view> name;
+    for (const std::string& level : levels_down_to(gang.required_level, parts_.victims.options)) {
+      const auto label = node.labels().find(level);
+      name.push_back(label != node.labels().end() ? label->second : std::string_view{});
     }
-    // Roles that each fit may still not fit together, so the last resort is the whole node.
-    if (job_.gang().roles.size() > 1) {
-      std::erase_if(by_loss, [](const Victim* victim) { return victim->is_marked; });
-      for (Victim* victim : by_loss)
-        steps_.push_back({floor = std::max(floor, victim->loss), {victim}});
+    for (const DeviceGroup& group : node.hardware().groups()) {
+      if (gang.one_gpu_model && group.kind == gpu_kind) name.emplace_back(group.model);
     }
-    unmark_to(before);
+    return name;
   }
 
-  /// Takes victims in this order until the node has room for one more member. Leaves none marked.
-  std::optional<Step> step_by(const std::vector<Victim*>& order, std::size_t slot) {
-    const std::size_t before = marked_.size();
-    const std::size_t room = room_on(slot);
-    const auto has_gained = [&](const Victim& /*victim*/) { return room_on(slot) > room; };
-    std::optional<Step> step;
-    if (std::any_of(order.begin(), order.end(),
-                    [&](Victim* victim) { return try_mark(*victim) && has_gained(*victim); })) {
-      spare(before, has_gained);
-      step = Step{{}, {marked_.begin() + static_cast<std::ptrdiff_t>(before), marked_.end()}};
-      const std::size_t gain = room_on(slot) - room;
-      for (const Victim* victim : step->victims) {
-        // A gang that frees several nodes serves several members.
-        const std::size_t served = gain * std::min(victim->nodes, members_);
-        step->loss_per_member.by_stopping += (victim->loss.by_stopping + served - 1) / served;
-        step->loss_per_member.by_shrinking += victim->loss.by_shrinking / gain;
-      }
+  /// The most promising first.
+  std::vector<Domain> domains_of(const std::set<std::size_t>& slots) {
+    LossBound bounds{timeline(), needs_, members_};
+    Domain all;
+    for (const std::size_t slot : slots) {
+      std::vector<Victim*> victims = victims_on(slot);
+      if (const auto bound = bounds.on(slot, victims))
+        all.push_back({*bound, slot, std::move(victims)});
     }
-    unmark_to(before);
-    return step;
+    std::ranges::stable_sort(all, {}, &CandidateNode::bound);
+    std::vector<Domain> domains;
+    std::map<std::vector<std::string_view>, std::size_t> numbers;
+    for (CandidateNode& node : all) {
+      const auto [number, is_new] = numbers.try_emplace(
+          domain_name_of(*timeline().cluster().node_at(node.slot)), domains.size());
+      if (is_new) domains.emplace_back();
+      domains[number->second].push_back(std::move(node));
+    }
+    return domains;
   }
 
-  /// Finds, by doubling and then bisecting, the fewest of the sorted steps after which the job
+  /// Leaves marked the victims after which the job fits.
+  std::optional<Members> clear_room_in(const Domain& nodes) {
+    EvictionSteps lister{{timeline().cluster(), matcher_.window(), marked_, needs_, members_,
+                          claim_.wanted.gang.roles.size() > 1}};
+    std::vector<EvictionStep> steps;
+    auto next = list_promising_steps(lister, nodes, steps);
+    const std::size_t before = marked_.size();
+    std::optional<Members> members = take_fewest(steps);
+    if (next == nodes.end() || (members && marked_.loss().rank <= next->bound.rank)) return members;
+    marked_.unmark_to(before);
+    for (; next != nodes.end(); ++next) lister.list(next->slot, next->victims, steps);
+    return take_fewest(steps);
+  }
+
+  /// Lists nodes until there are steps for every member that no other node could beat. Returns the
+  /// first node that it has left out.
+  Domain::const_iterator list_promising_steps(EvictionSteps& lister, const Domain& nodes,
+                                              std::vector<EvictionStep>& steps) const {
+    using Gain = std::pair<Loss, std::size_t>;
+    std::priority_queue<Gain, std::vector<Gain>, std::greater<>> beatable;
+    std::size_t gained = 0;
+    std::size_t unbeatable = 0;
+    std::size_t spare_nodes = 0;
+    auto node = nodes.begin();
+    for (; node != nodes.end(); ++node) {
+      for (; !beatable.empty() && beatable.top().first <= node->bound; beatable.pop())
+        unbeatable += beatable.top().second;
+      if (unbeatable >= members_ || (gained >= members_ && ++spare_nodes > max_spare_nodes)) break;
+      std::size_t at = steps.size();
+      for (lister.list(node->slot, node->victims, steps); at < steps.size(); ++at) {
+        beatable.emplace(steps[at].loss_per_member, steps[at].gain);
+        gained += steps[at].gain;
+      }
+    }
+    return node;
+  }
+
+  /// Finds, by doubling and then bisecting, the fewest of the cheapest steps after which the job
   /// fits. Their victims are left marked.
-  std::optional<Members> take_fewest_steps() {
+  std::optional<Members> take_fewest(std::vector<EvictionStep>& steps) {
+    std::ranges::stable_sort(steps, {}, &EvictionStep::loss_per_member);
     std::vector<std::size_t> marks_after{marked_.size()};
     const auto fits_after = [&](std::size_t count) {
       marks_after.resize(std::min(marks_after.size(), count + 1));
-      unmark_to(marks_after.back());
+      marked_.unmark_to(marks_after.back());
       while (marks_after.size() <= count) {
-        for (Victim* victim : steps_[marks_after.size() - 1].victims) try_mark(*victim);
+        for (Victim* victim : steps[marks_after.size() - 1].victims) marked_.try_mark(*victim);
         marks_after.push_back(marked_.size());
       }
       return find();
@@ -257,9 +277,9 @@ class Eviction {
     std::size_t too_few = 0;
     std::size_t enough = 0;
     do {
-      if (enough == steps_.size()) return std::nullopt;
+      if (enough == steps.size()) return std::nullopt;
       too_few = enough;
-      enough = std::min(2 * enough + 1, steps_.size());
+      enough = std::min(2 * enough + 1, steps.size());
     } while (!fits_after(enough));
     while (enough - too_few > 1) {
       const std::size_t middle = (too_few + enough) / 2;
@@ -268,38 +288,59 @@ class Eviction {
     return fits_after(enough);
   }
 
-  void spare_unneeded(const Members& members) {
+  /// Spares the victims that these members do not need; and, if the job `has_choice` of where to
+  /// go, those that it can do without by going elsewhere.
+  std::optional<Result> finish(Members members, bool has_choice) {
+    if (has_choice && marked_.size() <= max_spared_by_placing) {
+      marked_.spare(0, [&](const Victim& /*victim*/) {
+        std::optional<Members> other = find(Counting::after_reclaims);
+        if (other) members = std::move(*other);
+        return other.has_value();
+      });
+    }
     const Loads loads = loads_of(members);
-    const Usage usage = parts_.meter.usage_of(job_.gang(), members);
-    spare(0, [&](const Victim& victim) {
-      return is_within_quota(usage) &&
-             std::all_of(victim.members.begin(), victim.members.end(), [&](std::size_t at) {
-               const auto load = loads.find(victim.job->run->members[at].placement.node.slot);
-               return load == loads.end() ||
-                      load->second.fits_in(matcher_.window().state_at(load->first));
-             });
+    const Usage usage = usage_of(members);
+    marked_.spare(0, [&](const Victim& victim) {
+      return is_within_quota(usage) && is_clear_of(victim, loads);
     });
+    if (!is_within_quota(usage)) return std::nullopt;
     // An elastic run that stops whole need not also give up its extra members.
     std::set<JobId> stopping;
-    for (const Victim* victim : marked_) {
+    for (const Victim* victim : marked_.all()) {
       if (victim->whole) stopping.insert(victim->job->id);
     }
-    spare(0,
-          [&](const Victim& victim) { return !victim.whole && stopping.contains(victim.job->id); });
+    marked_.spare(0, [&](const Victim& victim) {
+      return !victim.whole && victim.kept == nullptr && stopping.contains(victim.job->id);
+    });
+    Result result{std::move(members), {}, marked_.loss()};
+    for (const Victim* victim : marked_.all()) result.victims.push_back(*victim);
+    return result;
+  }
+
+  /// Whether the loads fit on each of the victim's nodes.
+  [[nodiscard]] bool is_clear_of(const Victim& victim, const Loads& loads) const {
+    const auto fits_on = [&](std::size_t slot) {
+      const auto load = loads.find(slot);
+      return load == loads.end() || load->second.fits_in(matcher_.window().state_at(slot));
+    };
+    if (victim.kept != nullptr)
+      return std::ranges::all_of(victim.kept->loads,
+                                 [&](const auto& it) { return fits_on(it.first); });
+    return std::ranges::all_of(
+        victim.members, [&](std::size_t at) { return fits_on(victim.job->run->slot_of(at)); });
   }
 
   Parts parts_;
   Victims victims_;
+  MarkedVictims marked_;
   Matcher& matcher_;
-  const Job& job_;
-  Permit permit_;
+  Claim claim_;
   Accept accept_;
   const NodeMask* within_ = nullptr;
   std::vector<Need> needs_;
-  /// The job's minimum size.
+  /// How many members room is wanted for.
   std::size_t members_ = 0;
-  std::vector<Step> steps_;
-  std::vector<Victim*> marked_;
+  std::multimap<std::size_t, Victim*> kept_on_;  // by slot
 };
 
 }  // namespace accelsched::detail

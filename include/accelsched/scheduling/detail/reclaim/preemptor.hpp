@@ -8,89 +8,127 @@
 #include <utility>
 #include <vector>
 
-#include <accelsched/scheduling/detail/jobs/pending_jobs.hpp>
-#include <accelsched/scheduling/detail/jobs/run_index.hpp>
-#include <accelsched/scheduling/detail/reclaim/entitlement.hpp>
-#include <accelsched/scheduling/detail/reclaim/eviction.hpp>
+#include <accelsched/scheduling/detail/jobs/running_jobs.hpp>
+#include <accelsched/scheduling/detail/reclaim/victim_search.hpp>
 
 namespace accelsched::detail {
 
-/// Preempts for blocked jobs that are entitled to it, and nominates them for the room that this
-/// clears.
+/// Preempts for jobs that are entitled to it, and nominates them for the room that this clears.
 class Preemptor {
  public:
   struct Parts {
-    const SchedulerOptions& options;
-    Timeline& timeline;
-    QueueTree& queues;
-    Meter& meter;
-    JobTable& jobs;
-    const RunIndex& runs;
-    FitOracle& oracle;
+    VictimSearch::Parts search;
     BackfillPlanner& planner;
     Reclaims& reclaims;
-    const Nominations& nominations;
     PendingJobs& pending;
+    RunningJobs& running;
     Outbox& outbox;
+  };
+
+  enum class Outcome : std::uint8_t {
+    failed,
+    nominated,
+    /// As `nominated`, and another job has lost a start or kept room, and must have its turn again.
+    displaced,
   };
 
   explicit Preemptor(Parts parts) : parts_(parts) {}
 
-  void begin_cycle() {
+  void begin_decide() { costly_failures_ = 0; }
+
+  void begin_pass() {
     std::erase_if(backoffs_, [&](const auto& entry) { return entry.second.until <= now(); });
-    costly_failures_ = 0;
+    has_failed_ = false;
+    lowest_kept_priority_ = INT32_MAX;
+    for (const auto& entry : parts_.search.nominations.all()) note_kept_room(*entry.first.job);
   }
 
-  /// Whether anything could be preempted. Revocable runs always can.
-  [[nodiscard]] bool is_on() const {
-    const Preemption& allowed = parts_.options.preemption;
-    return allowed.for_priority || allowed.for_guarantees || !parts_.runs.revocable().empty();
+  /// The job has been booked or nominated, so a job of a higher priority may take its room.
+  void note_kept_room(const Job& job) {
+    lowest_kept_priority_ = std::min(lowest_kept_priority_, job.terms.priority);
   }
 
-  /// Returns true if the job is now nominated.
-  bool try_for(Job& job) {
-    if (!is_on()) return false;
-    const SearchKey key{job.job_class->serial, job.queue->number, job.terms.priority,
-                        job.terms.best_effort,
-                        parts_.timeline.last_start_before(job.end_if_started(now()))};
-    if (const auto known = backoffs_.find(key); known != backoffs_.end()) {
-      const Backoff& backoff = known->second;
-      if (backoff.until > now() && backoff.epoch != epoch()) parts_.outbox.wake_at(backoff.until);
-      if (backoff.next_victim_at) parts_.outbox.wake_at(*backoff.next_victim_at);
-      return !parts_.options.use_caches && backoff.until <= now() && search(job);
-    }
-    if (costly_failures_ >= max_costly_failures_a_cycle) {
-      parts_.outbox.wake_at(now() + tick);
-      return false;
-    }
-    if (search(job)) return true;
+  /// Whether a search has failed in this pass. A later start may change who is above a guarantee.
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
 
-    const bool is_costly = examined_ > max_examined_if_cheap;
-    if (is_costly) ++costly_failures_;
-    if (next_victim_at_) parts_.outbox.wake_at(*next_victim_at_);
-    const Time until =
-        is_costly ? std::min(now() + costly_backoff, next_victim_at_.value_or(never)) : now();
-    backoffs_[key] = {until, epoch(), next_victim_at_};
+  /// False if the job surely has no victim. It is asked of every blocked job, so it is cheap.
+  [[nodiscard]] bool may_preempt(const Job& job) const {
+    const RunIndex& runs = parts_.search.runs;
+    if (!runs.with_extras().empty() || (!job.terms.best_effort && !runs.revocable().empty()))
+      return true;
+    const Preemption& allowed = options().preemption;
+    if (allowed.for_priority &&
+        job.terms.priority > std::min(runs.lowest_priority(), lowest_kept_priority_))
+      return true;
+    if (!allowed.for_guarantees) return false;
+    for (const Queue* queue = job.queue; queue != nullptr; queue = queue->parent) {
+      if (!queue->guarantee.empty()) return job.run || guarantee_covers(*queue, job.demand());
+    }
     return false;
+  }
+
+  /// For a queued job, or a gang under repair that holds no room.
+  Outcome try_for(Job& job) {
+    if (!may_preempt(job)) return Outcome::failed;
+    // No other job lacks what a gang under repair does, so its search has a key of its own.
+    const SearchKey key{
+        job.job_class->serial, job.queue->number, job.terms.priority, job.terms.best_effort,
+        job.run ? never - Duration{job.id.slot}
+                : parts_.search.timeline.last_start_before(job.end_if_started(now()))};
+    if (!is_due(key)) return Outcome::failed;
+    parts_.planner.book_all_deferred();
+    std::optional<PreemptionPlan> plan;
+    {
+      VictimSearch search{parts_.search, job};
+      plan = search.among_all();
+      if (plan && plan->victims.empty() && !has_right_to_any(search.rights(), plan->counts_on))
+        plan.reset();
+      if (!plan) back_off(key, search);
+    }
+    return plan ? nominate(job, std::move(*plan)) : Outcome::failed;
+  }
+
+  /// For a nominated job whose room has been freed. Releases the victims that it can do without.
+  void trim(Job& job, const Nomination& nomination) {
+    std::size_t asked = 0;
+    for (const ReclaimId id : nomination.awaits) {
+      const Reclaim* reclaim = parts_.reclaims.find(id);
+      if (reclaim != nullptr && parts_.reclaims.is_needed_once(id))
+        asked += reclaim->allocations.size();
+    }
+    if (asked == 0) return;
+    std::optional<PreemptionPlan> plan = search_again(job, nomination, &VictimSearch::among_own);
+    if (!plan) return;
+    std::size_t needed = 0;
+    for (const Victim& victim : plan->victims) needed += victim.members.size();
+    if (needed < asked && (needed > 0 || !plan->counts_on.empty()))
+      nominate(job, std::move(*plan), nomination.is_capped);
+  }
+
+  /// For a nominated job whose room has been freed, and will not do. Returns false if it has no
+  /// other.
+  bool renew(Job& job, const Nomination& nomination) {
+    std::optional<PreemptionPlan> plan = search_again(job, nomination, &VictimSearch::among_all);
+    if (!plan || (plan->victims.empty() && plan->counts_on.empty())) return false;
+    nominate(job, std::move(*plan), nomination.is_capped);
+    return true;
   }
 
  private:
   template <class>
   friend struct Stored;
 
-  /// How many runs of each queue a search begins with.
-  static constexpr std::size_t first_candidates = 256;
   // A search that has examined many runs in vain is not made again for a while, so that hopeless
   // jobs neither slow every event nor keep others from their turn.
-  static constexpr std::size_t max_examined_if_cheap = 64;
-  static constexpr std::size_t max_costly_failures_a_cycle = 16;
+  static constexpr std::size_t max_examined_if_cheap = 256;
+  static constexpr std::size_t max_costly_failures_a_decide = 16;
   static constexpr Duration costly_backoff = std::chrono::seconds{10};
 
   /// Jobs that are equal in these get the same result: the class's serial, the queue's number, the
   /// priority, `best_effort`, and the start of the last commitment that the job would run into.
   using SearchKey = std::tuple<std::uint64_t, std::size_t, std::int32_t, bool, Time>;
 
-  /// A failed search is not repeated before `until`, nor within one cycle.
+  /// A failed search is not repeated before `until`, nor within one pass.
   struct Backoff {
     Time until{};
     /// The host is woken at `until` only if `epoch()` has moved on from this.
@@ -99,139 +137,125 @@ class Preemptor {
     std::optional<Time> next_victim_at{};
   };
 
-  [[nodiscard]] Time now() const { return parts_.timeline.now(); }
+  [[nodiscard]] Time now() const { return parts_.search.timeline.now(); }
+  [[nodiscard]] const SchedulerOptions& options() const { return parts_.search.options; }
+  [[nodiscard]] JobTable& jobs() const { return parts_.search.jobs; }
 
   /// Rises whenever a search might end differently.
   [[nodiscard]] std::uint64_t epoch() const {
-    return parts_.planner.epoch() + parts_.jobs.activity_epoch();
+    return parts_.planner.epoch() + jobs().activity_epoch();
   }
 
-  [[nodiscard]] std::optional<Cause> ground_in(const Job& job, const Queue& queue) const {
-    return ground_against(job, queue, parts_.options.preemption, parts_.queues.shares());
-  }
-
-  /// The ground on which the job may preempt this run, ignoring the run's minimum run time.
-  [[nodiscard]] std::optional<Cause> cause_against(const Job& job, const Job& victim) const {
-    // Best-effort jobs do not revoke each other, or they would take turns at it for ever.
-    if (victim.run->is_revocable)
-      return job.terms.best_effort ? std::nullopt : std::optional{Cause::revoked};
-    const auto ground = victim.terms.preemptible ? ground_in(job, *victim.queue) : std::nullopt;
-    const bool is_outranked =
-        ground == Cause::priority && victim.terms.priority >= job.terms.priority;
-    return is_outranked ? std::nullopt : ground;
-  }
-
-  /// Whether the job may preempt this run now: it has a ground, the run has had its minimum run
-  /// time, and the host has heard of its start.
-  bool can_evict_now(const Job& job, const Job& victim) {
-    ++examined_;
-    if (!cause_against(job, victim)) return false;
-    const Time from = std::max(victim.preemptible_at(parts_.options), now());
-    if (from == now() && !parts_.outbox.has_start_of(*victim.run)) return true;
-    next_victim_at_ = std::min(next_victim_at_.value_or(never), from);
+  /// Whether the search is to be made now. If not, the host is woken for it.
+  bool is_due(const SearchKey& key) {
+    if (const auto known = backoffs_.find(key); known != backoffs_.end()) {
+      const Backoff& backoff = known->second;
+      if (backoff.until > now() && backoff.epoch != epoch()) parts_.outbox.wake_at(backoff.until);
+      if (backoff.next_victim_at) parts_.outbox.wake_at(*backoff.next_victim_at);
+      return false;
+    }
+    if (costly_failures_ < max_costly_failures_a_decide) return true;
+    parts_.outbox.wake_at(now() + tick);
     return false;
   }
 
-  /// The runs that the job may preempt: up to `most` revocable ones, and `most` from each queue.
-  std::vector<Job*> candidates(const Job& job, std::size_t most) {
-    std::vector<Job*> found;
-    const auto take_from = [&](const JobList& runs, bool only_lower_priority) {
-      const std::size_t before = found.size();
-      for (auto at = runs.begin(); at != runs.end() && found.size() - before < most; ++at) {
-        if (only_lower_priority && at->job->terms.priority >= job.terms.priority) break;
-        if (can_evict_now(job, *at->job)) found.push_back(at->job);
-      }
-    };
-    if (!job.terms.best_effort) take_from(parts_.runs.revocable(), false);
-    for (const auto& [name, queue] : parts_.queues.by_name()) {
-      const JobList& runs = parts_.runs.preemptible_in(queue);
-      if (const auto ground = runs.empty() ? std::nullopt : ground_in(job, queue))
-        take_from(runs, ground == Cause::priority);
+  void back_off(const SearchKey& key, const VictimSearch& search) {
+    const std::optional<Time> next = search.next_victim_at();
+    const bool is_costly = search.examined() > max_examined_if_cheap;
+    if (is_costly) ++costly_failures_;
+    if (next) parts_.outbox.wake_at(*next);
+    backoffs_[key] = {is_costly ? std::min(now() + costly_backoff, next.value_or(never)) : now(),
+                      epoch(), next};
+    has_failed_ = true;
+  }
+
+  [[nodiscard]] bool has_right_to_any(const Entitlement& rights,
+                                      std::span<const ReclaimId> ids) const {
+    return std::ranges::any_of(ids, [&](ReclaimId id) {
+      const Reclaim& reclaim = *parts_.reclaims.find(id);
+      return rights.ground_for(reclaim, jobs()[reclaim.run.job]).has_value();
+    });
+  }
+
+  std::optional<PreemptionPlan> search_again(
+      const Job& job, const Nomination& nomination,
+      std::optional<PreemptionPlan> (VictimSearch::*among)()) const {
+    VictimSearch search{parts_.search, job};
+    search.reconsider(nomination);
+    return (search.*among)();
+  }
+
+  Outcome nominate(Job& job, PreemptionPlan plan, bool is_capped = false) {
+    Nomination nomination{.booking = {job.id, now(), never, loads_of(plan.members)},
+                          .promised = parts_.search.meter.usage_of(job.gang(), plan.members),
+                          .ready_by = plan.ready_by,
+                          .is_capped = is_capped,
+                          .counts_on = std::move(plan.counts_on)};
+    std::map<JobId, Reclaim> reclaims = reclaims_of(plan.victims, options(), now());
+    // The reclaims of an earlier nomination become orphans first, so that this one can adopt them.
+    parts_.pending.nominate(job, {});
+    bool has_displaced = false;
+    for (const Victim& victim : plan.victims) {
+      nomination.is_capped = nomination.is_capped || victim.cause == Cause::guarantee;
+      if (victim.kept != nullptr) take_kept_room(*victim.job, nomination);
+      has_displaced =
+          has_displaced || victim.kept != nullptr || (victim.whole && victim.is_unannounced);
     }
-    return found;
-  }
-
-  /// Tries each queue's `first_candidates` runs, and all of them only if that fails.
-  bool search(Job& job) {
-    examined_ = 0;
-    next_victim_at_.reset();
-    const std::vector<Job*> first = candidates(job, first_candidates);
-    // Even with no candidate, another job's preemption may be clearing more room than it needs.
-    if ((!first.empty() || !parts_.nominations.empty()) && search_among(job, first)) return true;
-    return first.size() >= first_candidates && search_among(job, candidates(job, SIZE_MAX));
-  }
-
-  bool search_among(Job& job, const std::vector<Job*>& runs) {
-    Duration longest_grace{};
-    for (const Job* other : runs)
-      longest_grace = std::max(longest_grace, other->grace(parts_.options));
-    Matcher& matcher = parts_.oracle.matcher(Window::Kind::after_reclaims);
-    matcher.window().aim(job.queue, min_time, job.end_if_started(now() + longest_grace));
-
-    // A job that got more than its guarantee would be the next victim, and so on for ever. These
-    // are the queues within which it invokes a guarantee.
-    std::set<const Queue*> scopes;
-    for (const Job* other : runs) {
-      if (cause_against(job, *other) == Cause::guarantee)
-        scopes.insert(common_ancestor(*job.queue, *other->queue));
-    }
-    const auto is_guaranteed = [&](const Usage& usage) {
-      return std::ranges::all_of(scopes,
-                                 [&](const Queue* top) { return is_owed(*job.queue, top, usage); });
-    };
-    const auto permit = [&](const Job& victim) { return can_evict_now(job, victim); };
-    const Eviction::Parts uses{parts_.timeline, parts_.queues, parts_.meter, parts_.oracle,
-                               parts_.reclaims};
-    const auto found = Eviction{uses, matcher, job, permit}.find_among(runs, is_guaranteed);
-    return found && nominate(job, *found, !scopes.empty());
-  }
-
-  /// Returns false if there is nothing to wait for.
-  bool nominate(Job& job, const Eviction::Result& found, bool is_capped) {
-    Nomination nomination{.ready_by = now(), .is_capped = is_capped};
-    nomination.booking = {job.id, now(), never, loads_of(found.members)};
-    nomination.promised = parts_.meter.usage_of(job.gang(), found.members);
-    std::set<ReclaimId> awaited = enforced_reclaims_on(nomination.booking.loads);
-    // Every cause is settled before any reclaim is opened, since opening one changes the grounds.
-    std::map<JobId, Reclaim> reclaims = reclaims_of(found.victims, parts_.options, now());
     for (auto& [id, reclaim] : reclaims) {
-      reclaim.cause = cause_against(job, parts_.jobs[id]).value_or(Cause::priority);
+      Job& victim = jobs()[id];
+      if (!take_back_unannounced(victim, reclaim)) continue;
       reclaim.for_job = job.id;
+      nomination.awaits.push_back(parts_.reclaims.require(victim, std::move(reclaim)));
+      nomination.ready_by =
+          std::max(nomination.ready_by, parts_.reclaims.find(nomination.awaits.back())->deadline);
     }
-    for (auto& [id, reclaim] : reclaims)
-      awaited.insert(parts_.reclaims.open(parts_.jobs[id], std::move(reclaim)));
-    if (awaited.empty()) return false;
-    for (const ReclaimId id : awaited) {
-      parts_.reclaims.retain(id);
-      nomination.awaits.push_back(id);
-      nomination.ready_by = std::max(nomination.ready_by, parts_.reclaims.find(id)->deadline);
-    }
-    nomination.booking.end = job.end_if_started(nomination.ready_by);
-    parts_.planner.drop_unreached();
+    nomination.booking.end = job.needs_room_until(nomination.ready_by);
+    parts_.planner.lift_unreached();
     parts_.pending.nominate(job, std::move(nomination));
-    return true;
+    note_kept_room(job);
+    return has_displaced ? Outcome::displaced : Outcome::nominated;
   }
 
-  /// The reclaims that are open already on these nodes. The job may be counting on their room.
-  [[nodiscard]] std::set<ReclaimId> enforced_reclaims_on(const Loads& loads) const {
-    std::set<ReclaimId> found;
-    for (const auto& entry : loads) {
-      for (const RunningAllocation& each : parts_.timeline.running_on(entry.first)) {
-        for (const ReclaimId id : each.job->run->reclaims) {
-          const Reclaim& reclaim = *parts_.reclaims.find(id);
-          if (reclaim.enforced && Reclaims::names(reclaim, each.id)) found.insert(id);
-        }
-      }
+  /// The heir takes over the holder's victims, and will release those that it does not need.
+  void take_kept_room(Job& holder, Nomination& heir) {
+    const Nomination* held = parts_.search.nominations.find(holder);
+    if (held == nullptr) return parts_.planner.drop_all();
+    for (const ReclaimId id : held->awaits) {
+      const Reclaim* reclaim = parts_.reclaims.find(id);
+      if (reclaim == nullptr || !parts_.reclaims.is_prompt(id)) continue;
+      parts_.reclaims.retain(id);
+      heir.awaits.push_back(id);
+      heir.is_capped = heir.is_capped || reclaim->cause == Cause::guarantee;
+      heir.is_stale = true;
+      std::erase(heir.counts_on, id);
     }
-    return found;
+    parts_.pending.drop_nomination(holder);
+  }
+
+  /// Undoes the starts that the host has yet to hear of, so that it never starts a member only to
+  /// stop it. Returns whether any member is left to reclaim.
+  bool take_back_unannounced(Job& victim, Reclaim& reclaim) {
+    const Run& run = *victim.run;
+    std::ranges::sort(reclaim.allocations);
+    std::vector<AllocationId> unannounced;
+    for (std::size_t at = parts_.outbox.announced_of(run); at < run.members.size(); ++at) {
+      if (reclaim.whole || Reclaims::names(reclaim, run.allocations[at].id))
+        unannounced.push_back(run.allocations[at].id);
+    }
+    if (unannounced.empty()) return true;
+    std::ranges::sort(unannounced);
+    std::erase_if(reclaim.allocations,
+                  [&](AllocationId id) { return std::ranges::binary_search(unannounced, id); });
+    parts_.running.take_back(victim, std::move(unannounced));
+    return !reclaim.allocations.empty();
   }
 
   Parts parts_;
   std::map<SearchKey, Backoff> backoffs_;
   std::size_t costly_failures_ = 0;
-  // Of the search under way: how many runs it has examined, and when the next is old enough.
-  std::size_t examined_ = 0;
-  std::optional<Time> next_victim_at_;
+  bool has_failed_ = false;
+  /// The lowest priority among the jobs for which room has been kept in this pass.
+  std::int32_t lowest_kept_priority_ = INT32_MAX;
 };
 
 }  // namespace accelsched::detail

@@ -25,11 +25,12 @@ class QuotaEnforcer {
     Reclaims& reclaims;
     const FrameworkTable& frameworks;
     OpenOffers& offers;
+    const Outbox& outbox;
   };
 
   explicit QuotaEnforcer(Parts parts) : parts_(parts) {}
 
-  /// The queue has new settings. What was asked back for the old limit is withdrawn, and the next
+  /// The queue has new settings. What was asked back for the old limit is released, and the next
   /// `enforce` asks afresh. Offers cost nothing to take back, so they go first.
   void note_change(const Queue& queue) {
     parts_.reclaims.release(asked_[queue.name]);
@@ -48,8 +49,7 @@ class QuotaEnforcer {
       for (auto& [id, reclaim] : reclaims_of(victims, parts_.options, parts_.timeline.now())) {
         reclaim.cause = Cause::quota;
         reclaim.enforced = parts_.options.enforce_quota_changes;
-        asked_[name].push_back(parts_.reclaims.open(parts_.jobs[id], std::move(reclaim)));
-        parts_.reclaims.retain(asked_[name].back());
+        asked_[name].push_back(parts_.reclaims.require(parts_.jobs[id], std::move(reclaim)));
       }
     }
   }
@@ -69,7 +69,8 @@ class QuotaEnforcer {
 
   std::vector<Victim> victims_in(const Queue& queue) {
     if (excess_of(queue) == 0) return {};
-    Victims victims{{parts_.timeline, parts_.queues, parts_.reclaims}};
+    Victims victims{
+        {parts_.options, parts_.timeline, parts_.queues, parts_.reclaims, parts_.outbox}};
     std::vector<Victim*> all;
     for (const auto& [name, below] : parts_.queues.by_name()) {
       if (!below.is_within(&queue)) continue;

@@ -9,14 +9,18 @@
 
 #include <accelsched/scheduling/detail/cycle/backfill_planner.hpp>
 #include <accelsched/scheduling/detail/jobs/charging.hpp>
+#include <accelsched/scheduling/detail/jobs/run_index.hpp>
 #include <accelsched/scheduling/detail/outbox.hpp>
 
 namespace accelsched::detail {
 
 /// Owns the open reclaims. Everything that takes resources back does it through one of these.
 ///
-/// A reclaim counts the parts that need it, and is withdrawn when the last has released it. This
-/// class keeps the runs' expected ends and the queues' `leaving` accounts in step.
+/// A reclaim counts the parts that need it. One that none needs is an *orphan*: it has no effect,
+/// and is withdrawn at the end of the next `decide` unless some part requires it again by then. So
+/// a victim keeps its deadline when its room passes from one job to another.
+///
+/// This class keeps the runs' expected ends and the queues' `leaving` accounts in step.
 class Reclaims {
  public:
   struct Parts {
@@ -24,6 +28,7 @@ class Reclaims {
     Timeline& timeline;
     QueueTree& queues;
     JobTable& jobs;
+    RunIndex& index;
     BackfillPlanner& planner;
     Outbox& outbox;
   };
@@ -41,36 +46,48 @@ class Reclaims {
     return deadlines_.empty() ? nullptr : find(deadlines_.begin()->second);
   }
 
-  /// Opens a reclaim that nothing needs yet: see `retain`. It fills in the id, the run and, for a
-  /// whole run, the allocations.
-  ReclaimId open(Job& job, Reclaim reclaim) {
-    const ReclaimId id = reclaim.id = open_.next_id();
-    reclaim.run = job.run_id();
-    if (reclaim.whole) {
-      reclaim.allocations.clear();
-      for (const MemberAllocation& held : job.run->allocations)
-        reclaim.allocations.push_back(held.id);
-    }
-    std::ranges::sort(reclaim.allocations);
-    if (reclaim.enforced) deadlines_.insert({reclaim.deadline, id});
-    job.run->reclaims.push_back(id);
-    // One that is due already is carried out in this call, and the host hears only of the stop.
-    if (reclaim.deadline > parts_.timeline.now() || !reclaim.enforced) parts_.outbox.send(reclaim);
-    parts_.outbox.emit(JobEvent::Kind::reclaimed, job, reclaim.cause);
-    open_.insert({std::move(reclaim)});
-    update_ends(job);
-    parts_.timeline.expect_early_release();
-    return id;
+  [[nodiscard]] bool is_orphan(ReclaimId id) const { return orphans_.contains(id); }
+  /// Whether only one part needs the reclaim, which must be open.
+  [[nodiscard]] bool is_needed_once(ReclaimId id) const { return open_[id.slot].needed_by == 1; }
+  /// Whether the reclaim, which must be open, takes its members within their grace period. Only
+  /// then do they count as leaving: nobody should wait for next week's maintenance.
+  [[nodiscard]] bool is_prompt(ReclaimId id) const {
+    return open_[id.slot].is_prompt && !is_orphan(id);
   }
 
-  /// Retains an open reclaim that takes at least as much, as soon and as surely; or else opens and
-  /// retains this one.
-  ReclaimId require(Job& job, Reclaim reclaim) {
+  /// Calls `visit(reclaim)` for each of those.
+  template <class Visit>
+  void for_each_prompt(Visit visit) const {
+    for (const auto& [deadline, id] : deadlines_) {
+      if (is_prompt(id)) visit(*find(id));
+    }
+  }
+
+  [[nodiscard]] const std::set<ReclaimId>& orphans() const { return orphans_; }
+
+  /// Retains an open reclaim that takes the same members, as soon and as surely; or else opens and
+  /// retains this one. It fills in the id, the run and, for a whole run, the allocations.
+  ReclaimId require(Job& job, Reclaim wanted) {
+    if (wanted.whole) {
+      wanted.allocations.clear();
+      for (const MemberAllocation& held : job.run->allocations)
+        wanted.allocations.push_back(held.id);
+    }
+    std::ranges::sort(wanted.allocations);
     const std::vector<ReclaimId>& ids = job.run->reclaims;
     const auto known =
-        std::ranges::find_if(ids, [&](ReclaimId id) { return serves_for(*find(id), reclaim); });
-    const ReclaimId id = known != ids.end() ? *known : open(job, std::move(reclaim));
-    retain(id);
+        std::ranges::find_if(ids, [&](ReclaimId id) { return serves_for(*find(id), wanted); });
+    const ReclaimId id = known != ids.end() ? *known : open(job, wanted);
+    Open& entry = open_[id.slot];
+    if (entry.needed_by++ == 0) {
+      orphans_.erase(id);
+      entry.reclaim.cause = wanted.cause;
+      entry.reclaim.for_job = wanted.for_job;
+      if (entry.reclaim.enforced) deadlines_.insert({entry.reclaim.deadline, id});
+    }
+    entry.is_prompt = entry.is_prompt || is_due_within_grace(entry.reclaim);
+    update_ends(job);
+    parts_.timeline.room_came_free();
     return id;
   }
 
@@ -80,18 +97,29 @@ class Reclaims {
                    {.cause = cause, .deadline = parts_.timeline.now() + job.grace(parts_.options)});
   }
 
-  /// One more part needs the reclaim, which must be open.
+  /// One more part needs the reclaim, which must be open and no orphan.
   void retain(ReclaimId id) { ++open_[id.slot].needed_by; }
 
-  /// One part no longer needs these. Those that nothing else needs are withdrawn, and with them go
-  /// the backfill bookings, which may have counted on them.
+  /// One part no longer needs these. Those that nothing else needs become orphans, and the backfill
+  /// bookings, which may have counted on them, are dropped.
   void release(std::span<const ReclaimId> ids) {
     for (const ReclaimId id : ids) {
       Open* open = open_.find(id);
       if (open == nullptr || --open->needed_by > 0) continue;
+      orphans_.insert(id);
+      deadlines_.erase({open->reclaim.deadline, id});
+      open->is_prompt = false;
+      update_ends(parts_.jobs[open->reclaim.run.job]);
+      parts_.timeline.room_came_free();
+      parts_.planner.drop_all();
+    }
+  }
+
+  void withdraw_orphans() {
+    while (!orphans_.empty()) {
+      const ReclaimId id = *orphans_.begin();
       erase(id);
       parts_.outbox.withdraw(id);
-      parts_.planner.drop_all();
     }
   }
 
@@ -112,13 +140,15 @@ class Reclaims {
 
   /// Whether the whole run has been asked back, enforced or not.
   [[nodiscard]] bool asks_for_whole(const Run& run) const {
-    return std::ranges::any_of(run.reclaims, [&](ReclaimId id) { return find(id)->whole; });
+    return std::ranges::any_of(run.reclaims,
+                               [&](ReclaimId id) { return find(id)->whole && !is_orphan(id); });
   }
 
   /// Whether the whole run is sure to stop.
   [[nodiscard]] bool stops_whole(const Run& run) const {
-    return std::ranges::any_of(run.reclaims,
-                               [&](ReclaimId id) { return find(id)->whole && find(id)->enforced; });
+    return std::ranges::any_of(run.reclaims, [&](ReclaimId id) {
+      return find(id)->whole && find(id)->enforced && !is_orphan(id);
+    });
   }
 
   static bool names(const Reclaim& reclaim, AllocationId id) {
@@ -131,19 +161,19 @@ class Reclaims {
     Run& run = *job.run;
     for (std::size_t at = 0; at < run.allocations.size(); ++at) {
       MemberAllocation& held = run.allocations[at];
-      std::optional<Time> deadline;
+      Time end = job.expected_end();
+      bool is_leaving = false;
       for (const ReclaimId id : run.reclaims) {
         const Reclaim& reclaim = *find(id);
-        if (reclaim.enforced && names(reclaim, held.id))
-          deadline = std::min(deadline.value_or(never), reclaim.deadline);
+        if (!reclaim.enforced || is_orphan(id) || !names(reclaim, held.id)) continue;
+        end = std::min(end, reclaim.deadline);
+        is_leaving = is_leaving || is_prompt(id);
       }
-      if (deadline.has_value() != held.reclaim_deadline.has_value())
-        charge_member(parts_.queues, job, &Account::leaving, held.usage, deadline ? +1 : -1);
-      held.reclaim_deadline = deadline;
-      parts_.timeline.set_end(run.slot_of(at), held.id,
-                              std::min(job.expected_end(), deadline.value_or(never)),
-                              deadline.has_value());
+      if (std::exchange(held.is_leaving, is_leaving) != is_leaving)
+        charge_member(parts_.queues, job, &Account::leaving, held.usage, is_leaving ? +1 : -1);
+      parts_.timeline.set_end(run.slot_of(at), held.id, end, is_leaving);
     }
+    parts_.index.update(job);
   }
 
  private:
@@ -153,18 +183,36 @@ class Reclaims {
   struct Open {
     Reclaim reclaim;
     std::size_t needed_by = 0;
+    bool is_prompt = false;
   };
 
   static bool serves_for(const Reclaim& open, const Reclaim& wanted) {
-    const auto is_named = [&](AllocationId member) { return names(open, member); };
-    return open.deadline <= wanted.deadline && (open.enforced || !wanted.enforced) &&
-           (open.whole || (!wanted.whole && std::ranges::all_of(wanted.allocations, is_named)));
+    return open.deadline <= wanted.deadline && open.enforced == wanted.enforced &&
+           open.whole == wanted.whole &&
+           (open.whole ? std::ranges::includes(open.allocations, wanted.allocations)
+                       : open.allocations == wanted.allocations);
+  }
+
+  [[nodiscard]] bool is_due_within_grace(const Reclaim& reclaim) const {
+    const Duration grace = parts_.jobs[reclaim.run.job].grace(parts_.options);
+    return reclaim.enforced && reclaim.deadline <= parts_.timeline.now() + grace;
+  }
+
+  ReclaimId open(Job& job, Reclaim reclaim) {
+    const ReclaimId id = reclaim.id = open_.next_id();
+    reclaim.run = job.run_id();
+    job.run->reclaims.push_back(id);
+    // One that is due already is carried out in this call, and the host hears only of the stop.
+    if (reclaim.deadline > parts_.timeline.now() || !reclaim.enforced) parts_.outbox.send(reclaim);
+    parts_.outbox.emit(JobEvent::Kind::reclaimed, job, reclaim.cause);
+    return open_.insert({std::move(reclaim)});
   }
 
   void erase(ReclaimId id) {
     const Reclaim& reclaim = *find(id);
     Job& job = parts_.jobs[reclaim.run.job];
     deadlines_.erase({reclaim.deadline, id});
+    orphans_.erase(id);
     std::erase(job.run->reclaims, id);
     open_.erase(id);
     update_ends(job);
@@ -172,7 +220,8 @@ class Reclaims {
 
   Parts parts_;
   SlotTable<ReclaimId, Open> open_;
-  /// Of those that are enforced.
+  std::set<ReclaimId> orphans_;
+  /// Of those that are enforced, and no orphans.
   std::set<std::pair<Time, ReclaimId>> deadlines_;
 };
 

@@ -159,10 +159,7 @@ class Reservations {
     if (end) expect_valid(*end, "a window's end");
     if (end && *end <= std::max(start, now()))
       throw InvalidInput("a window must end after its start, and after now");
-    return {.name = name,
-            .start = start,
-            .end = end.value_or(never),
-            .is_permanent = !end && start <= now()};
+    return {.name = name, .start = start, .end = end.value_or(never), .is_permanent = !end};
   }
 
   ReservationId insert(Entry entry) {

@@ -43,7 +43,8 @@ inline RoomChanges room_changes_on(const Timeline& timeline, std::size_t slot,
   }
   if (viewpoint == nullptr) return changes;
   for (const Commitment& commitment : timeline.commitments_on(slot)) {
-    if (commitment.start >= until || commitment.end <= timeline.now()) continue;
+    if (commitment.start >= until || commitment.end <= timeline.now() || commitment.is_yielded)
+      continue;
     if (commitment.reservation != nullptr ? !viewpoint->is_shut_out_by(*commitment.reservation)
                                           : commitment.booking->job == viewpoint->self)
       continue;

@@ -4,6 +4,8 @@
 #include <set>
 #include <string>
 
+#include <accelsched/cluster/cluster.hpp>
+#include <accelsched/placement/node_mask.hpp>
 #include <accelsched/scheduling/detail/quota/queue.hpp>
 #include <accelsched/scheduling/detail/timeline/load.hpp>
 #include <accelsched/scheduling/job.hpp>
@@ -18,6 +20,12 @@ struct Booking {
   Loads loads{};
 };
 
+inline NodeMask nodes_of(const Booking& booking, const Cluster& cluster) {
+  NodeMask nodes;
+  for (const auto& entry : booking.loads) nodes.allow(cluster.id_at(entry.first));
+  return nodes;
+}
+
 /// Whole nodes that are closed for a span of time: by a reservation to all but one queue, or by
 /// maintenance or a drain to everyone.
 struct NodeReservation {
@@ -29,7 +37,7 @@ struct NodeReservation {
   const Queue* holder = nullptr;
   /// Whether the nodes stay open to revocable runs.
   bool lends = false;
-  /// Whether it had begun when it was made and has no end, so that no job should wait for it.
+  /// Whether the host made it without an end, so that no job should wait for it to be over.
   bool is_permanent = false;
   std::set<std::size_t> slots{};
 };

@@ -62,6 +62,8 @@ class Load {
     state.cordoned = state.cordoned || other.cordoned;
   }
 
+  friend bool operator==(const Load&, const Load&) = default;
+
  private:
   template <class>
   friend struct Stored;

@@ -22,7 +22,7 @@ struct RunningAllocation {
   Job* job = nullptr;
   /// By the job's limit or a reclaim's deadline; `unknown_end` if it has neither.
   Time end = unknown_end;
-  /// Whether it has been asked back, or a `Trial` supposes so.
+  /// Whether it must leave within its grace period, or a `Trial` supposes so.
   bool is_leaving = false;
 };
 
@@ -34,6 +34,8 @@ struct Commitment {
   const Booking* booking = nullptr;
   const Load* load = nullptr;
   const NodeReservation* reservation = nullptr;
+  /// Whether a `Trial` supposes that the booking has been given up.
+  bool is_yielded = false;
 
   [[nodiscard]] auto sort_key() const {
     return std::tuple{start, end, booking != nullptr ? std::optional{booking->job} : std::nullopt,
@@ -111,6 +113,10 @@ class Timeline {
     return *std::ranges::find(rows_[slot].running, id, &RunningAllocation::id);
   }
 
+  [[nodiscard]] bool is_any_leaving(std::size_t slot) const {
+    return std::ranges::any_of(rows_[slot].running, &RunningAllocation::is_leaving);
+  }
+
   /// The placement must fit.
   AllocationId allocate(const Placement& placement, AllocationTerms terms, Job& job, Time end) {
     // A gang's members were placed together, which `commit` would refuse as stale.
@@ -150,9 +156,6 @@ class Timeline {
     use_changes_.touch(slot);
   }
 
-  /// Something has been asked back, so it may end before the bookings expected it to.
-  void expect_early_release() { ++plan_epoch_; }
-
   /// What the node's allocations can lend has changed.
   void slack_changed(std::size_t slot) {
     use_changes_.touch(slot);
@@ -167,13 +170,6 @@ class Timeline {
   void book(const Booking& booking) {
     for (const auto& [slot, load] : booking.loads)
       add(slot, {booking.start, booking.end, &booking, &load});
-  }
-
-  /// As `book`, for a nominated job. That job may have been tried in the same room under a tighter
-  /// quota, so its failure must not stand for other jobs of its class.
-  void book_nominated(const Booking& booking) {
-    book(booking);
-    ++capacity_epoch_;
   }
 
   /// Takes a booking off while its job is tried or planned again. The other bookings stay valid.
@@ -192,8 +188,7 @@ class Timeline {
   void cancel_lifted() { ++plan_epoch_; }
 
   /// Expires the remembered failures to fit, and has the bookings planned again. The other mutators
-  /// do this by themselves. Callers need it only when a `Trial` that lasted a whole `decide` has
-  /// ended, or an exception has cut a `decide` short.
+  /// do this by themselves, except `set_end`, which trials use too.
   void room_came_free() {
     ++capacity_epoch_;
     ++plan_epoch_;
@@ -205,7 +200,17 @@ class Timeline {
     return reservations_;
   }
 
+  /// Those that have no end, in order of their starts.
+  [[nodiscard]] const std::vector<const NodeReservation*>& permanent_reservations() const {
+    return permanent_;
+  }
+
   void reserve(const NodeReservation& reservation) {
+    if (reservation.is_permanent) {
+      permanent_.insert(
+          std::ranges::upper_bound(permanent_, reservation.start, {}, &NodeReservation::start),
+          &reservation);
+    }
     reservations_.push_back(&reservation);
     for (const std::size_t slot : reservation.slots)
       add(slot, {reservation.start, reservation.end, nullptr, nullptr, &reservation});
@@ -213,6 +218,7 @@ class Timeline {
   }
 
   void cancel(const NodeReservation& reservation) {
+    if (reservation.is_permanent) std::erase(permanent_, &reservation);
     std::erase(reservations_, &reservation);
     for (const std::size_t slot : reservation.slots)
       remove(slot, reservation.start, nullptr, &reservation);
@@ -276,6 +282,15 @@ class Timeline {
     room_came_free();
   }
 
+  /// Needs no memory.
+  void set_yielded(const Booking& booking, bool is_yielded) {
+    for (const auto& entry : booking.loads) {
+      std::ranges::find(rows_[entry.first].commitments, &booking, &Commitment::booking)
+          ->is_yielded = is_yielded;
+      commitment_changes_.touch(entry.first);
+    }
+  }
+
   /// Raises no epoch, and needs no memory.
   void unbook(const Booking& booking) {
     for (const auto& entry : booking.loads) remove(entry.first, booking.start, &booking, nullptr);
@@ -304,6 +319,7 @@ class Timeline {
   Cluster cluster_;
   std::vector<Row> rows_;  // by slot
   std::vector<const NodeReservation*> reservations_;
+  std::vector<const NodeReservation*> permanent_;
   /// The start and the slot of every commitment.
   std::multiset<std::pair<Time, std::size_t>> starts_;
   ChangeLog node_changes_;

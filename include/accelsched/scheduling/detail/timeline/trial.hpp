@@ -20,8 +20,10 @@ class Trial {
 
   ~Trial() {
     for (const Booking& booking : bookings_) timeline_.unbook(booking);
+    while (!yielded_.empty()) suppose_kept(*yielded_.begin()->first);
     for (auto& [id, change] : changes_) {
-      if (change.departures > 0) charge_as_leaving(change, -1);
+      if ((change.departures > 0) != change.before.is_leaving)
+        charge_as_leaving(change, change.before.is_leaving ? +1 : -1);
       timeline_.set_end(change.slot(), id, change.before.end, change.before.is_leaving);
     }
   }
@@ -35,8 +37,21 @@ class Trial {
     timeline_.set_end(change.slot(), change.before.id, never, change.before.is_leaving);
   }
 
-  /// Supposes that a running member, which has not been asked back, has. Calls nest: it is leaving
-  /// until each has been matched by `suppose_staying`.
+  /// Supposes that a job gives up the room that is kept for it, and any quota `promised` with it.
+  void suppose_yielded(const Job& job, const Booking& booking, const Usage* promised) {
+    yielded_.emplace(&booking, Promise{job.queue, promised});
+    timeline_.set_yielded(booking, true);
+    if (promised != nullptr) queues_.charge(*job.queue, &Account::promised, *promised, -1);
+  }
+
+  void suppose_kept(const Booking& booking) {
+    const auto [queue, promised] = yielded_.extract(&booking).mapped();
+    timeline_.set_yielded(booking, false);
+    if (promised != nullptr) queues_.charge(*queue, &Account::promised, *promised, +1);
+  }
+
+  /// Supposes that a running member has been asked back. Calls nest: it is leaving until each has
+  /// been matched by `suppose_staying`, as has its real reclaim if it has one.
   void suppose_leaving(const Job& job, std::size_t member) {
     Change& change = change_of(job, member);
     if (change.departures == 0) show_as_leaving(change, true);
@@ -49,6 +64,11 @@ class Trial {
   }
 
  private:
+  struct Promise {
+    const Queue* queue;
+    const Usage* usage;
+  };
+
   struct Change {
     const Job* job = nullptr;
     std::size_t member = 0;
@@ -61,7 +81,10 @@ class Trial {
   Change& change_of(const Job& job, std::size_t member) {
     const AllocationId id = job.run->allocations[member].id;
     const auto [entry, is_new] = changes_.try_emplace(id);
-    if (is_new) entry->second = {&job, member, timeline_.running(job.run->slot_of(member), id)};
+    if (is_new) {
+      const RunningAllocation& before = timeline_.running(job.run->slot_of(member), id);
+      entry->second = {&job, member, before, before.is_leaving ? 1 : 0};
+    }
     return entry->second;
   }
 
@@ -78,6 +101,7 @@ class Trial {
   Timeline& timeline_;
   QueueTree& queues_;
   std::list<Booking> bookings_;
+  std::map<const Booking*, Promise> yielded_;
   std::map<AllocationId, Change> changes_;
 };
 

@@ -9,6 +9,12 @@
 
 namespace accelsched::detail {
 
+/// Whether the node's slack can be lent now. While something is leaving the node, a new loan could
+/// outlast its lender, and so take the room that is being cleared.
+inline bool may_lend(const Timeline& timeline, const Loans& loans, std::size_t slot) {
+  return !loans.is_on_offer(slot) && !timeline.is_any_leaving(slot);
+}
+
 /// A span of the timeline as a `ClusterView`, so that the ordinary placers can work on it.
 class Window {
  public:
@@ -62,6 +68,7 @@ class Window {
 
   [[nodiscard]] NodeState state_at(std::size_t slot) const {
     if (viewpoint_.borrows) return for_borrower(slot);
+    if (viewpoint_.after_reclaims) return after_reclaims(slot);
     if (kind_ != Kind::idle) return free_during(timeline_, slot, viewpoint_, from_, until_);
     NodeState state = NodeState::idle(node_at(slot)->hardware());
     state.cordoned = cluster().state_at(slot).cordoned;
@@ -81,10 +88,26 @@ class Window {
  private:
   [[nodiscard]] const Cluster& cluster() const { return timeline_.cluster(); }
 
+  /// What a leaving owner has lent does not come free with it, unless the borrower leaves too.
+  [[nodiscard]] NodeState after_reclaims(std::size_t slot) const {
+    NodeState state = free_during(timeline_, slot, viewpoint_, from_, until_);
+    for (const Loans::Stock& stock : loans_.on(slot)) {
+      if (stock.parts.empty() || !timeline_.running(slot, stock.lender).is_leaving) continue;
+      Placement kept;
+      for (const Loans::Part& part : stock.parts) {
+        if (!timeline_.running(slot, part.borrower).is_leaving) add_to(kept, stock.key, part.units);
+      }
+      Load load;
+      load.add(kept);
+      load.take_from(state);
+    }
+    return state;
+  }
+
   [[nodiscard]] NodeState for_borrower(std::size_t slot) const {
     NodeState state = free_during(timeline_, slot, viewpoint_, from_, until_);
     const Placement slack =
-        loans_.is_on_offer(slot) ? Placement{} : loans_.slack_on(id_at(slot)).unlent;
+        may_lend(timeline_, loans_, slot) ? loans_.slack_on(id_at(slot)).unlent : Placement{};
     state.free = most_of(state.free, slack.resources);
     if (kind_ == Kind::slack_devices)
       state.free_shares = as_state(slack, node_at(slot)->hardware()).free_shares;

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <accelsched/placement/detail/diagnose.hpp>
+#include <accelsched/scheduling/detail/jobs/job.hpp>
+#include <accelsched/scheduling/detail/timeline/timeline.hpp>
+
+namespace accelsched::detail {
+
+/// Tells, in one scheduling cycle, which blocked job is the first in line for some node. Without
+/// it, the one booking of EASY backfill would protect nobody who waits for another kind of node.
+class Pools {
+ public:
+  explicit Pools(const Timeline& timeline) : timeline_(timeline) {}
+
+  void begin_round() {
+    ++round_;
+    unread_.clear();
+    is_read_ = false;
+  }
+
+  /// The job is booked, and so is first in line for every node that it could use.
+  void claim(const Job& job) { unread_.push_back(&job); }
+
+  /// Whether the job could use a node that no job has claimed in this round.
+  bool has_unclaimed_node(const Job& job) {
+    if (!is_read_ || !unread_.empty()) read_claims();
+    if (is_all_claimed_) return false;
+    Pool& pool = job.job_class->pool;
+    const Queue* viewer = timeline_.viewer_for(job.queue);
+    if (pool.claimed_in_ == round_ && pool.claimed_for_ == viewer) return false;
+    if (usable_by(job).intersects(unclaimed_)) return true;
+    pool.claimed_in_ = round_;
+    pool.claimed_for_ = viewer;
+    return false;
+  }
+
+ private:
+  void read_claims() {
+    if (!std::exchange(is_read_, true)) {
+      const auto is_live = [](const Node& /*node*/) { return true; };
+      unclaimed_ = follow_nodes(all_, is_live);
+    }
+    for (const Job* job : unread_) unclaimed_ -= usable_by(*job);
+    unread_.clear();
+    is_all_claimed_ = unclaimed_.none();
+  }
+
+  template <class Suits>
+  const SlotSet& follow_nodes(Pool& pool, Suits suits) const {
+    const Cluster& cluster = timeline_.cluster();
+    pool.slots_.resize(cluster.slot_count());
+    pool.cursor_ = timeline_.node_changes().visit_since(pool.cursor_, [&](std::size_t slot) {
+      const Node* node = cluster.node_at(slot);
+      pool.slots_[slot] = node != nullptr && !cluster.state_at(slot).cordoned && suits(*node);
+    });
+    return pool.slots_;
+  }
+
+  /// Valid until the next call.
+  const SlotSet& usable_by(const Job& job) {
+    const SlotSet& suitable = follow_nodes(job.job_class->pool, [&](const Node& node) {
+      return std::ranges::any_of(job.gang().roles,
+                                 [&](const Role& role) { return suits(node, role.request); });
+    });
+    if (timeline_.permanent_reservations().empty()) return suitable;
+    open_ = suitable;
+    for (const NodeReservation* reservation : timeline_.permanent_reservations()) {
+      if (reservation->start > timeline_.now() ||
+          !Viewpoint{job.queue}.is_shut_out_by(*reservation))
+        continue;
+      for (const std::size_t slot : reservation->slots) open_.reset(slot);
+    }
+    return open_;
+  }
+
+  static bool suits(const Node& node, const Request& request) {
+    for (std::size_t at = 0; at < wish_count(request); ++at) {
+      const auto wish = wish_of(request, at);
+      if (broken_rule(wish.labels, node.labels()) == nullptr &&
+          !hardware_miss(wish.shape, node.hardware()))
+        return true;
+    }
+    return false;
+  }
+
+  const Timeline& timeline_;
+  std::uint64_t round_ = 0;
+  Pool all_;
+  /// The claims are read only when someone asks, which in most cycles nobody does.
+  std::vector<const Job*> unread_;
+  bool is_read_ = false;
+  SlotSet unclaimed_;
+  bool is_all_claimed_ = false;
+  SlotSet open_;
+};
+
+}  // namespace accelsched::detail

@@ -1,0 +1,332 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <accelsched/scheduling/detail/jobs/missing_members.hpp>
+#include <accelsched/scheduling/detail/reclaim/entitlement.hpp>
+#include <accelsched/scheduling/detail/reclaim/eviction.hpp>
+#include <accelsched/scheduling/detail/reclaim/nominations.hpp>
+
+namespace accelsched::detail {
+
+/// How a job can get room by preemption.
+struct PreemptionPlan {
+  Members members{};
+  std::vector<Victim> victims{};
+  /// As in `Nomination`.
+  std::vector<ReclaimId> counts_on{};
+  Time ready_by{};
+};
+
+/// One job's search for victims: it says who may be taken, and has an `Eviction` choose among them.
+/// It changes nothing.
+class VictimSearch {
+ public:
+  struct Parts {
+    const SchedulerOptions& options;
+    Timeline& timeline;
+    QueueTree& queues;
+    Meter& meter;
+    JobTable& jobs;
+    const RunIndex& runs;
+    FitOracle& oracle;
+    const BackfillPlanner& planner;
+    const Reclaims& reclaims;
+    const Nominations& nominations;
+    const Outbox& outbox;
+  };
+
+  /// A nominated job's own room must have been freed.
+  VictimSearch(const Parts& parts, const Job& job)
+      : parts_(parts),
+        job_(job),
+        missing_(job.run ? std::optional{missing_members_of(job, parts.timeline.cluster(),
+                                                            parts.meter, parts.options)}
+                         : std::nullopt),
+        rights_(job, wanted().demand, parts.options.preemption, parts.queues.shares()),
+        trial_(parts.timeline, parts.queues) {}
+
+  /// How many runs it has looked at.
+  [[nodiscard]] std::size_t examined() const { return examined_; }
+  /// When the next run that was too young to preempt stops being so.
+  [[nodiscard]] std::optional<Time> next_victim_at() const { return next_victim_at_; }
+  [[nodiscard]] const Entitlement& rights() const { return rights_; }
+
+  /// Has the search choose afresh among the victims that the job has, with no need of a new ground.
+  void reconsider(const Nomination& nomination) {
+    if (nomination.is_capped) cap_ = nomination.promised;
+    for (const ReclaimId id : nomination.awaits) {
+      const Reclaim* reclaim = parts_.reclaims.find(id);
+      if (reclaim == nullptr) continue;
+      Job& victim = parts_.jobs[reclaim->run.job];
+      own_.emplace(victim.id, reclaim);
+      for (std::size_t at = 0; at < victim.run->allocations.size(); ++at) {
+        const MemberAllocation& held = victim.run->allocations[at];
+        if (parts_.reclaims.is_needed_once(id) && Reclaims::names(*reclaim, held.id) &&
+            parts_.timeline.running(victim.run->slot_of(at), held.id).is_leaving)
+          trial_.suppose_staying(victim, at);
+      }
+    }
+  }
+
+  /// Among only the victims from `reconsider`.
+  std::optional<PreemptionPlan> among_own() {
+    rank_limit_.reset();
+    return among(own_runs(), {});
+  }
+
+  /// Begins with the runs of the lowest rank, and looks further only if those are not enough.
+  std::optional<PreemptionPlan> among_all() {
+    const std::vector<Eviction::KeptRoom> rooms = kept_rooms();
+    for (std::size_t most = first_candidates;; most *= widening) {
+      const std::vector<Job*> runs = candidates(most);
+      // Even with no candidate, another job's preemption may be clearing more room than it needs.
+      if (runs.empty() && rooms.empty() && parts_.reclaims.most_urgent() == nullptr)
+        return std::nullopt;
+      std::optional<PreemptionPlan> plan = among(runs, rooms);
+      if (plan || rank_limit_ == RunIndex::no_victim) return plan;
+    }
+  }
+
+ private:
+  static constexpr std::size_t first_candidates = 256;
+  static constexpr std::size_t widening = 8;
+
+  [[nodiscard]] Time now() const { return parts_.timeline.now(); }
+  [[nodiscard]] const JobClass& wanted() const { return missing_ ? *missing_ : *job_.job_class; }
+
+  [[nodiscard]] std::vector<Job*> own_runs() const {
+    std::vector<Job*> runs;
+    for (const auto& entry : own_) runs.push_back(&parts_.jobs[entry.first]);
+    return runs;
+  }
+
+  /// The ground on which the job may take the run or its extras now. Members that the host has yet
+  /// to hear of have no work to protect.
+  std::optional<Cause> cause_against(const Job& victim, bool whole, bool is_unannounced) {
+    const std::optional<Cause> cause = rights_.ground_against(victim, whole);
+    if (!cause || is_unannounced || victim.run->is_revocable) return cause;
+    if (whole && victim.has_been_stopped_enough(parts_.options)) return std::nullopt;
+    const Time from = victim.preemptible_at(parts_.options);
+    if (from <= now()) return cause;
+    next_victim_at_ = std::min(next_victim_at_.value_or(never), from);
+    return std::nullopt;
+  }
+
+  std::optional<Cause> permit(const Victim& victim) {
+    const Job& other = *victim.job;
+    if (victim.kept != nullptr)
+      return victim.loss.rank <= rank_limit_ ? rights_.ground_over(other) : std::nullopt;
+    for (auto [at, end] = own_.equal_range(other.id); at != end; ++at) {
+      const Reclaim& reclaim = *at->second;
+      const AllocationId first = other.run->allocations[victim.members.front()].id;
+      if (reclaim.whole || (!victim.whole && Reclaims::names(reclaim, first))) return reclaim.cause;
+    }
+    if (!rank_limit_ || victim.loss.rank > *rank_limit_) return std::nullopt;
+    return cause_against(other, victim.whole, victim.is_unannounced);
+  }
+
+  /// Up to `most` revocable runs, as many gangs with extras, and as many other runs. It sets the
+  /// limit on ranks, so that no run is taken while one of a lower rank has not been looked at.
+  std::vector<Job*> candidates(std::size_t most) {
+    std::vector<Job*> found = own_runs();
+    for (const ReclaimId id : parts_.reclaims.orphans())
+      found.push_back(&parts_.jobs[parts_.reclaims.find(id)->run.job]);
+    std::vector<QueuePosition> cheap;
+    bool has_more_cheap =
+        !job_.terms.best_effort && take(parts_.runs.revocable(), true, most, cheap);
+    has_more_cheap = take(parts_.runs.with_extras(), false, most, cheap) || has_more_cheap;
+    std::vector<QueuePosition> whole;
+    bool has_more = take_whole_runs(most, whole);
+    if (whole.size() > most) {
+      std::nth_element(whole.begin(), whole.begin() + static_cast<std::ptrdiff_t>(most),
+                       whole.end());
+      whole.resize(most);
+      has_more = true;
+    }
+    std::sort(whole.begin(), whole.end());
+    rank_limit_ = has_more_cheap ? INT64_MIN : has_more ? whole.back().key[0] : RunIndex::no_victim;
+    for (const std::vector<QueuePosition>* list : {&cheap, &whole}) {
+      for (const QueuePosition& position : *list) found.push_back(position.job);
+    }
+    return found;
+  }
+
+  /// Returns whether some queue has more than `most`.
+  bool take_whole_runs(std::size_t most, std::vector<QueuePosition>& found) {
+    const auto take_from = [&](const Queue& queue) {
+      const JobList& runs = parts_.runs.preemptible_in(queue);
+      const auto ground = runs.empty() ? std::nullopt : rights_.ground_in(queue);
+      const std::int64_t below = ground == Cause::priority
+                                     ? Job::lowest_rank_of(job_.terms.priority)
+                                     : RunIndex::no_victim;
+      return ground && take(runs, true, most, found, below);
+    };
+    if (!rights_.is_owed_anything() && parts_.queues.shares().is_on())
+      return take_from(*job_.queue);
+    bool has_more = false;
+    for (const auto& [name, queue] : parts_.queues.by_name())
+      has_more = take_from(queue) || has_more;
+    return has_more;
+  }
+
+  /// Appends the first runs that the job may take. Returns whether it stopped at `most`.
+  bool take(const JobList& runs, bool whole, std::size_t most, std::vector<QueuePosition>& found,
+            std::int64_t below_rank = RunIndex::no_victim) {
+    for (const QueuePosition& position : runs) {
+      if (position.key[0] >= below_rank) break;
+      if (most == 0) return true;
+      ++examined_;
+      const Run& run = *position.job->run;
+      const std::size_t announced = parts_.outbox.announced_of(run);
+      if (!cause_against(*position.job, whole,
+                         whole ? announced == 0 : announced < run.members.size()))
+        continue;
+      found.push_back(position);
+      --most;
+    }
+    return false;
+  }
+
+  /// The room that is kept for jobs that this one outranks. A nomination comes with its victims, so
+  /// the job must have a right to those too.
+  [[nodiscard]] std::vector<Eviction::KeptRoom> kept_rooms() const {
+    std::vector<Eviction::KeptRoom> rooms;
+    const auto has_right_to = [&](ReclaimId id) {
+      const Reclaim* reclaim = parts_.reclaims.find(id);
+      return reclaim == nullptr || rights_.ground_for(*reclaim, parts_.jobs[reclaim->run.job]);
+    };
+    for (const auto& [position, nomination] : parts_.nominations.all()) {
+      Job& other = *position.job;
+      if (&other != &job_ && rights_.ground_over(other) &&
+          (!other.run || other.terms.preemptible) &&
+          std::ranges::all_of(nomination.awaits, has_right_to))
+        rooms.push_back({&other, &nomination.booking, &nomination.promised});
+    }
+    parts_.planner.for_each_booking([&](const Booking& booking) {
+      Job& other = parts_.jobs[booking.job];
+      if (other.terms.preemptible && rights_.ground_over(other))
+        rooms.push_back({&other, &booking});
+    });
+    return rooms;
+  }
+
+  /// How long the job needs its room depends on when its victims leave. So if that turns out to
+  /// run into a booking or a reservation, it searches again with the later end.
+  std::optional<PreemptionPlan> among(const std::vector<Job*>& runs,
+                                      std::span<const Eviction::KeptRoom> rooms) {
+    for (Time start = now();;) {
+      const Time until = job_.needs_room_until(start);
+      std::optional<Eviction::Result> found = evict(runs, rooms, until);
+      if (!found) return std::nullopt;
+      PreemptionPlan plan{std::move(found->members), std::move(found->victims), {}, now()};
+      complete(plan);
+      if (!meets_commitment(plan.members, until, job_.needs_room_until(plan.ready_by))) return plan;
+      start = plan.ready_by;
+    }
+  }
+
+  std::optional<Eviction::Result> evict(const std::vector<Job*>& runs,
+                                        std::span<const Eviction::KeptRoom> rooms, Time until) {
+    Matcher& matcher = parts_.oracle.matcher(Window::Kind::after_reclaims);
+    matcher.window().aim(job_.queue, min_time, until);
+    // A job that got more than its guarantee would be the next victim, and so on for ever. These
+    // are the queues within which it invokes a guarantee.
+    std::set<const Queue*> scopes;
+    for (const Job* other : runs) {
+      if (rights_.is_owed_anything() && rights_.ground_in(*other->queue) == Cause::guarantee)
+        scopes.insert(common_ancestor(*job_.queue, *other->queue));
+    }
+    const auto is_guaranteed = [&](const Usage& usage) {
+      return (!cap_ || usage.fits_in(*cap_)) && std::ranges::all_of(scopes, [&](const Queue* top) {
+               return is_owed(*job_.queue, top, usage);
+             });
+    };
+    const Eviction::Parts uses{
+        {parts_.options, parts_.timeline, parts_.queues, parts_.reclaims, parts_.outbox},
+        parts_.meter,
+        parts_.oracle};
+    return Eviction{uses, matcher, {job_, wanted()}, [&](const Victim& it) { return permit(it); }}
+        .find_among(runs, rooms, is_guaranteed);
+  }
+
+  /// Lists the reclaims of others that may be clearing the plan's room or quota, and dates the
+  /// plan.
+  void complete(PreemptionPlan& plan) const {
+    std::set<ReclaimId> found;
+    for (const auto& entry : loads_of(plan.members)) {
+      for (const RunningAllocation& each : parts_.timeline.running_on(entry.first)) {
+        for (const ReclaimId id : each.job->run->reclaims) {
+          if (each.is_leaving && parts_.reclaims.is_prompt(id) &&
+              Reclaims::names(*parts_.reclaims.find(id), each.id))
+            found.insert(id);
+        }
+      }
+    }
+    add_reclaims_for_quota(plan, found);
+    for (const auto& entry : own_) {
+      if (parts_.reclaims.is_needed_once(entry.second->id)) found.erase(entry.second->id);
+    }
+    plan.counts_on.assign(found.begin(), found.end());
+    for (const ReclaimId id : found)
+      plan.ready_by = std::max(plan.ready_by, parts_.reclaims.find(id)->deadline);
+    for (const Victim& victim : plan.victims)
+      plan.ready_by = std::max(plan.ready_by, victim.gone_by);
+  }
+
+  /// If the plan's own victims do not free enough quota, it counts on all that is leaving the
+  /// queues that bind the job.
+  void add_reclaims_for_quota(const PreemptionPlan& plan, std::set<ReclaimId>& found) const {
+    if (!parts_.queues.is_limited(*job_.queue)) return;
+    std::vector<Usage> freed(plan.victims.size());
+    std::vector<ExtraUsage> extras;
+    for (const Victim& victim : plan.victims) {
+      Usage& usage = freed[extras.size()];
+      if (victim.promised != nullptr) usage.add(*victim.promised, -1);
+      for (const std::size_t at : victim.members) {
+        if (!victim.job->run->is_revocable) usage.add(victim.job->run->allocations[at].usage, -1);
+      }
+      extras.push_back({victim.job->queue, &usage});
+    }
+    const Usage usage = parts_.meter.usage_of(job_.gang(), plan.members);
+    const auto breach = parts_.queues.breach(*job_.queue, usage, Counting::present, extras);
+    if (!breach) return;
+    const Queue* widest = breach->kept_idle ? &parts_.queues.root() : breach->queue;
+    for (const Queue* at = widest; at != nullptr; at = at->parent) {
+      if (!at->limit.empty()) widest = at;
+    }
+    parts_.reclaims.for_each_prompt([&](const Reclaim& reclaim) {
+      if (parts_.jobs[reclaim.run.job].queue->is_within(widest)) found.insert(reclaim.id);
+    });
+  }
+
+  [[nodiscard]] bool meets_commitment(const Members& members, Time from, Time until) const {
+    const auto begins_between = [&](const Commitment& it) {
+      return it.start >= from && it.start < until;
+    };
+    return std::ranges::any_of(members, [&](const Member& member) {
+      return std::ranges::any_of(parts_.timeline.commitments_on(member.placement.node.slot),
+                                 begins_between);
+    });
+  }
+
+  Parts parts_;
+  const Job& job_;
+  std::optional<JobClass> missing_;
+  Entitlement rights_;
+  /// Shows the job's own victims as staying.
+  Trial trial_;
+  std::multimap<JobId, const Reclaim*> own_;
+  std::optional<Usage> cap_;
+  /// The highest rank of a victim; unset if the job may take only its own.
+  std::optional<std::int64_t> rank_limit_;
+  std::size_t examined_ = 0;
+  std::optional<Time> next_victim_at_;
+};
+
+}  // namespace accelsched::detail
