@@ -1,11 +1,9 @@
 #include <accelsched/io/snapshot.hpp>
 
-#include "support/host.hpp"
+#include "stories.hpp"
 
 namespace accelsched::testing {
 namespace {
-
-using Names = std::vector<std::string>;
 
 SchedulerOptions with(Defrag defrag, DisruptionBudget budget = {}) {
   return {.backfill = Backfill::greedy(),
@@ -18,6 +16,16 @@ DemandDefrag eager(bool must_move = false) {
   return DemandDefrag{
       {.patience = {}, .lost_work_cost = 4, .requeue_cost = {}, .must_move = must_move}};
 }
+
+SchedulerOptions with_grace(Duration grace, Defrag defrag) {
+  SchedulerOptions options = with(std::move(defrag));
+  options.grace = grace;
+  return options;
+}
+
+/// Both policies, set to evict at 600 s for a job that has been blocked from the beginning.
+const std::vector<Defrag> prompt_policies{PeriodicDefrag{{.nodes_per_hour = 3}},
+                                          DemandDefrag{{.patience = 600s, .lost_work_cost = 0}}};
 
 /// Puts the job on a new node of 4 GPUs, whatever is free elsewhere.
 void start_apart(Host& host, const std::string& name, int gpu_count, int runs_for = Host::forever,
@@ -151,20 +159,71 @@ TEST_CASE("Two jobs of one size do not take turns at draining each other") {
 }
 
 TEST_CASE("A drain's victim runs on if the job is cancelled, or finds room elsewhere") {
-  SchedulerOptions options =
-      with(GENERATE(Defrag{PeriodicDefrag{{.nodes_per_hour = 6}}}, Defrag{eager()}));
-  options.grace = 60s;
-  Host host{options};
+  Host host{with_grace(60s, GENERATE(from_range(prompt_policies)))};
   start_apart(host, "small", 1);
   start_apart(host, "safe", 1, Host::forever, {.preemptible = false});
   host.submit("large", gpu_task(4));
-  for (int second = 0; host.evicted.empty() && second < 3600; second += 10) host.run_until(second);
+  host.run_until(610);
   REQUIRE(host["small"].reclaims.at(0).for_job == host["large"].id);
   SECTION("cancelled") { host.scheduler.cancel(host.now, host["large"].id); }
   SECTION("elsewhere") { host.add_nodes(1, 4); }
   host.run_until(10'000);
   CHECK(host["small"].stops.empty());
   CHECK(host.scheduler.drains().empty());
+}
+
+TEST_CASE("A drain's job keeps its quota while the victims leave") {
+  Host host{with_grace(60s, GENERATE(from_range(prompt_policies)))};
+  host.scheduler.set_queue({.name = "q", .limit = {resource("gpu", 4)}});
+  start_apart(host, "small", 2);
+  start_apart(host, "safe", 1, Host::forever, {.preemptible = false});
+  host.submit("large", gpu_task(4), Host::forever, {.queue = "q"});
+  host.run_until(610);
+  host.submit("latecomer", gpu_task(1), Host::forever, {.queue = "q"});
+  host.run_until(2000);
+  CHECK(host.stopped == Names{"small"});
+  CHECK(host.start_of("large") == 660);
+}
+
+TEST_CASE("A drain's victim runs on if other room comes free just at its deadline") {
+  Host host{with_grace(60s, GENERATE(from_range(prompt_policies)))};
+  start_apart(host, "small", 1);
+  start_apart(host, "safe", 1, 660, {.preemptible = false});
+  host.submit("large", gpu_task(4));
+  host.run_until(2000);
+  CHECK(host["small"].reclaims.at(0).deadline == Time{660s});
+  CHECK(host.stopped.empty());
+  CHECK(host.start_of("large") == 660);
+}
+
+TEST_CASE("A drain leaves alone a run that would take the room back for its guarantee") {
+  SchedulerOptions options = with_grace(60s, GENERATE(from_range(prompt_policies)));
+  options.preemption.for_guarantees = true;
+  Host host{options};
+  host.scheduler.set_queue({.name = "owner", .guarantee = {resource("gpu", 3)}});
+  start_apart(host, "small", 3, Host::forever, {.queue = "owner"});
+  for (const char* name : {"a", "b"})
+    start_apart(host, name, 2, Host::forever, {.preemptible = false});
+  host.submit("large", gpu_task(4));
+  host.run_until(2000);
+  CHECK(host.evicted.empty());
+}
+
+TEST_CASE("A drain does not stop one job today while another stays until tomorrow's maintenance") {
+  Host host{with(GENERATE(from_range(prompt_policies)))};
+  start_apart(host, "small", 1);
+  const std::vector<NodeId> closing = host.add_nodes(1, 4);
+  const bool preemptible = GENERATE(true, false);
+  Gang on_both_nodes = gpu_gang(2);
+  on_both_nodes.spacing = Spacing::strict_spread;
+  host.submit("stays", on_both_nodes, Host::forever, {.preemptible = preemptible});
+  host.decide();
+  REQUIRE(host.scheduler.schedule_maintenance(
+      host.now, {.nodes = closing, .start = Time{24h}, .end = Time{25h}}));
+  host.submit("large", gpu_task(4));
+  host.run_until(4000);
+  CHECK(host.start_of("large") == (preemptible ? 600 : -1));
+  CHECK(host.stopped.size() == (preemptible ? 2 : 0));
 }
 
 TEST_CASE("A periodic drain gives its room to a blocked job, if enough is free but scattered") {

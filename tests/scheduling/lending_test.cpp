@@ -1,11 +1,9 @@
 #include <accelsched/probe/use.hpp>
 
-#include "support/host.hpp"
+#include "stories.hpp"
 
 namespace accelsched::testing {
 namespace {
-
-using Names = std::vector<std::string>;
 
 const JobTerms best_effort{.best_effort = true};
 

@@ -1,21 +1,6 @@
-#include "support/host.hpp"
+#include "stories.hpp"
 
 namespace accelsched::testing {
-namespace {
-
-using Names = std::vector<std::string>;
-
-SchedulerOptions making_room(Duration grace = {}) {
-  return {.preemption = {.for_priority = true, .for_guarantees = true}, .grace = grace};
-}
-
-Gang elastic(std::size_t least, std::size_t most) {
-  return {.roles = {{.request = {.devices = gpu(1)}, .count = least, .max_count = most}}};
-}
-
-const JobTerms urgent{.priority = 10};
-
-}  // namespace
 
 TEST_CASE("F11: nothing is evicted for a job that would still not fit") {
   Host host{making_room(), ByPriority{}};

@@ -76,6 +76,8 @@ class Host {
   /// Names, in order.
   std::vector<std::string> started;
   std::vector<std::string> evicted;
+  /// Those that a `Stop` ended whole, for any cause.
+  std::vector<std::string> stopped;
   std::vector<ReclaimId> withdrawn;
 
  private:
