@@ -1,4 +1,4 @@
-#include "support/host.hpp"
+#include "stories.hpp"
 
 namespace accelsched::testing {
 
@@ -147,7 +147,6 @@ TEST_CASE("The depth bounds how far backfill looks") {
 }
 
 TEST_CASE("Each order has its own idea of who is first") {
-  using Names = std::vector<std::string>;
   const auto started_under = [](const AnyOrder& order) {
     Host host{{.backfill = Backfill::none()}, order};
     host.add_nodes(1, 1);

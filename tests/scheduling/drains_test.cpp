@@ -172,7 +172,7 @@ TEST_CASE("A drain's victim runs on if the job is cancelled, or finds room elsew
   CHECK(host.scheduler.drains().empty());
 }
 
-TEST_CASE("A drain's job keeps its quota while the victims leave") {
+TEST_CASE("A drain's victim runs on if another job takes the quota meanwhile") {
   Host host{with_grace(60s, GENERATE(from_range(prompt_policies)))};
   host.scheduler.set_queue({.name = "q", .limit = {resource("gpu", 4)}});
   start_apart(host, "small", 2);
@@ -181,8 +181,8 @@ TEST_CASE("A drain's job keeps its quota while the victims leave") {
   host.run_until(610);
   host.submit("latecomer", gpu_task(1), Host::forever, {.queue = "q"});
   host.run_until(2000);
-  CHECK(host.stopped == Names{"small"});
-  CHECK(host.start_of("large") == 660);
+  CHECK(host.withdrawn == std::vector{host["small"].reclaims.at(0).id});
+  CHECK(host.stopped.empty());
 }
 
 TEST_CASE("A drain's victim runs on if other room comes free just at its deadline") {
@@ -314,12 +314,12 @@ TEST_CASE("Periodic draining calls off a drain for nobody that a snapshot holds"
   const auto drain_at_once = [](DefragView& view) {
     const NodeId node = view.cluster().id_at(0);
     const JobId job = view.runs_on(node).at(0).job;
-    return DefragPlan{{{.nodes = {node}, .ready_by = Time{100s}, .evict = {job}}}, Time{10s}};
+    return DefragPlan{{{.nodes = {node}, .ready_by = Time{100s}, .evict = {job}}}, view.now() + 5s};
   };
   Host host{with(drain_at_once)};
   host.add_nodes(1, 4);
   host.submit("small", gpu_task(1));
-  host.decide();
+  host.run_until(5);
   Scheduler restored =
       io::restore_scheduler(io::snapshot_of(host.scheduler), with(PeriodicDefrag{}));
   REQUIRE(restored.drains().size() == 1);

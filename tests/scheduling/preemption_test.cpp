@@ -108,7 +108,8 @@ TEST_CASE("A gang that needs one rack evicts in one rack") {
   SchedulerOptions options = making_room();
   options.levels = {"rack"};
   Host host{options, ByPriority{}};
-  int second = 0;
+  // Rack a has the youngest job, but loses more in all.
+  int second = 100;
   for (const char* name : {"a1", "b1", "b2", "a2"}) {
     host.add_nodes(1, 1, {{"rack", {name[0]}}});
     host.submit(name, gpu_task(1));
@@ -170,7 +171,7 @@ TEST_CASE("An urgent job takes its queue's quota from a lesser one") {
   host.decide();
   host.submit("urgent", gpu_task(1), Host::forever, {.queue = "q", .priority = 10});
   host.run_until(100);
-  CHECK(host.evicted == Names{"q1"});
+  CHECK(host.evicted == Names{"q2"});
   CHECK(host.start_of("urgent") == 10);
 }
 

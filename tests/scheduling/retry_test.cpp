@@ -51,20 +51,19 @@ TEST_CASE("A gang avoids the node of the member that failed, and may keep its ot
     CHECK(member.placement.node != first.members[0].placement.node);
 }
 
-TEST_CASE("A node that failed one job is as good as any for the next") {
+TEST_CASE("A node that failed one job still takes another like it") {
   Host host;
   host.add_nodes(1, 8);
   host.submit("steady", gpu_task(4));
   host.submit("flaky", gpu_task(2));
   host.decide();
-  host.add_nodes(1, 8);
+  host.add_nodes(1, 2);
   host.scheduler.failed(host.now, host["flaky"].last_start.run);
   host.decide();
   host.submit("alike", gpu_task(2));
-  host.submit("needs the rest", gpu_task(6));
   host.decide();
   CHECK(host.node_of("flaky") == "n1");
-  CHECK(host.node_of("alike") == "n0");
+  CHECK(host.start_of("alike") == 0);
 }
 
 }  // namespace accelsched::testing

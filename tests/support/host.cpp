@@ -44,7 +44,7 @@ void Host::decide() {
     Record& job = jobs_.at(names_.at(stop.run.job));
     job.stops.push_back(stop);
     if (stop.leaves_job != JobState::running) stopped.push_back(names_.at(stop.run.job));
-    const bool is_eviction = stop.cause <= Cause::defragmentation;
+    const bool is_eviction = stop.cause <= Cause::defragmentation || stop.cause == Cause::elastic;
     if (is_eviction && job.reclaims.empty()) evicted.push_back(names_.at(stop.run.job));
   }
   for (const Start& start : decisions.starts) {
