@@ -3,6 +3,7 @@
 #include <accelsched/placement/candidate.ipp>
 #include <accelsched/placement/detail/fit.ipp>
 #include <accelsched/placement/detail/index.ipp>
+#include <accelsched/placement/detail/label_index.ipp>
 #include <accelsched/placement/detail/label_masks.ipp>
 #include <accelsched/placement/detail/new_class_log.ipp>
 #include <accelsched/placement/detail/node_classes.ipp>

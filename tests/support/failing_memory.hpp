@@ -14,6 +14,9 @@ class FailingMemory {
   ~FailingMemory();
 };
 
+/// How many blocks of memory this thread has allocated, less those that it has freed.
+std::ptrdiff_t blocks_in_use();
+
 /// Whether `action` threw for want of memory.
 template <class Action>
 bool runs_out_after(std::size_t allowed, Action action) {

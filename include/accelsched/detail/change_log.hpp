@@ -55,6 +55,11 @@ class ChangeLog {
   /// sees every row as changed.
   void skip_to(Cursor now);
 
+  /// Whether the row has been touched after `since`.
+  [[nodiscard]] bool has_changed(std::size_t row, Cursor since) const {
+    return row < links_.size() && links_[row].changed > since;
+  }
+
   /// The row untouched for longest. The log must not be empty.
   [[nodiscard]] std::uint32_t oldest() const { return oldest_; }
 

@@ -77,30 +77,36 @@ class GangPlacer {
   /// which may be none. To replace lost members, leave them out of `running`.
   Outcome<Members> grow(const Gang& gang, std::span<const Member> running,
                         GangOptions options = {}) {
-    return run([&] { return engine_.grow({gang, running, options.within, options.at_most}); });
+    return run(options.within, [&] {
+      return engine_.grow({gang, running, options.within, options.at_most});
+    });
   }
 
   /// As `grow`, without the work of explaining a refusal.
   [[nodiscard]] std::optional<Members> try_grow(const Gang& gang, std::span<const Member> running,
                                                 GangOptions options = {}) {
-    return run([&] { return engine_.try_grow({gang, running, options.within, options.at_most}); });
+    return run(options.within, [&] {
+      return engine_.try_grow({gang, running, options.within, options.at_most});
+    });
   }
 
   /// Reads the network labels of new nodes now, so that the next gang need not wait for that.
   void catch_up() {
-    if (engine_.is_indexed()) run([&] { engine_.catch_up(); });
+    if (engine_.is_indexed()) run(nullptr, [&] { engine_.catch_up(); });
   }
 
   /// As `Placer::node_changed`.
   void node_changed(std::size_t slot) { engine_.node_changed(slot); }
 
  private:
-  /// Tells the engine what has changed in the view and the filter, and then calls `action`.
+  /// Tells the engine what has changed in the view and the filter, and then calls `action`. A call
+  /// with a mask reads its nodes afresh, so the view's changes can wait.
   template <class Action>
-  auto run(Action action) {
+  auto run([[maybe_unused]] const NodeMask* within, Action action) {
     const auto follow_and_act = [&] {
       if constexpr (ReportsChanges<View>) {
-        cursor_ = view_.visit_changes(cursor_, [this](std::size_t slot) { node_changed(slot); });
+        if (within == nullptr)
+          cursor_ = view_.visit_changes(cursor_, [this](std::size_t slot) { node_changed(slot); });
       }
       engine_.follow_epoch(filtered_.has_filter() ? hooks::epoch(filter_) : 0);
       return action();

@@ -52,7 +52,8 @@ class NodeMask {
   /// Calls `visit(slot)` for each allowed slot below `slots`, in order.
   template <class Visit>
   void for_each_slot(std::size_t slots, Visit&& visit) const {
-    for (std::size_t first = 0; first < slots; first += word_bits) {
+    const std::size_t end = rest_allowed_ ? slots : std::min(slots, flipped_.size() * word_bits);
+    for (std::size_t first = 0; first < end; first += word_bits) {
       for (std::uint64_t bits = word(first / word_bits); bits != 0; bits &= bits - 1) {
         const std::size_t slot = first + static_cast<std::size_t>(std::countr_zero(bits));
         if (slot < slots) visit(slot);

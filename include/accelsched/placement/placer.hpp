@@ -128,11 +128,13 @@ class Placer {
   }
 
   std::optional<Placement> decide(const Request& request, const NodeMask* within) {
-    catch_up();
+    // A few nodes are scanned anyway, so the index can stay behind.
+    const bool uses_index = indexed_ && !detail::Index::allows_few(within, view_.slot_count());
+    if (uses_index) catch_up();
     for (std::size_t rank = 0; rank < detail::wish_count(request); ++rank) {
       const detail::Wish wish = detail::wish_of(request, rank);
-      const auto pick = indexed_ ? index_.best(view_, policy_, wish, within)
-                                 : detail::scan(view_, policy_, wish, within);
+      const auto pick = uses_index ? index_.best(view_, policy_, wish, within)
+                                   : detail::scan(view_, policy_, wish, within);
       if (pick) return placement_of(wish.shape, *pick, rank);
     }
     return std::nullopt;
@@ -140,8 +142,9 @@ class Placer {
 
   std::optional<detail::Streak> start_streak(const Request& request, const Placement& won,
                                              const NodeMask* within) {
-    if (!indexed_ || won.wish != 0) return std::nullopt;
-    return index_.streak_of(policy_, detail::wish_of(request, 0), won.node.slot, within);
+    if (!indexed_ || won.wish != 0 || detail::Index::allows_few(within, view_.slot_count()))
+      return std::nullopt;
+    return index_.streak_of(policy_, detail::wish_of(request, 0), won.node.slot);
   }
 
   std::optional<Placement> extend(const detail::Streak& streak, const Request& request) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <accelsched/detail/config.hpp>
+#include <accelsched/detail/hash.hpp>
 
 namespace accelsched {
 
@@ -49,6 +50,13 @@ inline const LabelRule* broken_rule(const LabelSelector& selector, const Labels&
     if (!rule.holds_for(labels)) return &rule;
   }
   return nullptr;
+}
+
+inline void hash_into(Hasher& hasher, const LabelSelector& selector) {
+  for (const LabelRule& rule : selector) {
+    hasher.add(rule.key);
+    for (const std::string& value : rule.values) hasher.add(value);
+  }
 }
 
 }  // namespace detail

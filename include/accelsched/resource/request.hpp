@@ -89,6 +89,20 @@ struct Shape {
 struct Wish {
   Shape shape;
   const LabelSelector& labels;
+
+  [[nodiscard]] std::uint64_t hash() const {
+    Hasher hasher;
+    hash_into(hasher, shape.resources);
+    hash_into(hasher, shape.devices);
+    hash_into(hasher, labels);
+    return hasher.value();
+  }
+
+  /// Whether the request asks for just this, its fallbacks aside.
+  [[nodiscard]] bool is(const Request& request) const {
+    return shape.resources == request.resources && shape.devices == request.devices &&
+           labels == request.labels;
+  }
 };
 
 /// How many alternatives the request has, itself included.

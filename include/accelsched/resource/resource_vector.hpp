@@ -64,6 +64,32 @@ class ResourceVector {
   /// does.
   ResourceVector(std::initializer_list<Resource> resources);
 
+  // Most vectors have no named resource, and the defaults would cost several times as much.
+
+  /// A copy.
+  ResourceVector(const ResourceVector& other) : cpus_(other.cpus_), memory_(other.memory_) {
+    if (!other.named_.empty()) copy_named(other);
+  }
+  /// Takes over the other's amounts.
+  ResourceVector(ResourceVector&& other) noexcept : cpus_(other.cpus_), memory_(other.memory_) {
+    if (!other.named_.empty()) move_named(other);
+  }
+  /// Becomes a copy.
+  ResourceVector& operator=(const ResourceVector& other) {
+    if (this != &other && either_has_names(other)) copy_named(other);
+    cpus_ = other.cpus_;
+    memory_ = other.memory_;
+    return *this;
+  }
+  /// Takes over the other's amounts.
+  ResourceVector& operator=(ResourceVector&& other) noexcept {
+    if (this != &other && either_has_names(other)) move_named(other);
+    cpus_ = other.cpus_;
+    memory_ = other.memory_;
+    return *this;
+  }
+  ~ResourceVector() = default;
+
   /// The number of CPUs.
   [[nodiscard]] Quantity cpus() const { return cpus_; }
   /// The main memory.
@@ -110,7 +136,8 @@ class ResourceVector {
 
   /// Whether `available` has at least this much of every resource.
   [[nodiscard]] bool fits_in(const ResourceVector& available) const {
-    return !shortage_in(available);
+    if (cpus_ > available.cpus_ || memory_ > available.memory_) return false;
+    return named_.empty() || !shortage_in(available);
   }
 
   /// Adds resource by resource. Throws `InvalidInput` if a sum overflows or the units differ.
@@ -140,10 +167,18 @@ class ResourceVector {
     return own->amount;
   }
 
+  [[nodiscard]] bool either_has_names(const ResourceVector& other) const {
+    return !named_.empty() || !other.named_.empty();
+  }
+  void copy_named(const ResourceVector& other);
+  void move_named(ResourceVector& other) noexcept;
+
   void set_named(const std::string& name, Amount amount);
 
   template <class Operation>
   ResourceVector& combine(const ResourceVector& other, Operation operation);
+  template <class Operation>
+  void combine_named(const ResourceVector& other, Operation operation);
 
   Quantity cpus_;
   Bytes memory_;

@@ -52,6 +52,14 @@ ACCELSCHED_INLINE void ResourceVector::expect_unit(const Resource& given, Unit u
   throw InvalidInput(given.name + " is given both in bytes and as a plain number");
 }
 
+ACCELSCHED_INLINE void ResourceVector::copy_named(const ResourceVector& other) {
+  named_ = other.named_;
+}
+
+ACCELSCHED_INLINE void ResourceVector::move_named(ResourceVector& other) noexcept {
+  named_ = std::move(other.named_);
+}
+
 ACCELSCHED_INLINE void ResourceVector::set_named(const std::string& name, Amount amount) {
   const auto at = std::find_if(named_.begin(), named_.end(),
                                [&](const Resource& entry) { return entry.name >= name; });
@@ -68,6 +76,15 @@ template <class Operation>
 ResourceVector& ResourceVector::combine(const ResourceVector& other, Operation operation) {
   const Quantity cpus = operation(cpus_, other.cpus_);
   const Bytes memory = operation(memory_, other.memory_);
+  if (!other.named_.empty()) combine_named(other, operation);
+  cpus_ = cpus;
+  memory_ = memory;
+  return *this;
+}
+
+template <class Operation>
+[[gnu::noinline]] void ResourceVector::combine_named(const ResourceVector& other,
+                                                     Operation operation) {
   const auto result_for = [&](const Resource& entry) {
     const Bytes units =
         operation(Bytes{counterpart_of(entry).units()}, Bytes{entry.amount.units()});
@@ -91,9 +108,6 @@ ResourceVector& ResourceVector::combine(const ResourceVector& other, Operation o
   } else {
     apply_to(*this);
   }
-  cpus_ = cpus;
-  memory_ = memory;
-  return *this;
 }
 
 ACCELSCHED_INLINE ResourceVector operator+(ResourceVector a, const ResourceVector& b) {

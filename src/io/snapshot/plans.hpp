@@ -42,18 +42,16 @@ struct Stored<Reservations> {
   }
 
   static void load_all(Loader& from, Reservations& reservations) {
+    std::vector<ReservationId> ids;
     load_rows(from.in, reservations.entries_, [&](ReservationId id) {
       Reservations::Entry entry{load_reservation(from)};
       rest_of(from.in, entry);
       // Version 1 counts a window as permanent only if it had begun when it was made.
       entry.window.is_permanent = entry.window.end == never;
-      for (const std::size_t slot : entry.window.slots)
-        entry.mask.allow(from.cluster().id_at(slot));
-      reservations.ids_.insert(id);
+      ids.push_back(id);
       return entry;
     });
-    for (const ReservationId id : reservations.ids_)
-      from.engine.timeline.reserve(reservations.entries_[id.slot].window);
+    for (const ReservationId id : ids) reservations.enter(id);
   }
 
  private:

@@ -27,6 +27,11 @@ class Index {
   /// Forgets everything, even after an exception, and does not allocate.
   void clear();
 
+  /// Whether scanning the mask costs less than any search of the index.
+  static bool allows_few(const NodeMask* mask, std::size_t slots) {
+    return mask != nullptr && mask->count(slots) <= few_nodes;
+  }
+
   /// The view's size as of the last `follow_size`.
   [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
 
@@ -62,9 +67,7 @@ class Index {
     const NodeMask* wider =
         wish.labels.empty() ? nullptr : &labels_.mask_for(wish.labels, registry_);
     if (allowed_by(wider) < allowed_by(within) || within == nullptr) std::swap(within, wider);
-    if (within != nullptr && allowed_by(within) <= few_nodes) {
-      return scan(view, policy, wish, within, wider);
-    }
+    if (allows_few(within, slot_count_)) return scan(view, policy, wish, within, wider);
 
     const auto allows = [&](std::uint32_t slot) {
       return (within == nullptr || within->allows({slot})) &&
@@ -81,9 +84,7 @@ class Index {
   /// Starts a streak for the node that `best` has just returned. The rival may be a node that the
   /// mask forbids; that only ends the streak early.
   template <Policy Chooser>
-  std::optional<Streak> streak_of(Chooser& policy, const Wish& wish, std::size_t slot,
-                                  const NodeMask* within) {
-    if (within != nullptr && allowed_by(within) <= few_nodes) return std::nullopt;
+  Streak streak_of(Chooser& policy, const Wish& wish, std::size_t slot) {
     Ranking& ranking = shapes_.entry_for(wish.shape).ranking;
     const auto is_rival = [&](std::size_t other) { return other != slot; };
     return Streak{slot, hooks::epoch(policy),

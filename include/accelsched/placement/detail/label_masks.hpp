@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <accelsched/detail/config.hpp>
+#include <accelsched/placement/detail/label_index.hpp>
 #include <accelsched/placement/detail/node_registry.hpp>
 #include <accelsched/placement/node_mask.hpp>
 
@@ -18,12 +19,16 @@ class LabelMasks {
   static constexpr std::size_t max_selectors = 64;
 
   struct Entry {
+    std::uint64_t hash = 0;
     LabelSelector selector{};
     NodeMask mask{};
     ChangeLog::Cursor cursor = 0;
+    std::uint64_t used = 0;  // the last call that asked for it
   };
 
-  std::vector<Entry> recent_;  // the latest first
+  LabelIndex index_;
+  std::vector<Entry> recent_;
+  std::uint64_t calls_ = 0;
 };
 
 }  // namespace accelsched::detail

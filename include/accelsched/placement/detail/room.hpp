@@ -34,16 +34,21 @@ inline ShareCounts share_counts(const DeviceRequest& request, const Hardware& ha
   return counts;
 }
 
-/// The most tasks whose request for one kind of device the node can meet together.
-inline std::size_t headroom_in(const DeviceRequest& request, const Hardware& hardware,
-                               const NodeState& state) {
-  if (request.share == 1) {
-    DeviceSet idle;
-    for (const DeviceGroup& group : hardware.groups()) {
-      if (suits(group, request)) idle |= state.with_free(group.healthy, 1);
-    }
-    return idle.size() / request.count;
+/// The devices that suit the request and are wholly free.
+inline DeviceSet idle_devices(const DeviceRequest& request, const Hardware& hardware,
+                              const NodeState& state) {
+  DeviceSet idle;
+  for (const DeviceGroup& group : hardware.groups()) {
+    const DeviceSet free = state.with_free(group.healthy, 1);
+    if (!free.empty() && suits(group, request)) idle |= free;
   }
+  return idle;
+}
+
+/// As `headroom_in`, for a request that takes part of a device.
+[[gnu::noinline]] inline std::size_t headroom_in_shares(const DeviceRequest& request,
+                                                        const Hardware& hardware,
+                                                        const NodeState& state) {
   // A task has at most one share of a device, so n tasks can use at most n shares of each.
   const ShareCounts counts = share_counts(request, hardware, state);
   for (std::size_t tasks = max_members_per_node;;) {
@@ -56,6 +61,14 @@ inline std::size_t headroom_in(const DeviceRequest& request, const Hardware& har
   }
 }
 
+/// The most tasks whose request for one kind of device the node can meet together.
+inline std::size_t headroom_in(const DeviceRequest& request, const Hardware& hardware,
+                               const NodeState& state) {
+  if (request.share != 1) return headroom_in_shares(request, hardware, state);
+  const DeviceSet idle = idle_devices(request, hardware, state);
+  return idle.empty() ? 0 : idle.size() / request.count;
+}
+
 /// The most tasks of the shape that fit the node together.
 inline Headroom headroom(const Shape& shape, const Hardware& hardware, const NodeState& state) {
   if (state.cordoned || !shape.resources.fits_in(state.free)) return {};
@@ -66,9 +79,15 @@ inline Headroom headroom(const Shape& shape, const Hardware& hardware, const Nod
   for (const DeviceRequest& request : shape.devices) {
     limit(headroom_in(request, hardware, state), request.kind);
   }
-  shape.resources.for_each([&](std::string_view name, Amount amount) {
-    limit(static_cast<std::size_t>(state.free.units_of(name) / amount.units()), name);
-  });
+  if (room.tasks == 0 || shape.resources.empty()) return room;
+  const auto limit_by = [&](std::int64_t free, std::int64_t each, std::string_view name) {
+    // Dividing is slow, and most resources are not the limit.
+    if (Wide{each} * room.tasks > free) limit(static_cast<std::size_t>(free / each), name);
+  };
+  limit_by(state.free.cpus().units(), shape.resources.cpus().units(), cpus_name);
+  limit_by(state.free.memory().units(), shape.resources.memory().units(), memory_name);
+  for (const Resource& named : shape.resources.named())
+    limit_by(state.free.units_of(named.name), named.amount.units(), named.name);
   return room;
 }
 

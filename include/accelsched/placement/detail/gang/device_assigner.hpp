@@ -56,17 +56,14 @@ class DeviceAssigner {
 
   /// The members talk to each other, so their devices are chosen as one set and then dealt out.
   void give_whole(const DeviceRequest& request, std::span<DeviceSet> assignments) const {
-    DeviceSet pool;
-    for (const DeviceGroup& group : hardware().groups()) {
-      if (suits(group, request)) pool |= state_.with_free(group.healthy, 1);
-    }
+    DeviceSet pool = idle_devices(request, hardware(), state_);
     if (pool.size() > request.count * assignments.size()) {
       const DeviceRequest all = request.on_each_of(request.count * assignments.size());
       pool = DeviceChoice{all, hardware(), state_, pool}.fullest();
     }
     for (DeviceSet& assignment : assignments) {
-      const DeviceSet given = request.count == 1
-                                  ? pool.first(1)
+      const DeviceSet given = request.count == 1 || pool.size() == request.count
+                                  ? pool.first(request.count)
                                   : DeviceChoice{request, hardware(), state_, pool}.fullest();
       assignment |= given;
       pool = pool - given;

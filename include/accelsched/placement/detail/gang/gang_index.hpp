@@ -7,6 +7,7 @@
 #include <accelsched/cluster/overlay.hpp>
 #include <accelsched/placement/detail/gang/device_assigner.hpp>
 #include <accelsched/placement/detail/gang/room_tree.hpp>
+#include <accelsched/placement/detail/label_index.hpp>
 #include <accelsched/placement/node_mask.hpp>
 
 namespace accelsched::detail {
@@ -67,9 +68,11 @@ class GangIndex {
   RoomTree& tree_for(const Request& request, std::size_t depth, Filtered filtered = Filtered::yes) {
     draft_seen_ = draft_.visit_changes(draft_seen_, [this](auto slot) { node_changed(slot); });
     std::vector<std::unique_ptr<Entry>>& entries = afresh_ ? temporary_ : cached_;
+    const std::uint64_t hash = wish_of(request, 0).hash();
     const auto found = std::find_if(entries.begin(), entries.end(), [&](const auto& entry) {
-      return (!afresh_ || entry->call == call_) && entry->tree.depth() == depth &&
-             entry->filtered == filtered && entry->request == request;
+      return entry->hash == hash && (!afresh_ || entry->call == call_) &&
+             entry->tree.depth() == depth && entry->filtered == filtered &&
+             entry->request == request;
     });
     Entry& entry = found != entries.end() ? **found : build(entries, request, depth, filtered);
     entry.call = call_;
@@ -88,6 +91,7 @@ class GangIndex {
   struct Entry {
     RoomTree tree;
     Request request{};
+    std::uint64_t hash = 0;
     Filtered filtered = Filtered::yes;
     ChangeLog::Cursor cursor = 0;
     std::uint64_t call = 0;  // the last that used it
@@ -117,9 +121,18 @@ class GangIndex {
       entry = std::make_unique<Entry>(Entry{RoomTree{depth}});
     }
     entry->request = request;
+    entry->hash = wish_of(request, 0).hash();
     entry->filtered = filtered;
     entry->cursor = changes_.now();
-    for_each_allowed([&](std::size_t slot) { read(*entry, slot); });
+    const auto visit = [&](std::size_t slot) { read(*entry, slot); };
+    if (afresh_ || request.labels.empty()) {
+      for_each_allowed(visit);
+    } else {
+      const auto node_at = [this](std::size_t slot) {
+        return slot < slot_count_ ? view_.node_at(slot) : nullptr;
+      };
+      labels_.mask_for(request.labels, {changes_, node_at}).for_each_slot(slot_count_, visit);
+    }
     return *entries.emplace_back(std::move(entry));
   }
 
@@ -150,6 +163,7 @@ class GangIndex {
 
   void start_over() {
     network_ = Network{network_.levels()};
+    labels_ = {};
     cached_.clear();
     temporary_.clear();
     noted_until_ = 0;
@@ -160,6 +174,7 @@ class GangIndex {
   Draft draft_;
   Draft::Cursor draft_seen_{};
   Network network_;
+  LabelIndex labels_;
   std::size_t max_trees_;
 
   std::size_t slot_count_ = 0;

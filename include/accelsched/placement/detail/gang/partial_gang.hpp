@@ -93,9 +93,11 @@ class PartialGang {
     const std::size_t first = running_.empty()
                                   ? std::min_element(runs.begin(), runs.end(), by_role)->slot
                                   : running_.back().placement.node.slot;
-    std::sort(runs.begin(), runs.end(), [&](const Run& a, const Run& b) {
+    const auto goes_first = [&](const Run& a, const Run& b) {
       return a.slot == b.slot ? by_role(a, b) : index_.network().precedes(a.slot, b.slot, first);
-    });
+    };
+    if (!std::is_sorted(runs.begin(), runs.end(), goes_first))
+      std::sort(runs.begin(), runs.end(), goes_first);
     members.reserve(assignments_.size());
     for (const Run& run : runs) {
       for_each_member(run, [&](Placement&& placement) {

@@ -17,6 +17,7 @@ struct NodeCapacity {
   /// What is free on the node, as one number, to order nodes with equal room.
   std::int64_t spare = 0;
 
+  friend bool operator==(const NodeCapacity&, const NodeCapacity&) = default;
   friend bool operator<(const NodeCapacity& a, const NodeCapacity& b) {
     if (a.room != b.room) return a.room < b.room;
     return a.spare != b.spare ? a.spare < b.spare : a.slot < b.slot;
@@ -56,14 +57,16 @@ class RoomTree {
   void record(const Network& network, NodeCapacity capacity) {
     if (capacity.room == 0 && room_at(capacity.slot) == 0) return;
     if (capacity.slot >= entries_.size()) entries_.resize(capacity.slot + 1);
+    const Id domain = capacity.room != 0 ? network.domain_of(capacity.slot, depth_) : Id{};
     if (domain_rooms_.size() < network.domain_count()) domain_rooms_.resize(network.domain_count());
     Entry& entry = entries_[capacity.slot];
+    if (entry.capacity == capacity && entry.domain == domain) return;
     std::set<NodeCapacity>::node_type handle;  // moving the tree node saves an allocation
     if (entry.capacity.room != 0) {
       handle = domain_rooms_[entry.domain].capacities.extract(entry.capacity);
       count(network, entry, false);
     }
-    entry = {capacity, capacity.room != 0 ? network.domain_of(capacity.slot, depth_) : Id{}};
+    entry = {capacity, domain};
     if (capacity.room == 0) return;
     count(network, entry, true);
     std::set<NodeCapacity>& capacities = domain_rooms_[entry.domain].capacities;
@@ -104,9 +107,7 @@ class RoomTree {
 
   /// Empties the tree, at a cost that follows what is in it.
   void reset(const Network& network, std::size_t depth) {
-    for (const NodeCapacity& capacity : gather(network, Id{}, End::tightest, SIZE_MAX)) {
-      record(network, {0, capacity.slot});
-    }
+    clear(network, Network::root);
     depth_ = depth;
   }
 
@@ -115,6 +116,17 @@ class RoomTree {
     NodeCapacity capacity{};
     Id domain = 0;
   };
+
+  void clear(const Network& network, Id id) {
+    if ((*this)[id].room == 0) return;
+    DomainRoom& domain_room = domain_rooms_[id];
+    for (const NodeCapacity& capacity : domain_room.capacities) entries_[capacity.slot] = {};
+    domain_room.capacities.clear();
+    domain_room.buckets.clear();
+    domain_room.room = 0;
+    if (network[id].depth == depth_) return;
+    for (const Id child : network[id].children) clear(network, child);
+  }
 
   void count(const Network& network, const Entry& entry, bool in) {
     const std::uint32_t room = entry.capacity.room;

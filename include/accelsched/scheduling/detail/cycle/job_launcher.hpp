@@ -111,9 +111,14 @@ class JobLauncher {
     const auto fits_within = [&](const NodeMask* nodes) {
       return find_within(job, nodes, std::exchange(learn, false), members) == Fit::fits;
     };
-    const bool is_placed = avoiding_failed_nodes(job, fits_within) ||
-                           parts_.reservations.any_open_to(
-                               *job.queue, [&](const NodeMask& it) { return fits_within(&it); });
+    // Most jobs fit nowhere, which costs less to find out than trying each reservation.
+    const bool may_fit_reserved =
+        parts_.reservations.is_any_open_to(*job.queue) &&
+        parts_.oracle.present(job.queue, job.end_if_started(now())).may_fit(*job.job_class);
+    const bool is_placed =
+        avoiding_failed_nodes(job, fits_within) ||
+        (may_fit_reserved && parts_.reservations.any_open_to(
+                                 *job.queue, [&](const NodeMask& it) { return fits_within(&it); }));
     return is_placed ? Fit::fits : find_within(job, nullptr, learn, members);
   }
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 #include <utility>
 #include <vector>
 
 #include <accelsched/placement/detail/gang/need.hpp>
 #include <accelsched/scheduling/detail/fit/fit_oracle.hpp>
+#include <accelsched/scheduling/detail/fit/plain_gang.hpp>
 #include <accelsched/scheduling/detail/fit/release_index.hpp>
 #include <accelsched/scheduling/detail/timeline/availability.hpp>
 
@@ -34,7 +34,8 @@ class EarliestStart {
   EarliestStart(const Timeline& timeline, FitOracle& oracle, bool use_caches)
       : timeline_(timeline),
         releases_(timeline, use_caches),
-        matcher_(oracle.matcher(Window::Kind::future)) {}
+        matcher_(oracle.matcher(Window::Kind::future)),
+        may_skip_placer_(use_caches && !oracle.policy().has_check()) {}
 
   /// The earliest booking after now, and no later than `latest`, that disturbs no other.
   std::optional<Booking> find(const StartQuery& job, Time latest = never) {
@@ -51,8 +52,7 @@ class EarliestStart {
   /// How far one role has read its releases, and how many members they have room for.
   struct RoleCount {
     Need need;
-    std::set<Release>::const_iterator next;
-    std::set<Release>::const_iterator end;
+    ReleaseIndex::Reader releases;
     /// The index ignores commitments, so a node that has any gets its true gains and losses worked
     /// out when it first comes up. This is a heap of those, earliest first.
     std::vector<Release> corrected{};
@@ -78,8 +78,8 @@ class EarliestStart {
     for (std::size_t role = 0; role < job.job_class->gang.roles.size(); ++role) {
       Need need = need_of(job.job_class->gang, role, wish);
       if (need.least == 0) continue;
-      const std::set<Release>& releases = releases_.of(need.request);
-      counters_.push_back({std::move(need), releases.begin(), releases.end()});
+      ReleaseIndex::Reader releases = releases_.of(need.request);
+      counters_.push_back({std::move(need), std::move(releases)});
     }
   }
 
@@ -108,7 +108,8 @@ class EarliestStart {
   [[nodiscard]] std::optional<Time> next_time() const {
     std::optional<Time> next;
     for (const RoleCount& counter : counters_) {
-      if (counter.next != counter.end) next = std::min(next.value_or(never), counter.next->at);
+      if (const Release* release = counter.releases.next())
+        next = std::min(next.value_or(never), release->at);
       if (!counter.corrected.empty())
         next = std::min(next.value_or(never), counter.corrected.front().at);
     }
@@ -132,8 +133,10 @@ class EarliestStart {
       const bool can_stop =
           counter.has_enough() && steps > counted / 4 &&
           (!wants_choice || std::cmp_greater_equal(counter.room - before, counter.need.least));
-      if (counter.next == counter.end || counter.next->at > time || can_stop) return steps;
-      const Release release = *counter.next++;
+      const Release* next = counter.releases.next();
+      if (next == nullptr || next->at > time || can_stop) return steps;
+      const Release release = *next;
+      counter.releases.advance();
       if (timeline_.commitments_on(release.slot).empty()) {
         count(release, role);
       } else if (seen_index_[release.slot] == none) {
@@ -146,7 +149,7 @@ class EarliestStart {
   void add_seen(std::uint32_t slot) {
     seen_index_[slot] = static_cast<std::uint32_t>(seen_.size());
     seen_.push_back({slot, min_time});
-    rooms_.resize(seen_.size() * counters_.size());
+    for (std::size_t role = 0; role < counters_.size(); ++role) rooms_.push_back(0);
   }
 
   void count(const Release& release, std::size_t role) {
@@ -192,15 +195,31 @@ class EarliestStart {
     return start > timeline_.now() + tick && start < unknown_end;
   }
 
-  /// Has the placer place the job at that time, on as few of the nodes that have come up as it can.
-  std::optional<Booking> confirm(const StartQuery& job, Time start) {
+  /// Lists the seen nodes in `order_`, by when they gained room and then by slot.
+  void put_in_order(bool latest_first) {
     order_.resize(seen_.size());
     for (std::uint32_t seen = 0; seen < order_.size(); ++seen) order_[seen] = seen;
+    const auto is_earlier = [&](std::uint32_t a, std::uint32_t b) {
+      return std::pair{seen_[a].gained_at, seen_[a].slot} <
+             std::pair{seen_[b].gained_at, seen_[b].slot};
+    };
+    // Nodes that have gained room only once came up in this order.
+    if (!std::is_sorted(order_.begin(), order_.end(), is_earlier))
+      std::sort(order_.begin(), order_.end(), is_earlier);
+    if (!latest_first) return;
+    std::reverse(order_.begin(), order_.end());
+    for (auto first = order_.begin(); first != order_.end();) {
+      const auto end = std::find_if(first, order_.end(), [&](std::uint32_t seen) {
+        return seen_[seen].gained_at != seen_[*first].gained_at;
+      });
+      std::reverse(std::exchange(first, end), end);
+    }
+  }
+
+  /// Has the placer place the job at that time, on as few of the nodes that have come up as it can.
+  std::optional<Booking> confirm(const StartQuery& job, Time start) {
     const bool busy_first = prefers_busy_nodes(start);
-    std::sort(order_.begin(), order_.end(), [&](std::uint32_t a, std::uint32_t b) {
-      if (seen_[a].gained_at == seen_[b].gained_at) return seen_[a].slot < seen_[b].slot;
-      return (seen_[a].gained_at > seen_[b].gained_at) == busy_first;
-    });
+    put_in_order(busy_first);
     Booking booking{job.id, start, job.end_if_started(start)};
     matcher_.window().aim(job.queue, booking.start, booking.end);
 
@@ -218,6 +237,11 @@ class EarliestStart {
       }
       if (*std::max_element(missing.begin(), missing.end()) > 0) continue;
       if (at < next_try && at + 1 < order_.size()) continue;
+      if (auto loads =
+              missing[0] == 0 ? loads_without_choice(*job.job_class, mask) : std::nullopt) {
+        booking.loads = std::move(*loads);
+        return booking;
+      }
       if (const auto members =
               matcher_.find(*job.job_class, {.within = &mask, .minimum_only = true})) {
         booking.loads = loads_of(*members);
@@ -227,6 +251,16 @@ class EarliestStart {
       next_try = next_try == 0 ? at + 1 : 2 * at;
     }
     return std::nullopt;
+  }
+
+  /// A gang of whole nodes is planned again at every early end, and placing its members one by one
+  /// would be most of the cost.
+  std::optional<Loads> loads_without_choice(const JobClass& wanted, const NodeMask& nodes) {
+    const Role& role = wanted.gang.roles[0];
+    if (!may_skip_placer_ || wanted.is_task || !is_plain(wanted.gang) ||
+        !role.request.fallbacks.empty())
+      return std::nullopt;
+    return forced_loads(matcher_.window(), role, nodes);
   }
 
   /// Swaps booked devices that are idle now for equal ones that are busy now and free by then.
@@ -254,6 +288,7 @@ class EarliestStart {
   const Timeline& timeline_;
   ReleaseIndex releases_;
   Matcher& matcher_;
+  bool may_skip_placer_;
 
   /// Nothing from this time on matters to the present search.
   Time horizon_ = never;

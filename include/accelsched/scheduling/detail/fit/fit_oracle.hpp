@@ -70,6 +70,12 @@ class FitOracle {
     return found;
   }
 
+  /// Frees the queue's own index, if it has no reservation left.
+  void forget_unless_viewer(const Queue& queue) {
+    if (parts_.timeline.viewer_for(&queue) != &queue)
+      matchers_.erase({Window::Kind::present, &queue});
+  }
+
   /// Places the job's minimum so that `is_allowed(usage)` holds. The usage depends on the fallback
   /// and the devices that it gets, so if the best placement is not allowed, every node is looked
   /// at.
@@ -117,10 +123,7 @@ class FitOracle {
       for (const std::size_t slot : reservation->slots)
         open->forbid(timeline.cluster().id_at(slot));
     }
-    const bool fits =
-        idle()
-            .find(job_class, {.within = open ? &*open : nullptr, .minimum_only = true})
-            .has_value();
+    const bool fits = idle().fits(job_class, open ? &*open : nullptr);
     fits ? known.fits_below = met.size() + 1 : known.fails_from = met.size();
     return fits;
   }
@@ -201,7 +204,7 @@ class FitOracle {
       for (const std::size_t slot : reservation->slots)
         open.forbid(parts_.timeline.cluster().id_at(slot));
     }
-    return idle().find(*job.job_class, {.within = &open, .minimum_only = true}).has_value();
+    return idle().fits(*job.job_class, &open);
   }
 
   [[nodiscard]] FitCache::View& view_of(const Job& job) const {

@@ -37,6 +37,12 @@ class Matcher {
   /// Throws if the gang names an unknown network level.
   std::optional<Members> find(const JobClass& wanted, Options options);
 
+  /// Whether its minimum fits. It costs less than `find`, and may throw as that does.
+  bool fits(const JobClass& wanted, const NodeMask* within = nullptr);
+
+  /// False only if `find` would fail, whatever the mask. It does not ask the placers.
+  bool may_fit(const JobClass& wanted);
+
   /// As `find`, without the candidates for which `veto` returns true. It looks at every node.
   std::optional<Members> find_without(Veto veto, const JobClass& wanted, Options options);
 
@@ -49,11 +55,18 @@ class Matcher {
 
  private:
   struct Placers;
+  struct Shortcuts;
+
+  [[nodiscard]] bool knows_vacancies() const;
+  std::optional<Members> find_task(const JobClass& wanted, Options options);
+  std::optional<Members> find_gang(const JobClass& wanted, Options options);
 
   Window window_;
   Veto veto_;
   std::unique_ptr<Placers> placers_;
   std::unique_ptr<Placers> vetoing_placers_;
+  /// Null if the matcher only scans.
+  std::unique_ptr<Shortcuts> shortcuts_;
 };
 
 }  // namespace accelsched::detail

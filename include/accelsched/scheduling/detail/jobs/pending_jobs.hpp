@@ -75,7 +75,7 @@ class PendingJobs {
     layout_epoch_ = parts_.timeline.layout_epoch();
     std::vector<QueuePosition> hopeful;
     for (JobClass* job_class : parts_.jobs.classes_with_unschedulable_jobs()) {
-      if (!parts_.oracle.idle().find(*job_class, {.minimum_only = true})) continue;
+      if (!parts_.oracle.idle().fits(*job_class)) continue;
       hopeful.insert(hopeful.end(), job_class->unschedulable.begin(),
                      job_class->unschedulable.end());
     }

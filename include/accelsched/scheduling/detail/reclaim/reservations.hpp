@@ -62,11 +62,9 @@ class Reservations {
 
   /// The reservation from which a revocable run of the queue borrows the node, if there is one.
   [[nodiscard]] std::optional<ReservationId> lender_of(std::size_t slot, const Queue& queue) const {
-    for (const ReservationId id : ids_) {
+    for (const ReservationId id : on_node(slot)) {
       const NodeReservation& window = entries_[id.slot].window;
-      if (window.lends && window.start <= now() && window.slots.contains(slot) &&
-          !queue.is_within(window.holder))
-        return id;
+      if (window.lends && window.start <= now() && !queue.is_within(window.holder)) return id;
     }
     return std::nullopt;
   }
@@ -75,9 +73,16 @@ class Reservations {
     const Entry* entry = entries_.find(id);
     if (entry == nullptr) return false;
     parts_.reclaims.release(entry->reclaims);
-    parts_.timeline.cancel(entry->window);
+    const NodeReservation& window = entry->window;
+    parts_.timeline.cancel(window);
+    for (const Time time : {notice_of(window), window.start, window.end}) timers_.erase({time, id});
+    for (const std::size_t slot : window.slots) by_slot_.erase({slot, id});
+    if (window.holder != nullptr) {
+      upcoming_.erase({window.start, id});
+      std::erase(begun_[*window.holder], id);
+      parts_.oracle.forget_unless_viewer(*window.holder);
+    }
     entries_.erase(id);
-    ids_.erase(id);
     return true;
   }
 
@@ -93,9 +98,9 @@ class Reservations {
 
   /// For a node that is about to go, so that the next node in its slot is not reserved.
   void forget_node(NodeId node) {
-    for (const ReservationId id : ids_) {
+    for (const ReservationId id : on_node(node.slot)) {
       Entry& entry = entries_[id.slot];
-      if (!entry.window.slots.contains(node.slot)) continue;
+      by_slot_.erase({node.slot, id});
       parts_.timeline.exclude(entry.window, node.slot);
       entry.mask.forbid(node);
     }
@@ -103,36 +108,38 @@ class Reservations {
 
   /// Ends those that are over, and clears the nodes of those that are about to begin.
   void follow_clock() {
-    for (const ReservationId id : std::vector<ReservationId>(ids_.begin(), ids_.end())) {
+    for (const ReservationId id : take_due(upcoming_)) {
+      std::vector<ReservationId>& begun = begun_[*entries_[id.slot].window.holder];
+      begun.insert(std::ranges::lower_bound(begun, id), id);
+    }
+    for (const ReservationId id : take_due(timers_)) {
       Entry& entry = entries_[id.slot];
       if (entry.window.end <= now()) {
         remove(id);
         continue;
       }
-      if (entry.window.end != never) parts_.outbox.wake_at(entry.window.end);
-      if (!entry.evicts) continue;
-      // A reservation gives a grace period's notice, and maintenance all the notice that it can.
-      const Time notice =
-          entry.window.holder != nullptr ? entry.window.start - parts_.options.grace : min_time;
-      for (const Time time : {notice, entry.window.start}) {
-        if (time > now()) parts_.outbox.wake_at(time);
-      }
       // Runs are asked back at the notice. Those that have overrun or started since are asked at
       // the start, unless the window is not enforced.
-      const int due = (notice <= now() ? 1 : 0) + (entry.window.start <= now() ? 1 : 0);
+      const int due = entry.window.start <= now() ? 2 : 1;
       const int before = std::exchange(entry.clearings, due);
       if (before < due && (entry.is_enforced || before == 0)) clear(entry);
     }
+    if (!timers_.empty()) parts_.outbox.wake_at(timers_.begin()->first);
   }
 
-  /// Calls `visit(mask)` for the reservations that the queue can use now, until it returns true.
+  [[nodiscard]] bool is_any_open_to(const Queue& queue) const {
+    return next_open_to(queue, {}).has_value();
+  }
+
+  /// Calls `visit(mask)` for the reservations that the queue can use, as of the last `follow_clock`
+  /// and in the order of their ids, until it returns true.
   template <class Visit>
   bool any_open_to(const Queue& queue, Visit visit) const {
-    return std::any_of(ids_.begin(), ids_.end(), [&](ReservationId id) {
-      const Entry& entry = entries_[id.slot];
-      return entry.window.start <= now() && queue.is_within(entry.window.holder) &&
-             visit(entry.mask);
-    });
+    for (std::optional<ReservationId> id = next_open_to(queue, {}); id;
+         id = next_open_to(queue, id)) {
+      if (visit(entries_[id->slot].mask)) return true;
+    }
+    return false;
   }
 
  private:
@@ -151,7 +158,40 @@ class Reservations {
     NodeMask mask{};
   };
 
+  using Timers = std::set<std::pair<Time, ReservationId>>;
+
   [[nodiscard]] Time now() const { return parts_.timeline.now(); }
+
+  /// A reservation gives a grace period's notice, and maintenance all the notice that it can.
+  [[nodiscard]] Time notice_of(const NodeReservation& window) const {
+    return window.holder != nullptr ? window.start - parts_.options.grace : min_time;
+  }
+
+  std::set<ReservationId> take_due(Timers& timers) const {
+    std::set<ReservationId> due;
+    for (; !timers.empty() && timers.begin()->first <= now(); timers.erase(timers.begin()))
+      due.insert(timers.begin()->second);
+    return due;
+  }
+
+  [[nodiscard]] std::vector<ReservationId> on_node(std::size_t slot) const {
+    std::vector<ReservationId> ids;
+    for (auto at = by_slot_.lower_bound({slot, {.slot = 0}});
+         at != by_slot_.end() && at->first == slot; ++at)
+      ids.push_back(at->second);
+    return ids;
+  }
+
+  [[nodiscard]] std::optional<ReservationId> next_open_to(
+      const Queue& queue, std::optional<ReservationId> after) const {
+    std::optional<ReservationId> next;
+    for (const Queue* holder = &queue; holder != nullptr; holder = holder->parent) {
+      const std::vector<ReservationId>& begun = begun_[*holder];
+      const auto at = after ? std::ranges::upper_bound(begun, *after) : begun.begin();
+      if (at != begun.end() && (!next || *at < *next)) next = *at;
+    }
+    return next;
+  }
 
   [[nodiscard]] NodeReservation window_for(const std::string& name, Time start,
                                            std::optional<Time> end) const {
@@ -165,14 +205,26 @@ class Reservations {
   ReservationId insert(Entry entry) {
     parts_.planner.drop_all();
     for (const std::size_t slot : entry.window.slots) {
-      entry.mask.allow(parts_.timeline.cluster().id_at(slot));
       parts_.pending.drop_room_kept_on(slot);
       parts_.offers.rescind_on(slot);
     }
     const ReservationId id = entries_.insert(std::move(entry));
-    ids_.insert(id);
-    parts_.timeline.reserve(entries_[id.slot].window);
+    enter(id);
     return id;
+  }
+
+  /// Puts a new or restored entry on the timeline and in the lists.
+  void enter(ReservationId id) {
+    Entry& entry = entries_[id.slot];
+    const NodeReservation& window = entry.window;
+    for (const std::size_t slot : window.slots) {
+      entry.mask.allow(parts_.timeline.cluster().id_at(slot));
+      by_slot_.insert({slot, id});
+    }
+    if (entry.evicts) timers_.insert({{notice_of(window), id}, {window.start, id}});
+    if (window.end != never) timers_.insert({window.end, id});
+    if (window.holder != nullptr) upcoming_.insert({window.start, id});
+    parts_.timeline.reserve(window);
   }
 
   /// Another reservation that has the node for some of the same time, if there is one.
@@ -273,7 +325,12 @@ class Reservations {
 
   Parts parts_;
   SlotTable<ReservationId, Entry> entries_;
-  std::set<ReservationId> ids_;
+  std::set<std::pair<std::size_t, ReservationId>> by_slot_;
+  /// The notices, starts and ends that `follow_clock` has yet to act on.
+  Timers timers_;
+  /// A queue's reservation moves from the first to the second, which is sorted, when it starts.
+  Timers upcoming_;
+  PerQueue<std::vector<ReservationId>> begun_;
 };
 
 }  // namespace accelsched::detail

@@ -22,10 +22,11 @@ struct RoomChange {
 };
 using RoomChanges = boost::container::small_vector<RoomChange, 48>;
 
-/// Unsorted.
-inline RoomChanges room_changes_on(const Timeline& timeline, std::size_t slot,
-                                   const Viewpoint* viewpoint, Time until) {
-  RoomChanges changes;
+/// Calls `visit(end, placement)` for each allocation on the node that is expected to end before
+/// `until`.
+template <class Visit>
+void for_each_end(const Timeline& timeline, std::size_t slot, const Viewpoint* viewpoint,
+                  Time until, Visit visit) {
   // Jobs without a limit are taken to end one tick apart, oldest first. So the node with the
   // fewest of them comes free first, and a job that starts later never puts off a booking there.
   Time next_unknown = unknown_end;
@@ -39,8 +40,17 @@ inline RoomChanges room_changes_on(const Timeline& timeline, std::size_t slot,
     if (viewpoint != nullptr)
       end = viewpoint->after_reclaims && each.is_leaving ? timeline.now()
                                                          : std::max(end, timeline.now() + tick);
-    if (end < until) changes.push_back({end, &timeline.cluster().allocation(each.id).placement});
+    if (end < until) visit(end, timeline.cluster().allocation(each.id).placement);
   }
+}
+
+/// Unsorted.
+inline RoomChanges room_changes_on(const Timeline& timeline, std::size_t slot,
+                                   const Viewpoint* viewpoint, Time until) {
+  RoomChanges changes;
+  for_each_end(timeline, slot, viewpoint, until, [&](Time end, const Placement& freed) {
+    changes.push_back({end, &freed});
+  });
   if (viewpoint == nullptr) return changes;
   for (const Commitment& commitment : timeline.commitments_on(slot)) {
     if (commitment.start >= until || commitment.end <= timeline.now() || commitment.is_yielded)
@@ -55,53 +65,110 @@ inline RoomChanges room_changes_on(const Timeline& timeline, std::size_t slot,
   return changes;
 }
 
-/// Calls `visit(time, state)` with what is free on the node now, and again at each change before
-/// `until`. A run that is past its limit is taken to end at the next tick.
+/// Follows what is free on one node, from now until just before `until`. A run that is past its
+/// limit is taken to end at the next tick.
 ///
 /// With a null viewpoint, commitments are left out and ends are taken as they are, so that the
 /// answer does not depend on the present time and can be cached.
+class NodeSweep {
+ public:
+  NodeSweep(const Timeline& timeline, std::size_t slot, const Viewpoint* viewpoint, Time until)
+      : changes_(room_changes_on(timeline, slot, viewpoint, until)),
+        unbooked_(timeline.cluster().state_at(slot)),
+        time_(viewpoint != nullptr ? timeline.now() : min_time) {
+    const auto is_earlier = [](const RoomChange& a, const RoomChange& b) {
+      return a.at != b.at ? a.at < b.at : a.begins && !b.begins;
+    };
+    RoomChange* const first = changes_.data();
+    if (!std::is_sorted(first, first + changes_.size(), is_earlier))
+      std::sort(first, first + changes_.size(), is_earlier);
+    move_to(time_);
+  }
+
+  [[nodiscard]] Time time() const { return time_; }
+
+  /// What is free at `time()`.
+  [[nodiscard]] NodeState state() const {
+    NodeState state = unbooked_;
+    for (const Load* load : in_force_) {
+      if (load != nullptr) load->take_from(state);
+      state.cordoned = state.cordoned || load == nullptr;
+    }
+    return state;
+  }
+
+  /// The time must not go back.
+  void move_to(Time time) {
+    for (time_ = time; next_ < changes_.size() && changes_[next_].at <= time; ++next_) {
+      const RoomChange& change = changes_[next_];
+      if (change.freed != nullptr) {
+        give_back(unbooked_, *change.freed);
+      } else if (change.begins) {
+        in_force_.push_back(change.load);
+      } else {
+        in_force_.erase(std::find(in_force_.begin(), in_force_.end(), change.load));
+      }
+    }
+  }
+
+  /// Returns false if nothing more changes.
+  bool move_to_next_change() {
+    if (next_ == changes_.size()) return false;
+    move_to(changes_[next_].at);
+    return true;
+  }
+
+  /// Only the start of a commitment can take room away. Returns false if no more start.
+  bool move_to_next_loss() {
+    std::size_t loss = next_;
+    while (loss < changes_.size() && !changes_[loss].begins) ++loss;
+    if (loss == changes_.size()) return false;
+    move_to(changes_[loss].at);
+    return true;
+  }
+
+ private:
+  RoomChanges changes_;
+  NodeState unbooked_;
+  Time time_;
+  std::size_t next_ = 0;
+  /// The loads of the commitments that have begun and not ended.
+  boost::container::small_vector<const Load*, 16> in_force_;
+};
+
+/// Calls `visit(time, state)` with what is free on the node now, and again at each change before
+/// `until`: see `NodeSweep`.
 template <class Visit>
 void sweep_node(const Timeline& timeline, std::size_t slot, const Viewpoint* viewpoint, Time until,
                 Visit visit) {
-  RoomChanges changes = room_changes_on(timeline, slot, viewpoint, until);
-  std::sort(changes.begin(), changes.end(),
-            [](const RoomChange& a, const RoomChange& b) { return a.at < b.at; });
-  NodeState unbooked = timeline.cluster().state_at(slot);
-  Load booked;
-  int reservations = 0;
-  auto change = changes.begin();
-  for (Time time = viewpoint != nullptr ? timeline.now() : min_time;; time = change->at) {
-    for (; change != changes.end() && change->at <= time; ++change) {
-      if (change->freed != nullptr) {
-        give_back(unbooked, *change->freed);
-      } else if (change->load != nullptr) {
-        change->begins ? booked.add(*change->load) : booked.remove(*change->load);
-      } else {
-        reservations += change->begins ? 1 : -1;
-      }
-    }
-    NodeState state = unbooked;
-    booked.take_from(state);
-    state.cordoned = state.cordoned || reservations > 0;
-    visit(time, state);
-    if (change == changes.end()) return;
+  NodeSweep sweep{timeline, slot, viewpoint, until};
+  do {
+    visit(sweep.time(), sweep.state());
+  } while (sweep.move_to_next_change());
+}
+
+/// What is free on the node at `from`, if it has no commitment before `until`. Room then only
+/// grows, so that is the least of the span.
+inline NodeState free_if_uncommitted(const Timeline& timeline, std::size_t slot,
+                                     const Viewpoint& viewpoint, Time from, Time until) {
+  NodeState state = timeline.cluster().state_at(slot);
+  if (from > timeline.now() || viewpoint.after_reclaims) {
+    for_each_end(timeline, slot, &viewpoint, std::min(std::max(from, timeline.now()) + tick, until),
+                 [&](Time /*end*/, const Placement& freed) { give_back(state, freed); });
   }
+  return state;
 }
 
 /// What is free on the node for the whole span.
-inline NodeState free_during(const Timeline& timeline, std::size_t slot, Viewpoint viewpoint,
+inline NodeState free_during(const Timeline& timeline, std::size_t slot, const Viewpoint& viewpoint,
                              Time from, Time until) {
-  if (from <= timeline.now() && !viewpoint.after_reclaims) {
-    // With no commitment in the way, room only grows, so the least is what is free now.
-    const std::vector<Commitment>& all = timeline.commitments_on(slot);
-    const auto matters = [&](const Commitment& commitment) { return commitment.start < until; };
-    if (std::none_of(all.begin(), all.end(), matters)) return timeline.cluster().state_at(slot);
-  }
-  NodeState least;
-  sweep_node(timeline, slot, &viewpoint, until, [&](Time time, const NodeState& state) {
-    time <= std::max(from, timeline.now()) ? static_cast<void>(least = state)
-                                           : Load::intersect(least, state);
-  });
+  const std::vector<Commitment>& all = timeline.commitments_on(slot);
+  if (all.empty() || all.front().start >= until)
+    return free_if_uncommitted(timeline, slot, viewpoint, from, until);
+  NodeSweep sweep{timeline, slot, &viewpoint, until};
+  sweep.move_to(std::max(from, timeline.now()));
+  NodeState least = sweep.state();
+  while (sweep.move_to_next_loss()) Load::intersect(least, sweep.state());
   return least;
 }
 

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
+#include <bit>
 #include <span>
+#include <utility>
+#include <vector>
+
+#include <boost/container/flat_map.hpp>
 
 #include <accelsched/cluster/node_state.hpp>
 #include <accelsched/placement/gang.hpp>
@@ -14,9 +18,13 @@ class Load {
  public:
   void add(const Placement& placement) {
     resources_ += placement.resources;
-    for (const DeviceGrant& grant : placement.grants) {
-      for (const std::size_t device : grant.devices) share_at(device) += grant.share;
-    }
+    for (const DeviceGrant& grant : placement.grants) add(grant);
+  }
+  void add(const ResourceVector& resources) { resources_ += resources; }
+  void add(DeviceGrant grant) {
+    const auto extent = static_cast<std::size_t>(std::bit_width(grant.devices.bits()));
+    if (extent > shares_.size()) shares_.resize(extent);
+    for (const std::size_t device : grant.devices) shares_[device] += grant.share;
   }
   void add(const Load& other) {
     resources_ += other.resources_;
@@ -47,7 +55,11 @@ class Load {
 
   /// Takes the load from what is free in `state`, stopping at zero.
   void take_from(NodeState& state) const {
-    state.free -= least_of(resources_, state.free);
+    if (resources_.fits_in(state.free)) {
+      state.free -= resources_;
+    } else {
+      state.free -= least_of(resources_, state.free);
+    }
     for (std::size_t at = 0; at < shares_.size(); ++at) {
       state.free_shares[at] -= std::min(shares_[at], state.free_shares[at]);
     }
@@ -55,7 +67,7 @@ class Load {
 
   /// Leaves in `state` only what is free in `other` too.
   static void intersect(NodeState& state, const NodeState& other) {
-    state.free = least_of(state.free, other.free);
+    if (!state.free.fits_in(other.free)) state.free = least_of(other.free, state.free);
     for (std::size_t at = 0; at < state.free_shares.size(); ++at) {
       state.free_shares[at] = std::min(state.free_shares[at], other.free_shares[at]);
     }
@@ -96,12 +108,27 @@ inline ResourceVector most_of(ResourceVector a, const ResourceVector& b) {
 }
 
 /// By the node's slot.
-using Loads = std::map<std::size_t, Load>;
+using Loads = boost::container::flat_map<std::size_t, Load>;
+
+/// The slots must rise.
+inline Loads sorted_loads(Loads::sequence_type&& sorted) {
+  Loads loads;
+  loads.adopt_sequence(boost::container::ordered_unique_range, std::move(sorted));
+  return loads;
+}
 
 inline Loads loads_of(std::span<const Member> members) {
-  Loads loads;
-  for (const Member& member : members) loads[member.placement.node.slot].add(member.placement);
-  return loads;
+  std::vector<std::pair<std::uint32_t, const Placement*>> by_slot;
+  by_slot.reserve(members.size());
+  for (const Member& member : members)
+    by_slot.emplace_back(member.placement.node.slot, &member.placement);
+  if (!std::is_sorted(by_slot.begin(), by_slot.end())) std::sort(by_slot.begin(), by_slot.end());
+  Loads::sequence_type loads;
+  for (const auto& [slot, placement] : by_slot) {
+    if (loads.empty() || loads.back().first != slot) loads.emplace_back().first = slot;
+    loads.back().second.add(*placement);
+  }
+  return sorted_loads(std::move(loads));
 }
 
 }  // namespace accelsched::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include <accelsched/cluster/cluster.hpp>
+#include <accelsched/placement/detail/label_index.hpp>
 #include <accelsched/scheduling/detail/shell.hpp>
 #include <accelsched/scheduling/detail/timeline/booking.hpp>
 
@@ -61,7 +63,7 @@ class Timeline {
   [[nodiscard]] std::uint64_t capacity_epoch() const { return capacity_epoch_; }
   /// Rises whenever a booking might be able to move earlier.
   [[nodiscard]] std::uint64_t plan_epoch() const { return plan_epoch_; }
-  /// Rises whenever a node changes, or a node reservation comes or goes.
+  /// Rises whenever a node changes, or a permanent node reservation comes or goes.
   [[nodiscard]] std::uint64_t layout_epoch() const { return layout_epoch_; }
 
   /// The slots whose node has come, gone or changed.
@@ -70,6 +72,15 @@ class Timeline {
   [[nodiscard]] const ChangeLog& use_changes() const { return use_changes_; }
   /// The slots whose commitments have changed.
   [[nodiscard]] const ChangeLog& commitment_changes() const { return commitment_changes_; }
+
+  // Nodes by label, as in `LabelIndex`
+
+  [[nodiscard]] NodeMask nodes_matching(const LabelSelector& selector) const {
+    return labels_.mask_for(selector, labelled_nodes());
+  }
+  [[nodiscard]] std::size_t most_matching(const LabelSelector& selector) const {
+    return labels_.most_matching(selector, labelled_nodes());
+  }
 
   // Nodes, as in `Cluster`
 
@@ -168,6 +179,7 @@ class Timeline {
   // Bookings
 
   void book(const Booking& booking) {
+    if (!booking.loads.empty()) starts_.insert({booking.start, &booking, nullptr});
     for (const auto& [slot, load] : booking.loads)
       add(slot, {booking.start, booking.end, &booking, &load});
   }
@@ -196,14 +208,15 @@ class Timeline {
 
   // Node reservations
 
-  [[nodiscard]] const std::vector<const NodeReservation*>& reservations() const {
-    return reservations_;
+  using NodeReservations = std::vector<const NodeReservation*>;
+
+  /// Those of the queue itself, and not of the queues above it.
+  [[nodiscard]] const NodeReservations& reservations_of(const Queue& holder) const {
+    return held_[holder];
   }
 
   /// Those that have no end, in order of their starts.
-  [[nodiscard]] const std::vector<const NodeReservation*>& permanent_reservations() const {
-    return permanent_;
-  }
+  [[nodiscard]] const NodeReservations& permanent_reservations() const { return permanent_; }
 
   void reserve(const NodeReservation& reservation) {
     if (reservation.is_permanent) {
@@ -211,33 +224,33 @@ class Timeline {
           std::ranges::upper_bound(permanent_, reservation.start, {}, &NodeReservation::start),
           &reservation);
     }
-    reservations_.push_back(&reservation);
+    if (!reservation.slots.empty()) starts_.insert({reservation.start, nullptr, &reservation});
     for (const std::size_t slot : reservation.slots)
       add(slot, {reservation.start, reservation.end, nullptr, nullptr, &reservation});
-    ++layout_epoch_;
+    if (reservation.holder != nullptr) held_[*reservation.holder].push_back(&reservation);
+    if (reservation.is_permanent) ++layout_epoch_;
   }
 
   void cancel(const NodeReservation& reservation) {
     if (reservation.is_permanent) std::erase(permanent_, &reservation);
-    std::erase(reservations_, &reservation);
-    for (const std::size_t slot : reservation.slots)
-      remove(slot, reservation.start, nullptr, &reservation);
-    ++layout_epoch_;
+    starts_.erase({reservation.start, nullptr, &reservation});
+    for (const std::size_t slot : reservation.slots) remove(slot, nullptr, &reservation);
+    if (reservation.holder != nullptr) std::erase(held_[*reservation.holder], &reservation);
     room_came_free();
+    if (reservation.is_permanent) ++layout_epoch_;
   }
 
   /// Takes a node that is about to be removed out of a reservation.
   void exclude(NodeReservation& reservation, std::size_t slot) {
-    remove(slot, reservation.start, nullptr, &reservation);
+    remove(slot, nullptr, &reservation);
     reservation.slots.erase(slot);
+    if (reservation.slots.empty()) starts_.erase({reservation.start, nullptr, &reservation});
   }
 
   /// The nearest queue, from this one up, that holds a reservation; null if none does. Queues with
   /// the same viewer see the same nodes, and so can share an index and cached answers.
   [[nodiscard]] const Queue* viewer_for(const Queue* queue) const {
-    if (reservations_.empty()) return nullptr;
-    const auto holds = [&](const NodeReservation* each) { return each->holder == queue; };
-    while (queue != nullptr && std::ranges::none_of(reservations_, holds)) queue = queue->parent;
+    while (queue != nullptr && held_[*queue].empty()) queue = queue->parent;
     return queue;
   }
 
@@ -251,16 +264,30 @@ class Timeline {
   /// Calls `visit(slot)` for each commitment that starts from `from` on and before `until`.
   template <class Visit>
   void for_each_start(Time from, Time until, Visit visit) const {
-    for (auto at = starts_.lower_bound({from, 0}); at != starts_.end() && at->first < until; ++at) {
-      visit(at->second);
+    for (auto at = starts_.lower_bound({from}); at != starts_.end() && at->time < until; ++at) {
+      if (at->booking != nullptr) {
+        for (const auto& entry : at->booking->loads) visit(entry.first);
+      } else {
+        std::ranges::for_each(at->reservation->slots, visit);
+      }
     }
+  }
+
+  /// Whether `for_each_start` would make more than `most` visits. It costs no more than `most`.
+  [[nodiscard]] bool has_more_starts(Time from, Time until, std::size_t most) const {
+    std::size_t count = 0;
+    for (auto at = starts_.lower_bound({from}); at != starts_.end() && at->time < until; ++at) {
+      count += at->booking != nullptr ? at->booking->loads.size() : at->reservation->slots.size();
+      if (count > most) return true;
+    }
+    return false;
   }
 
   /// The start of the last commitment that starts before `until`. All jobs that start now and end
   /// between the two meet the same commitments.
   [[nodiscard]] Time last_start_before(Time until) const {
-    const auto after = starts_.lower_bound({until, 0});
-    return after == starts_.begin() ? min_time : std::prev(after)->first;
+    const auto after = starts_.lower_bound({until});
+    return after == starts_.begin() ? min_time : std::prev(after)->time;
   }
 
  private:
@@ -272,6 +299,23 @@ class Timeline {
     std::vector<RunningAllocation> running;
     std::vector<Commitment> commitments;
   };
+
+  /// When a booking or a node reservation begins. No answer depends on the order of equal times.
+  struct Beginning {
+    Time time;
+    const Booking* booking = nullptr;
+    const NodeReservation* reservation = nullptr;
+
+    friend bool operator<(const Beginning& a, const Beginning& b) {
+      if (a.time != b.time) return a.time < b.time;
+      return a.booking != b.booking ? std::less{}(a.booking, b.booking)
+                                    : std::less{}(a.reservation, b.reservation);
+    }
+  };
+
+  [[nodiscard]] LabelIndex::Nodes labelled_nodes() const {
+    return {node_changes_, [this](std::size_t slot) { return cluster_.node_at(slot); }};
+  }
 
   void node_changed(std::size_t slot) {
     if (slot >= rows_.size()) rows_.resize(slot + 1);
@@ -293,35 +337,36 @@ class Timeline {
 
   /// Raises no epoch, and needs no memory.
   void unbook(const Booking& booking) {
-    for (const auto& entry : booking.loads) remove(entry.first, booking.start, &booking, nullptr);
+    starts_.erase({booking.start, &booking, nullptr});
+    for (const auto& entry : booking.loads) remove(entry.first, &booking, nullptr);
   }
 
   void add(std::size_t slot, const Commitment& commitment) {
     std::vector<Commitment>& all = rows_[slot].commitments;
-    all.insert(std::ranges::lower_bound(all, commitment.sort_key(), {}, &Commitment::sort_key),
-               commitment);
-    starts_.insert({commitment.start, slot});
+    if (all.empty()) {
+      all.push_back(commitment);
+    } else {
+      all.insert(std::ranges::lower_bound(all, commitment.sort_key(), {}, &Commitment::sort_key),
+                 commitment);
+    }
     commitment_changes_.touch(slot);
   }
 
-  void remove(std::size_t slot, Time start, const Booking* booking,
-              const NodeReservation* reservation) {
+  void remove(std::size_t slot, const Booking* booking, const NodeReservation* reservation) {
     std::erase_if(rows_[slot].commitments, [&](const Commitment& each) {
       return each.booking == booking && each.reservation == reservation;
     });
-    // The start is missing only if memory ran out while it was being added.
-    if (const auto listed = starts_.find({start, slot}); listed != starts_.end())
-      starts_.erase(listed);
     commitment_changes_.touch(slot);
   }
 
   const Clock& clock_;
   Cluster cluster_;
   std::vector<Row> rows_;  // by slot
-  std::vector<const NodeReservation*> reservations_;
-  std::vector<const NodeReservation*> permanent_;
-  /// The start and the slot of every commitment.
-  std::multiset<std::pair<Time, std::size_t>> starts_;
+  NodeReservations permanent_;
+  PerQueue<NodeReservations> held_;
+  /// Of the bookings and node reservations that have any node.
+  std::set<Beginning> starts_;
+  mutable LabelIndex labels_;
   ChangeLog node_changes_;
   ChangeLog use_changes_;
   ChangeLog commitment_changes_;

@@ -41,22 +41,23 @@ class Window {
   static bool is_for_scanning(Kind kind) { return kind == Kind::future || kind == Kind::what_if; }
 
   /// Shows what the queue has free between the two times. `self` is for a window that is scanned.
-  /// Only the nodes with a commitment that comes into view, or leaves it, count as changed.
   void aim(const Queue* queue, Time from, Time until, std::optional<JobId> self = {}) {
-    Viewpoint next = viewpoint_;
-    next.queue = queue;
-    next.self = self;
-    if (!is_for_scanning(kind_)) {
-      const auto touch = [this](std::size_t slot) { shifts_.touch(slot); };
-      timeline_.for_each_start(std::min(until, until_), std::max(until, until_), touch);
-      for (const NodeReservation* reservation : timeline_.reservations()) {
-        if (next.is_shut_out_by(*reservation) == viewpoint_.is_shut_out_by(*reservation)) continue;
-        std::ranges::for_each(reservation->slots, touch);
-      }
-    }
-    viewpoint_ = next;
+    viewpoint_.queue = queue;
+    viewpoint_.self = self;
     from_ = from;
     until_ = until;
+  }
+
+  [[nodiscard]] const Timeline& timeline() const { return timeline_; }
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] const Viewpoint& viewpoint() const { return viewpoint_; }
+  [[nodiscard]] Time until() const { return until_; }
+
+  /// Whether the end has moved past more than `most` commitments since an index last followed it.
+  [[nodiscard]] bool has_moved_past(std::size_t most) const {
+    return until_ != reported_until_ &&
+           timeline_.has_more_starts(std::min(until_, reported_until_),
+                                     std::max(until_, reported_until_), most);
   }
 
   [[nodiscard]] std::size_t slot_count() const { return cluster().slot_count(); }
@@ -75,11 +76,24 @@ class Window {
     return state;
   }
 
+  /// Whether a window on the future is sure to show the node as idle. It costs less than the state.
+  [[nodiscard]] bool is_clear(std::size_t slot) const {
+    const auto ends_first = [this](const RunningAllocation& each) {
+      return each.end <= from_ && each.end < unknown_end;
+    };
+    return from_ > timeline_.now() && from_ < until_ && timeline_.commitments_on(slot).empty() &&
+           !cluster().state_at(slot).cordoned &&
+           std::ranges::all_of(timeline_.running_on(slot), ends_first);
+  }
+
+  /// Of an `aim`, only the nodes with a commitment that comes into view, or leaves it, count as
+  /// changed.
   template <class Visit>
   Cursor visit_changes(Cursor since, Visit&& visit) const {
     if (kind_ == Kind::idle || is_for_scanning(kind_)) {
       return {timeline_.node_changes().visit_since(since[0], visit)};
     }
+    report_shift();
     return {timeline_.use_changes().visit_since(since[0], visit),
             timeline_.commitment_changes().visit_since(since[1], visit),
             shifts_.visit_since(since[2], visit)};
@@ -104,6 +118,25 @@ class Window {
     return state;
   }
 
+  /// Most questions are answered without an index, so an `aim` is worked out only when one asks.
+  void report_shift() const {
+    const auto touch = [this](std::size_t slot) { shifts_.touch(slot); };
+    if (until_ != reported_until_)
+      timeline_.for_each_start(std::min(until_, reported_until_), std::max(until_, reported_until_),
+                               touch);
+    const auto touch_held = [&](const Queue* holder, const Queue* other) {
+      for (; holder != nullptr && (other == nullptr || !other->is_within(holder));
+           holder = holder->parent) {
+        for (const NodeReservation* reservation : timeline_.reservations_of(*holder))
+          std::ranges::for_each(reservation->slots, touch);
+      }
+    };
+    touch_held(viewpoint_.queue, reported_queue_);
+    touch_held(reported_queue_, viewpoint_.queue);
+    reported_until_ = until_;
+    reported_queue_ = viewpoint_.queue;
+  }
+
   [[nodiscard]] NodeState for_borrower(std::size_t slot) const {
     NodeState state = free_during(timeline_, slot, viewpoint_, from_, until_);
     const Placement slack =
@@ -121,7 +154,10 @@ class Window {
   Time from_ = min_time;
   Time until_ = never;
   /// The slots that look different because the window has moved.
-  ChangeLog shifts_;
+  mutable ChangeLog shifts_;
+  /// The aim that `shifts_` has followed.
+  mutable Time reported_until_ = never;
+  mutable const Queue* reported_queue_ = nullptr;
 };
 
 }  // namespace accelsched::detail

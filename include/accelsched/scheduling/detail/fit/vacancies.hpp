@@ -1,0 +1,201 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <accelsched/detail/on_exception.hpp>
+#include <accelsched/placement/detail/room.hpp>
+#include <accelsched/scheduling/detail/timeline/availability.hpp>
+
+namespace accelsched::detail {
+
+/// A cache: the nodes that have room now for one request, and how long each keeps some before a
+/// booking or a reservation takes it. It holds for jobs of any length, whereas an index of a
+/// `Window` must read the committed nodes again whenever a job has another end.
+///
+/// It may overstate the room, and never understates it. So it can refuse a job, or narrow the
+/// search for one, and the placer still has the last word.
+class Vacancies {
+ public:
+  struct Count {
+    std::size_t nodes = 0;
+    std::size_t members = 0;
+  };
+
+  Vacancies(const Timeline& timeline, const Wish& wish, const Queue* viewer)
+      : timeline_(timeline),
+        request_{wish.shape.resources, wish.shape.devices, wish.labels},
+        viewpoint_{viewer} {}
+  // `group_of_` points into `groups_`.
+  Vacancies(const Vacancies&) = delete;
+  Vacancies& operator=(const Vacancies&) = delete;
+  ~Vacancies() = default;
+
+  [[nodiscard]] bool is_for(const Wish& wish, const Queue* viewer) const {
+    return viewer == viewpoint_.queue && wish.is(request_);
+  }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return 2 * sizeof(Vacancies) + group_of_.capacity() * sizeof(void*) +
+           groups_.size() * (sizeof(Groups::value_type) + 4 * sizeof(void*));
+  }
+
+  /// Reads the nodes that have changed.
+  void catch_up() {
+    const ChangeLog& uses = timeline_.use_changes();
+    const ChangeLog& commitments = timeline_.commitment_changes();
+    const auto read_slot = [this](std::size_t slot) { read(static_cast<std::uint32_t>(slot)); };
+    if (timeline_.now() >= expires_) {
+      start_over();
+    } else if (named_ && timeline_.node_changes().now() == nodes_seen_) {
+      for (const std::uint32_t slot : *named_) {
+        if (uses.has_changed(slot, uses_seen_) || commitments.has_changed(slot, commitments_seen_))
+          read(slot);
+      }
+    } else {
+      uses.visit_since(uses_seen_, read_slot);
+      commitments.visit_since(commitments_seen_, [&](std::uint32_t slot) {
+        if (unused_.allows({slot}) && !uses.has_changed(slot, uses_seen_)) read(slot);
+      });
+      if (named_) find_named();
+    }
+    nodes_seen_ = timeline_.node_changes().now();
+    uses_seen_ = uses.now();
+    commitments_seen_ = commitments.now();
+  }
+
+  /// The room that lasts from now to `until`, which must be later. It stops counting once it has
+  /// `enough` of both nodes and members.
+  [[nodiscard]] Count count(Time until, Count enough) const {
+    Count count;
+    for (const auto& [vacancy, nodes] : groups_) {
+      if (vacancy.until < until) break;
+      count.nodes += nodes;
+      count.members += nodes * vacancy.members;
+      if (count.nodes >= enough.nodes && count.members >= enough.members) break;
+    }
+    return count;
+  }
+
+  /// Calls `visit(slot)` for each node whose room lasts from now to `until`.
+  template <class Visit>
+  void for_each(Time until, Visit visit) const {
+    listed_.for_each_slot(group_of_.size(), [&](std::size_t slot) {
+      if (group_of_[slot]->first.until >= until) visit(static_cast<std::uint32_t>(slot));
+    });
+  }
+
+ private:
+  static constexpr std::size_t few_nodes = 8;
+
+  /// A node has room for so many members now, and for at least one before `until`.
+  struct Vacancy {
+    Time until{};
+    std::size_t members = 0;
+
+    friend bool operator==(const Vacancy&, const Vacancy&) = default;
+    friend bool operator<(const Vacancy& a, const Vacancy& b) {
+      return a.until != b.until ? a.until > b.until : a.members > b.members;
+    }
+  };
+  /// How many nodes have each vacancy, the longest first.
+  using Groups = std::map<Vacancy, std::size_t>;
+
+  void start_over() {
+    groups_.clear();
+    listed_ = {};
+    unused_ = {};
+    expires_ = never;
+    // A request that names a resource in the wrong unit throws, and leaves the list incomplete.
+    on_exception(
+        [this] {
+          timeline_.nodes_matching(request_.labels)
+              .for_each_slot(timeline_.cluster().slot_count(),
+                             [this](std::size_t slot) { read(static_cast<std::uint32_t>(slot)); });
+          find_named();
+        },
+        [this] { expires_ = min_time; });
+  }
+
+  void find_named() {
+    named_.reset();
+    if (timeline_.most_matching(request_.labels) > few_nodes) return;
+    named_.emplace();
+    timeline_.nodes_matching(request_.labels)
+        .for_each_slot(timeline_.cluster().slot_count(), [this](std::size_t slot) {
+          named_->push_back(static_cast<std::uint32_t>(slot));
+        });
+  }
+
+  void read(std::uint32_t slot) {
+    const std::size_t room = unused_room_on(slot);
+    if (unused_.allows({slot}) != (room != 0))
+      room != 0 ? unused_.allow({slot}) : unused_.forbid({slot});
+    const Vacancy vacancy = room != 0 ? vacancy_on(slot, room) : Vacancy{};
+    if (listed_.allows({slot})) {
+      const Groups::iterator group = group_of_[slot];
+      if (group->first == vacancy) return;
+      if (--group->second == 0) groups_.erase(group);
+      if (vacancy.members == 0) listed_.forbid({slot});
+    } else if (vacancy.members != 0) {
+      if (slot >= group_of_.size()) group_of_.resize(slot + 1);
+      listed_.allow({slot});
+    }
+    if (vacancy.members == 0) return;
+    group_of_[slot] = groups_.try_emplace(vacancy).first;
+    ++group_of_[slot]->second;
+  }
+
+  [[nodiscard]] std::size_t room_in(const Node& node, const NodeState& state) const {
+    return headroom({request_.resources, request_.devices}, node.hardware(), state).tasks;
+  }
+
+  /// For how many members the node has room if its commitments are left out.
+  [[nodiscard]] std::size_t unused_room_on(std::size_t slot) const {
+    const Node* node = timeline_.cluster().node_at(slot);
+    const std::size_t room =
+        node != nullptr ? room_in(*node, timeline_.cluster().state_at(slot)) : 0;
+    return room != 0 && broken_rule(request_.labels, node->labels()) == nullptr ? room : 0;
+  }
+
+  Vacancy vacancy_on(std::size_t slot, std::size_t unused_room) {
+    const Node& node = *timeline_.cluster().node_at(slot);
+    Vacancy vacancy{never, unused_room};
+    const std::vector<Commitment>& commitments = timeline_.commitments_on(slot);
+    if (commitments.empty()) return vacancy;
+    for (const Commitment& each : commitments) {
+      if (each.booking != nullptr && each.end > timeline_.now())
+        expires_ = std::min(expires_, each.end);
+    }
+    NodeSweep sweep{timeline_, slot, &viewpoint_, never};
+    if (commitments.front().start <= timeline_.now())
+      vacancy.members = room_in(node, sweep.state());
+    while (vacancy.members != 0 && sweep.move_to_next_loss()) {
+      if (room_in(node, sweep.state()) == 0) return {sweep.time(), vacancy.members};
+    }
+    return vacancy;
+  }
+
+  const Timeline& timeline_;
+  Request request_;
+  Viewpoint viewpoint_;
+
+  Groups groups_;
+  NodeMask listed_;
+  /// The nodes that have `unused_room_on` them. The commitments on the others do not matter.
+  NodeMask unused_;
+  std::vector<Groups::iterator> group_of_;  // by slot, for those that are listed
+  /// The nodes that match the request's labels, if they are few. No other need be looked at.
+  std::optional<std::vector<std::uint32_t>> named_;
+
+  /// A booking can run out with no change to the timeline, so all is read again at the first end.
+  Time expires_ = min_time;
+  ChangeLog::Cursor nodes_seen_ = 0;
+  ChangeLog::Cursor uses_seen_ = 0;
+  ChangeLog::Cursor commitments_seen_ = 0;
+};
+
+}  // namespace accelsched::detail
