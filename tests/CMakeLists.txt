@@ -2,13 +2,28 @@ find_package(Catch2 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 include(Catch)
 
+# The storm is a library, so that it is optimised, and a program can play many more seeds.
+accelsched_sources(sources storm)
+list(FILTER sources EXCLUDE REGEX "(_test|/main)[.]cpp$")
+add_library(accelsched_storm_library STATIC ${sources})
+target_link_libraries(accelsched_storm_library PUBLIC accelsched::sim)
+target_compile_options(accelsched_storm_library PRIVATE -O1)
+set_target_properties(accelsched_storm_library PROPERTIES UNITY_BUILD ON)
+accelsched_own_code(accelsched_storm_library)
+
+add_executable(accelsched_storm storm/main.cpp)
+target_link_libraries(accelsched_storm PRIVATE accelsched_storm_library)
+target_compile_options(accelsched_storm PRIVATE -O0)
+accelsched_own_code(accelsched_storm)
+
 accelsched_sources(sources .)
 list(FILTER sources INCLUDE REGEX "_test[.]cpp$|^support/")
 list(REMOVE_ITEM sources placement/steady_path_test.cpp support/nvml_stub.cpp)
 add_executable(accelsched_tests ${sources})
 target_include_directories(accelsched_tests PRIVATE . ../src)
 target_link_libraries(accelsched_tests PRIVATE
-  accelsched::c_static accelsched::probe accelsched::sim nlohmann_json::nlohmann_json)
+  accelsched_storm_library accelsched::c_static accelsched::probe accelsched::sim
+  nlohmann_json::nlohmann_json)
 target_compile_definitions(accelsched_tests PRIVATE
   ACCELSCHED_COMMAND="$<TARGET_FILE:accelsched_cli>"
   ACCELSCHED_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")

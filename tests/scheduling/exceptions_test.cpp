@@ -1,11 +1,17 @@
 #include <accelsched/io/safeguard.hpp>
 #include <accelsched/scheduling/detail/core.hpp>
+#include <accelsched/sim/random.hpp>
 
-#include "storm.hpp"
+#include "storm/moods.hpp"
+#include "storm/specs.hpp"
+#include "storm/storm.hpp"
 #include "support/failing_memory.hpp"
+#include "support/host.hpp"
 
 namespace accelsched::testing {
 namespace {
+
+using storm::Tantrum;
 
 struct CallList : detail::CallListener {
   CallList() : CallListener(nullptr) {}
@@ -27,12 +33,16 @@ struct Choosy {
 }  // namespace
 
 TEST_CASE("Policies that throw in a storm lose no job and over-commit nothing") {
-  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+  storm::Verdicts verdicts;
+  std::size_t tantrums = 0;
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
-    Storm storm{seed, {.tantrum_odds = 60, .steps = 60}};
-    storm.run();
-    CHECK(storm.tantrums > 10);
+    const storm::Transcript played =
+        storm::play(storm::scenario_for(seed), {.restarts = false, .tantrum_odds = 40}, &verdicts);
+    if (played.fault) FAIL(to_string(*played.fault));
+    tantrums += played.tantrums;
   }
+  CHECK(tantrums > 40);
 }
 
 TEST_CASE("A call that is rejected leaves the scheduler as it was, its time too") {
@@ -73,18 +83,20 @@ TEST_CASE("A scheduler that ran out of memory says so, and answers nothing else"
 }
 
 TEST_CASE("With a safeguard, running out of memory anywhere in a storm changes no decision") {
-  for (std::uint64_t seed = 0; seed < 2; ++seed) {
+  std::size_t recoveries = 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
     CAPTURE(seed);
     CallList list;
-    Storm storm{seed, {.observer = &list, .steps = 30}};
-    storm.run();
+    const storm::Scenario scenario = storm::scenario_for(seed);
+    const storm::Transcript played = storm::play(scenario, {.restarts = false, .observer = &list});
 
     io::Safeguard safeguard;
-    Scheduler scheduler = storm.twin(&safeguard);
+    SchedulerOptions options = options_of(scenario.settings);
+    options.observer = &safeguard;
+    Scheduler scheduler{options, order_of(scenario.settings), policy_of(scenario.settings)};
     sim::Random random{seed};
     std::vector<Decisions> decided;
-    decided.reserve(storm.decided.size());
-    std::size_t recoveries = 0;
+    decided.reserve(played.decided.size());
     for (const detail::calls::Any& any : list.calls) {
       const auto make = [&](const auto& call) {
         auto result = detail::core_of(scheduler).make(call);
@@ -98,9 +110,9 @@ TEST_CASE("With a safeguard, running out of memory anywhere in a storm changes n
       scheduler = safeguard.recover();
       std::visit(make, any);
     }
-    CHECK(recoveries > 5);
-    REQUIRE(decided == storm.decided);
+    REQUIRE(decided == played.decided);
   }
+  CHECK(recoveries > 10);
 }
 
 }  // namespace accelsched::testing

@@ -7,7 +7,10 @@
 #include <accelsched/sim/playback.hpp>
 
 #include "io/log/events.hpp"
-#include "storm.hpp"
+#include "storm/moods.hpp"
+#include "storm/specs.hpp"
+#include "storm/storm.hpp"
+#include "support/host.hpp"
 
 namespace accelsched::testing {
 namespace {
@@ -35,12 +38,6 @@ struct Tape {
   io::Recorder recorder;
 };
 
-sim::PlaybackOptions code_of(const Storm& storm) {
-  const Scheduler twin = storm.twin(nullptr);
-  const SchedulerOptions& options = detail::core_of(twin).options();
-  return {.defrag = options.defrag, .lending = options.lending};
-}
-
 template <class Call>
 Call through_a_log(const Call& call) {
   namespace log = io::log;
@@ -59,13 +56,14 @@ std::string every_byte() {
 }  // namespace
 
 TEST_CASE("A recorded storm replays to the same decisions") {
-  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);
-    Tape tape;
-    Storm storm{seed, {.is_calm = seed == 0, .observer = &tape.recorder, .steps = 60}};
-    storm.run();
+    const storm::Scenario scenario = storm::scenario_for(seed);
+    Tape tape{policy_names_of(scenario.settings)};
+    const storm::Transcript played =
+        storm::play(scenario, {.restarts = false, .observer = &tape.recorder});
     CHECK_THAT(tape.out.str(), !mentions("snapshot"));
-    REQUIRE(tape.decisions(code_of(storm)) == storm.decided);
+    REQUIRE(tape.decisions() == played.decided);
   }
 }
 
@@ -214,7 +212,7 @@ TEST_CASE("A recorded call without a time belongs to the decision that followed 
 TEST_CASE("A log carries on from a snapshot after a restart or an interrupted decide") {
   struct Fussy : Observer {
     void on_event(const JobEvent& /*event*/) override {
-      if (heard++ == 0) throw Tantrum{};
+      if (heard++ == 0) throw storm::Tantrum{};
     }
     int heard = 0;
   } fussy;
@@ -228,7 +226,7 @@ TEST_CASE("A log carries on from a snapshot after a restart or an interrupted de
   const io::Snapshot stored = io::snapshot_of(host.scheduler);
   Scheduler scheduler = io::restore_scheduler(stored, {.observer = &tape.recorder});
   scheduler.finished(Time{1s}, {first, 1});
-  CHECK_THROWS_AS(scheduler.decide(Time{1s}), Tantrum);
+  CHECK_THROWS_AS(scheduler.decide(Time{1s}), storm::Tantrum);
   std::vector decided{scheduler.decide(Time{2s})};
   CHECK(decided[0].starts.size() == 1);
   CHECK(fussy.heard == 2);

@@ -1,6 +1,7 @@
 #include <accelsched/io/snapshot.hpp>
 
-#include "storm.hpp"
+#include "storm/storm.hpp"
+#include "support/host.hpp"
 
 namespace accelsched::testing {
 namespace {
@@ -43,13 +44,12 @@ TEST_CASE("A scheduler's snapshot of any version opens whole") {
 }
 
 TEST_CASE("A scheduler that is restored again and again decides as one that never stopped") {
-  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
     CAPTURE(seed);
-    const bool is_calm = seed == 0;
-    Storm steady{seed, {.is_calm = is_calm, .steps = 60}};
-    Storm stopping{seed, {.is_calm = is_calm, .restarts_every = 7, .steps = 60}};
-    steady.run();
-    stopping.run();
+    const storm::Scenario scenario = storm::scenario_for(seed);
+    const storm::Transcript steady = storm::play(scenario, {.restarts = false});
+    const storm::Transcript stopping = storm::play(scenario, {.restarts_every = 7});
+    if (stopping.fault) FAIL(to_string(*stopping.fault));
     REQUIRE(stopping.decided == steady.decided);
     REQUIRE(stopping.explained == steady.explained);
   }

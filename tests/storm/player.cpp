@@ -1,0 +1,568 @@
+#include <algorithm>
+#include <functional>
+
+#include <accelsched/io/snapshot.hpp>
+#include <accelsched/sim/random.hpp>
+
+#include "moods.hpp"
+#include "oracles.hpp"
+#include "specs.hpp"
+#include "storm.hpp"
+
+namespace accelsched::storm {
+namespace {
+
+/// Far more than any scenario needs.
+constexpr std::size_t max_decisions = 50'000;
+constexpr int first_offered_task = 100;
+
+/// The host: it reports the scenario's events, runs the jobs, and keeps the ledger.
+class Player {
+ public:
+  Player(const Scenario& scenario, const Weather& weather, Verdicts* verdicts)
+      : scenario_(scenario),
+        weather_(weather),
+        verdicts_(verdicts),
+        ledger_(scenario.settings),
+        scheduler_(options(), order_of(scenario.settings), policy()) {}
+
+  Transcript play() && {
+    try {
+      for (const Event& event : scenario_.events) {
+        mail_.emplace(Time{ledger_.beats(event.at)},
+                      [&] { std::visit([this](const auto& what) { apply(what); }, event.what); });
+      }
+      mail_.emplace(mail_.empty() ? Time{} : mail_.rbegin()->first, [this] { end_offers(); });
+      run_to_rest();
+      clear_the_sky();
+      run_to_rest();
+      check_nothing_is_left();
+      if (verdicts_ != nullptr) ++verdicts_->applied[index_of(Oracle::no_exception)];
+    } catch (const Violation& violation) {
+      transcript_.fault = {violation.oracle, now(), violation.message};
+    } catch (const std::exception& error) {
+      transcript_.fault = {Oracle::no_exception, now(), error.what()};
+    }
+    transcript_.counters = scheduler_.counters();
+    return std::move(transcript_);
+  }
+
+ private:
+  [[nodiscard]] Time now() const { return ledger_.now; }
+
+  void expect(Oracle oracle, bool holds, const char* fault) {
+    if (verdicts_ != nullptr) verdicts_->expect(oracle, holds, [&] { return fault; });
+  }
+
+  // The scheduler
+
+  std::function<void()> sulk() {
+    return [this] {
+      if (moods_.below(weather_.tantrum_odds) == 0) throw Tantrum{};
+    };
+  }
+
+  SchedulerOptions options() {
+    SchedulerOptions options = options_of(scenario_.settings);
+    options.observer = weather_.observer;
+    options.use_caches = weather_.use_caches;
+    if (weather_.sabotage != nullptr) weather_.sabotage(options);
+    if (weather_.tantrum_odds != 0) make_moody(options, sulk());
+    return options;
+  }
+
+  AnyPolicy policy() {
+    if (weather_.tantrum_odds != 0) return MoodyLookahead{{}, sulk()};
+    return policy_of(scenario_.settings);
+  }
+
+  auto persist(auto action) {
+    for (;; ++transcript_.tantrums) {
+      try {
+        return action();
+      } catch (const Tantrum&) {
+        continue;
+      }
+    }
+  }
+
+  void restart_from(const io::Snapshot& snapshot) {
+    scheduler_ = io::restore_scheduler(snapshot, options(), order_of(scenario_.settings), policy());
+  }
+
+  void restart_if_due() {
+    if (weather_.restarts_every != 0 && ledger_.decisions % weather_.restarts_every == 0)
+      restart_from(io::snapshot_of(scheduler_));
+  }
+
+  // Time
+
+  /// A defragmentation policy may ask to be called for ever, so its calls alone are no activity.
+  [[nodiscard]] bool is_at_rest() const {
+    const auto is_busy = [&](const Job* job) { return job->run || job->due > now(); };
+    const auto will_change = [&](const Window& window) {
+      return window.end != doomsday || window.start > now();
+    };
+    const bool is_idle = scenario_.settings.defrag != Settings::Defragmentation::off &&
+                         next_call_ > now() && std::ranges::none_of(ledger_.jobs, is_busy) &&
+                         std::ranges::none_of(ledger_.windows, will_change);
+    return mail_.empty() && (!next_call_ || is_idle);
+  }
+
+  void run_to_rest() {
+    while (!is_at_rest()) {
+      const Time next = mail_.empty() ? doomsday : mail_.begin()->first;
+      ledger_.now = std::max(now(), std::min(next, next_call_.value_or(doomsday)));
+      for (; !mail_.empty() && mail_.begin()->first <= now(); ++ledger_.calls)
+        mail_.extract(mail_.begin()).mapped()();
+      const bool has_decided = decide();
+      if (has_decided && scenario_.settings.decides_twice) decide();
+      // These need no answer, so they get no `decide` of their own.
+      for (const RunId run : std::exchange(confirmations_, {})) {
+        confirm(run);
+        ++ledger_.calls;
+      }
+    }
+    if (verdicts_ != nullptr)
+      ProgressOracles::check_rest({ledger_, transcript_.decided.back(), answers_, {}}, *verdicts_);
+  }
+
+  /// Lifts every cordon, window and quota, so that all jobs that fit the nodes can run.
+  void clear_the_sky() {
+    if (ledger_.jobs.empty() && ledger_.windows.empty()) return;
+    mail_.emplace(now() + ledger_.beats(1), [this] {
+      for (std::size_t node = 0; node < max_nodes; ++node) {
+        apply(NodeChange{NodeChange::Kind::uncordon, node});
+        for (std::size_t device = 0; device < max_gpus_per_node; ++device)
+          apply(NodeChange{NodeChange::Kind::restore_device, node, device});
+      }
+      while (!ledger_.windows.empty()) apply(CancelWindow{ledger_.windows.back().spec.window});
+      for (const SetQueue& queue : ledger_.queues) {
+        if (queue.guarantee != 0 || queue.limit) apply(SetQueue{queue.queue});
+      }
+    });
+  }
+
+  void check_nothing_is_left() {
+    for (const Job* job : ledger_.jobs) scheduler_.cancel(now(), job->id);
+    const Decisions last = persist([&] { return scheduler_.decide(now()); });
+    transcript_.decided.push_back(last);
+    const SchedulerCounters& counters = scheduler_.counters();
+    const QueueStatus status = scheduler_.status("");
+    expect(Oracle::rest,
+           counters.waiting + counters.running == 0 && scheduler_.cluster().allocated().is_zero() &&
+               status.used.empty() && status.borrowed.empty() && scheduler_.drains().empty() &&
+               last.stops.empty() &&
+               (!last.next_call || scenario_.settings.defrag != Settings::Defragmentation::off),
+           "something is left when every job has gone");
+  }
+
+  // Decisions
+
+  /// Returns whether anything was started, stopped or reclaimed.
+  bool decide() {
+    if (ledger_.decisions > max_decisions) throw Violation{Oracle::rest, "the storm never ends"};
+    restart_if_due();
+    const Decisions& made =
+        transcript_.decided.emplace_back(persist([&] { return scheduler_.decide(now()); }));
+    transcript_.times.push_back(now());
+    restart_if_due();
+    next_call_ = made.next_call;
+    ledger_.carry_out(made);
+    forget_met_reclaims();
+    ask_why();
+    if (verdicts_ != nullptr) judge(made);
+    ledger_.turn_page();
+
+    for (const Start& start : made.starts) launch(start);
+    for (const Reclaim& reclaim : made.reclaims) pass_on(reclaim);
+    for (const Offer& offer : made.offers) send(0, [this, id = offer.id] { answer(id); });
+    return !made.starts.empty() || !made.stops.empty() || !made.reclaims.empty();
+  }
+
+  /// A reclaim of some members ends without a word when they have gone.
+  void forget_met_reclaims() {
+    std::erase_if(ledger_.reclaims, [&](const Reclaim& open) {
+      const Job* job = ledger_.find(open.run);
+      expect(Oracle::books, job != nullptr, "a reclaim names a run that is over");
+      if (job == nullptr) return true;
+      if (scheduler_.reclaim(open.id) != nullptr) return false;
+      const auto is_named = [&](const Held& held) {
+        return std::ranges::binary_search(open.allocations, held.id);
+      };
+      expect(Oracle::books, std::ranges::none_of(job->run->members, is_named),
+             "a reclaim has ended, and the host was not told");
+      return true;
+    });
+  }
+
+  void ask_why() {
+    const bool is_compared = ledger_.decisions % explained_every == 0;
+    if (verdicts_ == nullptr && !is_compared) return;
+    answers_.clear();
+    detail::Hasher digest;
+    for (const Job* job : ledger_.jobs) {
+      if (job->run) continue;
+      std::optional<Wait> wait = persist([&] { return scheduler_.why(job->id); });
+      if (!wait) throw Violation{Oracle::books, job->name() + " is not waiting"};
+      digest.add(static_cast<std::uint64_t>(wait->reason)).add(wait->reservation);
+      digest.add(wait->estimated_start.value_or(doomsday).time_since_epoch().count());
+      for (const std::optional<JobId>& named : {wait->behind, wait->held_for})
+        digest.add(static_cast<std::uint64_t>(owner_of(named.value_or(JobId{}))));
+      if (wait->quota) digest.add(wait->quota->queue).add(wait->quota->available.units());
+      for (const Shortfall& each : wait->refusal.value_or(Refusal{}).shortfalls)
+        digest.add(each.resource).add(each.best.units()).add(std::uint64_t{each.nodes});
+      answers_.push_back({job, std::move(*wait)});
+    }
+    if (is_compared) transcript_.explained.push_back(digest.value());
+  }
+
+  void judge(const Decisions& made) {
+    const std::vector<Drain> drains = scheduler_.drains();
+    const Outlook outlook{ledger_, made, answers_, drains};
+    check_safety(outlook, scheduler_, *verdicts_);
+    if (weather_.tantrum_odds != 0) return;
+    evictions_.check(outlook, *verdicts_);
+    progress_.check(outlook, *verdicts_);
+    check_victims(outlook, *verdicts_);
+    check_retries(outlook, *verdicts_);
+    waits_.check(outlook, *verdicts_);
+  }
+
+  // Messages from jobs and frameworks
+
+  /// The same whatever else the scenario holds, so that shrinking it disturbs little.
+  [[nodiscard]] int chance(int bound, int topic) const {
+    const auto time = static_cast<std::uint64_t>(now().time_since_epoch().count());
+    sim::Random random{scenario_.settings.salt + 1000 * (time + static_cast<std::uint64_t>(topic))};
+    return static_cast<int>(random.below(static_cast<std::size_t>(bound)));
+  }
+
+  /// In bad mail a message is late, and may come again much later.
+  void send(int after, const std::function<void()>& message) {
+    const bool is_bad = scenario_.settings.has_bad_mail;
+    mail_.emplace(now() + ledger_.beats(after + (is_bad ? chance(4, after) : 0)), message);
+    if (is_bad && chance(3, after + 1) == 0)
+      mail_.emplace(now() + ledger_.beats(after + 4 + chance(60, after + 2)), message);
+  }
+
+  void launch(const Start& start) {
+    if (start.joins) return;
+    const RunId run = start.run;
+    const Submit& spec = ledger_.find(run.job)->spec;
+    const int lag = run.attempt == 1 ? spec.starts_after : 0;
+    if (lag != 0 || (scenario_.settings.has_bad_mail && chance(4, spec.job) == 0)) {
+      send(lag, [this, run] { confirm(run); });
+    } else if (scenario_.settings.start_timeout) {
+      confirmations_.push_back(run);
+    }
+    for (int lost = 0; run.attempt == 1 && lost < spec.lost_members; ++lost) {
+      const AllocationId member =
+          start.allocations.at(static_cast<std::size_t>(lost) % start.allocations.size());
+      send(lag + (spec.runs_for + 2) / 3, [this, run, member] { fail_member(run, member); });
+    }
+    if (std::cmp_less_equal(run.attempt, spec.failures)) {
+      send(lag + (spec.runs_for + 1) / 2,
+           [this, run] { end(run, scheduler_.failed(now(), run), true); });
+    } else {
+      send(lag + spec.runs_for, [this, run] { end(run, scheduler_.finished(now(), run), false); });
+    }
+  }
+
+  void confirm(RunId run) {
+    Job* job = ledger_.find(run);
+    if (!heeds(scheduler_.started(now(), run), job != nullptr)) return;
+    if (std::exchange(job->run->started, now()) != now()) ++ledger_.late_starts;
+  }
+
+  /// Returns whether the ledger is to follow the message.
+  bool heeds(bool is_heeded, bool is_live) {
+    if (!is_live) expect(Oracle::stale_events, !is_heeded, "a late message is heeded");
+    return is_heeded && is_live;
+  }
+
+  void end(RunId run, bool is_heeded, bool has_failed) {
+    Job* job = ledger_.find(run);
+    if (!heeds(is_heeded, job != nullptr)) return;
+    if (has_failed) Ledger::note_failure(*job, nodes_of(job->run->members));
+    ledger_.end(*job, has_failed ? scheduler_.state(job->id) : JobState::gone);
+  }
+
+  void fail_member(RunId run, AllocationId member) {
+    Job* job = ledger_.find(run);
+    if (!heeds(scheduler_.member_failed(now(), member), job != nullptr)) return;
+    Ledger::note_failure(*job, only(std::ranges::find(job->run->members, member, &Held::id)->node));
+  }
+
+  void pass_on(const Reclaim& reclaim) {
+    const std::optional<int> leaves_after = ledger_.find(reclaim.run)->spec.leaves_after;
+    const ReclaimId id = reclaim.id;
+    if (!leaves_after) {
+      if (!reclaim.enforced || scenario_.settings.has_bad_mail)
+        send(1, [this, id] { decline(id); });
+      return;
+    }
+    if (scenario_.settings.has_bad_mail)
+      send(0, [this, id] { scheduler_.answer(now(), id, true); });
+    send(*leaves_after, [this, id] {
+      const Reclaim* open = ledger_.find(id);
+      if (heeds(scheduler_.vacated(now(), id), open != nullptr))
+        ledger_.vacate(Reclaim{*open}, scheduler_.state(open->run.job));
+    });
+  }
+
+  void decline(ReclaimId id) {
+    if (!heeds(scheduler_.answer(now(), id, false), ledger_.find(id) != nullptr)) return;
+    std::erase_if(ledger_.reclaims,
+                  [&](const Reclaim& open) { return open.id == id && !open.enforced; });
+  }
+
+  void answer(OfferId id) {
+    const auto offer = std::ranges::find(ledger_.offers, id, &OpenOffer::id);
+    const bool is_open = offer != ledger_.offers.end();
+    const int topic = static_cast<int>(id.slot);
+    if (is_open && chance(8, topic) == 0) return;  // it is left to expire
+    if (!is_open || chance(2, topic + 1) == 0 || !accept(*offer))
+      heeds(scheduler_.offers().decline(now(), id, ledger_.beats(30)), is_open);
+    std::erase_if(ledger_.offers, [&](const OpenOffer& open) { return open.id == id; });
+  }
+
+  bool accept(const OpenOffer& offer) {
+    const int topic = static_cast<int>(offer.node);
+    const Submit spec{.job = first_offered_task + offered_tasks_,
+                      .shape = {.workers = {1, 1, chance(3, topic + 2) * whole_gpu / 2}},
+                      .queue = offer.queue,
+                      .on_failure = OnFailure::give_up,
+                      .best_effort = chance(3, topic + 3) == 0,
+                      .runs_for = 1 + chance(40, topic + 4)};
+    OfferedTask task;
+    (spec.best_effort ? task.revocable : task.firm) = gang_of(spec.shape).roles[0].request;
+    const auto starts = scheduler_.offers().accept(now(), offer.id, {&task, 1}, ledger_.beats(30));
+    if (!starts) return false;
+    ++offered_tasks_;
+    enter(spec, starts->front().run.job);
+    ledger_.start(starts->front());
+    if (verdicts_ != nullptr) check_arrival(ledger_, ledger_.arrivals.back(), *verdicts_);
+    ledger_.arrivals.pop_back();
+    launch(starts->front());
+    return true;
+  }
+
+  void end_offers() {
+    while (!frameworks_.empty())
+      apply(FrameworkChange{FrameworkChange::Kind::remove, frameworks_.begin()->first});
+  }
+
+  // The scenario's events
+
+  void enter(const Submit& spec, JobId id) {
+    transcript_.job_names[id] = ledger_.submit(spec, id).name();
+  }
+
+  void make_sure_of(std::size_t queue) {
+    if (!has(known_queues_, queue)) scheduler_.set_queue(spec_of(SetQueue{queue}));
+    note_queue(queue);
+  }
+
+  void note_queue(std::size_t queue) { known_queues_ |= 1U << queue | 1U << queue_parents[queue]; }
+
+  void apply(const Submit& spec) {
+    make_sure_of(spec.queue);
+    enter(spec, scheduler_.submit_gang(now(), gang_of(spec.shape),
+                                       terms_of(spec, now(), scenario_.settings.beat)));
+  }
+
+  void apply(const JobChange& change) {
+    const auto found = std::ranges::find_if(
+        ledger_.jobs, [&](const Job* job) { return job->spec.job == change.job; });
+    if (found == ledger_.jobs.end()) return;
+    Job& job = **found;
+    if (change.kind == JobChange::Kind::cancel) {
+      if (!scheduler_.cancel(now(), job.id)) return;
+      ++ledger_.cancellations;
+      return ledger_.end(job, JobState::gone);
+    }
+    if (!job.run) return;
+    if (change.kind == JobChange::Kind::report_use) return report_use(job, change.halves);
+    const Held held = job.run->members[change.member % job.run->members.size()];
+    if (change.kind == JobChange::Kind::member_failed) {
+      fail_member({job.id, job.attempts}, held.id);
+    } else if (scheduler_.member_finished(now(), held.id)) {
+      job.run->is_winding_down = true;
+      ledger_.shrink(job, {&held.id, 1});
+      if (scheduler_.state(job.id) == JobState::gone) ledger_.end(job, JobState::gone);
+    }
+  }
+
+  void report_use(const Job& job, int halves) {
+    for (const Held& held : job.run->members) {
+      UseSample sample{{cpus(Quantity::ratio(held.cpus * halves, 2))}};
+      for (std::size_t device = 0; device < max_gpus_per_node; ++device) {
+        if (has(held.devices, device))
+          sample.devices.push_back({device, Quantity::ratio(held.share * halves, 2 * whole_gpu)});
+      }
+      scheduler_.report_use(now(), held.id, std::move(sample));
+    }
+  }
+
+  void apply(const AddNode& node) {
+    ledger_.hardware[node.node] = node;
+    ledger_.node_ids[node.node] = scheduler_.add_node(spec_of(node));
+    ledger_.live |= only(node.node);
+    ++ledger_.changes;
+  }
+
+  void apply(const NodeChange& change) {
+    using Kind = NodeChange::Kind;
+    const std::size_t node = change.node;
+    if (!has(ledger_.live, node)) return;
+    const NodeId id = ledger_.node_ids[node];
+    const bool is_failed = has(ledger_.failed_devices[node], change.device);
+    if (change.kind == Kind::cordon || change.kind == Kind::uncordon) {
+      if (has(ledger_.cordoned, node) == (change.kind == Kind::cordon)) return;
+      change.kind == Kind::cordon ? scheduler_.cordon(id) : scheduler_.uncordon(id);
+      ledger_.cordoned ^= only(node);
+    } else if (change.kind == Kind::lose) {
+      scheduler_.lose_node(now(), id);
+      ledger_.live &= ~only(node);
+    } else if (change.kind == Kind::add_gpu) {
+      if (ledger_.failed_devices[node] != 0 || ledger_.hardware[node].gpus == max_gpus_per_node)
+        return;
+      ++ledger_.hardware[node].gpus;
+      const bool is_refused =
+          scheduler_.resize_node(now(), id, spec_of(ledger_.hardware[node])).has_value();
+      expect(Oracle::books, !is_refused, "a node cannot gain a GPU");
+    } else {
+      if (change.device >= ledger_.hardware[node].gpus ||
+          is_failed == (change.kind == Kind::fail_device))
+        return;
+      is_failed ? scheduler_.restore_device(id, change.device) : fail_device(node, change.device);
+      ledger_.failed_devices[node] ^= 1U << change.device;
+    }
+    ++ledger_.changes;
+  }
+
+  bool fail_device(std::size_t node, std::size_t device) {
+    const auto uses_it = [&](const Held& held) {
+      return held.node == node && has(held.devices, device) &&
+             scheduler_.cluster().contains(held.id);
+    };
+    for (Job* job : ledger_.jobs) {
+      if (job->run && std::ranges::any_of(job->run->members, uses_it))
+        Ledger::note_failure(*job, only(node));
+    }
+    return scheduler_.fail_device(now(), ledger_.node_ids[node], device);
+  }
+
+  void apply(const SetQueue& queue) {
+    scheduler_.set_queue(spec_of(queue));
+    ledger_.queues[queue.queue] = queue;
+    note_queue(queue.queue);
+    ++ledger_.changes;
+  }
+
+  void apply(const AddWindow& spec) {
+    Window window{.spec = spec, .start = now() + ledger_.beats(spec.starts_in), .end = doomsday};
+    std::optional<Time> end;
+    if (spec.lasts) end = window.end = window.start + ledger_.beats(*spec.lasts);
+    std::vector<NodeId> nodes;
+    for (std::size_t node = 0; node < max_nodes; ++node) {
+      if (has(spec.nodes & ledger_.live, node)) nodes.push_back(ledger_.node_ids[node]);
+    }
+    if (nodes.empty() && spec.nodes != 0) return;
+    make_sure_of(spec.queue.value_or(0));
+    const Outcome<ReservationId> id =
+        spec.queue ? scheduler_.reserve(now(), {.name = window.name(),
+                                                .queue = std::string(queue_names[*spec.queue]),
+                                                .nodes = nodes,
+                                                .count = nodes.empty() ? 1U : 0U,
+                                                .start = window.start,
+                                                .end = end,
+                                                .evicts = spec.evicts,
+                                                .lends = spec.lends})
+                   : scheduler_.schedule_maintenance(
+                         now(), {window.name(), nodes, window.start, end, spec.evicts});
+    if (!id) return;
+    window.id = *id;
+    for (const NodeId node : scheduler_.nodes_of(*id))
+      window.nodes |= only(ledger_.number_of(node));
+    ledger_.windows.push_back(window);
+    ++ledger_.changes;
+  }
+
+  void apply(const CancelWindow& cancel) {
+    const auto window = std::ranges::find_if(
+        ledger_.windows, [&](const Window& each) { return each.spec.window == cancel.window; });
+    if (window == ledger_.windows.end()) return;
+    scheduler_.cancel_reservation(window->id);
+    ledger_.windows.erase(window);
+    ++ledger_.changes;
+  }
+
+  void apply(const FrameworkChange& change) {
+    using Kind = FrameworkChange::Kind;
+    OfferDesk desk = scheduler_.offers();
+    if (frameworks_.contains(change.queue) == (change.kind == Kind::add)) return;
+    FrameworkId& id = frameworks_[change.queue];
+    if (change.kind != Kind::revive) ledger_.declarations.erase(change.queue);
+    switch (change.kind) {
+      case Kind::add:
+        id = desk.add_framework({.queue = std::string(queue_names[change.queue]),
+                                 .wants_devices = change.gpus != 0,
+                                 .accepts_revocable = true});
+        ledger_.frameworks[id] = change.queue;
+        note_queue(change.queue);
+        break;
+      case Kind::remove:
+        desk.remove_framework(id);
+        frameworks_.erase(change.queue);
+        break;
+      case Kind::suppress: desk.suppress(id); break;
+      case Kind::revive: desk.revive(id); break;
+      case Kind::retract: desk.retract(id); break;
+      case Kind::declare:
+        desk.declare(now(), id, {.devices = gpu(change.gpus, whole_gpu)}, change.priority);
+        ledger_.declarations[change.queue].spec = {.shape = {.workers = {1, 0, change.gpus}},
+                                                   .queue = change.queue,
+                                                   .priority = change.priority};
+    }
+    if (change.kind != Kind::add && change.kind != Kind::revive) ++ledger_.cancellations;
+  }
+
+  void apply(const Restart& /*restart*/) {
+    if (!weather_.restarts) return;
+    const io::Snapshot snapshot = io::snapshot_of(scheduler_);
+    transcript_.snapshots.push_back(snapshot.bytes);
+    restart_from(snapshot);
+  }
+
+  const Scenario& scenario_;
+  Weather weather_;
+  Verdicts* verdicts_;
+  sim::Random moods_{1};
+  Ledger ledger_;
+  Scheduler scheduler_;
+  Transcript transcript_;
+
+  std::multimap<Time, std::function<void()>> mail_;
+  std::vector<RunId> confirmations_;
+  std::optional<Time> next_call_;
+  std::vector<Answer> answers_;
+  /// A bit for each queue that the scheduler has.
+  std::uint32_t known_queues_ = 1;
+  /// By queue, those that have not been removed.
+  std::map<std::size_t, FrameworkId> frameworks_;
+  int offered_tasks_ = 0;
+
+  ProgressOracles progress_;
+  EvictionOracles evictions_;
+  WaitOracles waits_;
+};
+
+}  // namespace
+
+Transcript play(const Scenario& scenario, const Weather& weather, Verdicts* verdicts) {
+  return Player{scenario, weather, verdicts}.play();
+}
+
+}  // namespace accelsched::storm

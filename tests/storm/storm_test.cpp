@@ -1,0 +1,79 @@
+#include "storm.hpp"
+
+#include <algorithm>
+
+#include <accelsched/sim/playback.hpp>
+
+#include "best_victims.hpp"
+#include "shrink.hpp"
+#include "support/catch.hpp"
+
+namespace accelsched::storm {
+
+TEST_CASE("In a storm the scheduler is safe and keeps its promises, with caches or without") {
+  Verdicts verdicts;
+  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+    if (const std::optional<Fault> fault = find_fault(scenario_for(seed), verdicts))
+      FAIL_CHECK("seed " << seed << ": " << to_string(*fault));
+  }
+  for (std::size_t at = 0; at < oracle_names.size(); ++at) {
+    CAPTURE(oracle_names[at]);
+    CHECK(verdicts.applied[at] > 0);
+  }
+}
+
+TEST_CASE("The oracles notice a scheduler that does not keep to the storm's settings") {
+  const auto notices = [](Oracle oracle, void (*sabotage)(SchedulerOptions&)) {
+    Verdicts verdicts;
+    verdicts.muted.set().reset(index_of(oracle));
+    for (std::uint64_t seed = 0; seed < 500; ++seed) {
+      if (const auto fault = play(scenario_for(seed), {.sabotage = sabotage}, &verdicts).fault)
+        return fault->oracle == oracle;
+    }
+    return false;
+  };
+  CHECK(notices(Oracle::backfill, [](auto& it) { it.backfill = Backfill::none(); }));
+  CHECK(notices(Oracle::strict_order, [](auto& it) { it.backfill = Backfill::easy(); }));
+  CHECK(notices(Oracle::booking, [](auto& it) { it.backfill = Backfill::greedy(); }));
+  CHECK(notices(Oracle::borrows, [](auto& it) { it.lending.reset(); }));
+  CHECK(notices(Oracle::right, [](auto& it) { it.preemption.for_priority = true; }));
+  CHECK(notices(Oracle::preempts, [](auto& it) { it.preemption.for_priority = false; }));
+  CHECK(notices(Oracle::deadlines, [](auto& it) { it.grace /= 2; }));
+  CHECK(notices(Oracle::repair_time, [](auto& it) { it.repair_timeout = {}; }));
+}
+
+TEST_CASE("A storm with a preemption shrinks to the events that it takes, and its log replays") {
+  const auto preempts = [](const Scenario& scenario) {
+    return std::ranges::any_of(play(scenario).decided, [](const Decisions& made) {
+      return std::ranges::count(made.reclaims, Cause::priority, &Reclaim::cause) > 0;
+    });
+  };
+  std::uint64_t seed = 0;
+  while (!preempts(scenario_for(seed))) ++seed;
+  const Scenario small = shrink(scenario_for(seed), preempts);
+
+  CHECK(preempts(small));
+  for (std::size_t at = 0; at < small.events.size(); ++at) {
+    Scenario smaller = small;
+    smaller.events.erase(smaller.events.begin() + static_cast<std::ptrdiff_t>(at));
+    CHECK_FALSE(preempts(smaller));
+  }
+  const std::string log = log_of(small);
+  CHECK_THAT(log, mentions(R"("for_job": "j)"));
+  const sim::Playback playback = sim::play_log({"storm", log});
+  CHECK(playback.matched == play(small).decided.size());
+  CHECK_FALSE(playback.difference);
+}
+
+TEST_CASE("Victims have the least priority possible, none is spare, and they lose little work") {
+  const auto preemptor = GENERATE(Preemptor::task, Preemptor::gang, Preemptor::gang_in_one_rack);
+  const bool has_mixed_priorities = GENERATE(false, true);
+  CAPTURE(preemptor, has_mixed_priorities);
+  const VictimFigures figures = compare_victims(preemptor, has_mixed_priorities, 100);
+  CHECK(figures.missed == 0);
+  CHECK(figures.too_urgent == 0);
+  CHECK(figures.with_a_spare == 0);
+  CHECK(figures.mean_ratio < 1.1);
+}
+
+}  // namespace accelsched::storm
