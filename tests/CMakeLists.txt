@@ -7,7 +7,7 @@ accelsched_sources(sources storm)
 list(FILTER sources EXCLUDE REGEX "(_test|/main)[.]cpp$")
 add_library(accelsched_storm_library STATIC ${sources})
 target_link_libraries(accelsched_storm_library PUBLIC accelsched::sim)
-target_compile_options(accelsched_storm_library PRIVATE -O1)
+target_compile_options(accelsched_storm_library PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
 set_target_properties(accelsched_storm_library PROPERTIES UNITY_BUILD ON)
 accelsched_own_code(accelsched_storm_library)
 
