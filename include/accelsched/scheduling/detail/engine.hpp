@@ -82,8 +82,8 @@ class Engine {
       {options, timeline, queues, jobs, oracle, planner, reclaims, pending, offers, outbox}};
   QuotaEnforcer quota_enforcer{
       {options, timeline, queues, jobs, runs, reclaims, frameworks, offers, outbox}};
-  DrainPlanner drain_planner{{options, timeline, queues, meter, jobs, oracle, reclaims, outbox},
-                             nominations};
+  DrainPlanner drain_planner{
+      {options, timeline, queues, meter, jobs, oracle, reclaims, nominations, outbox}};
   Drains drains{{options, timeline, jobs, drain_planner, planner, reclaims, nominations, migrations,
                  pending, offers, outbox}};
   NodeEvents nodes{{timeline, queues, meter, loans, jobs, planner, pending, endings, frameworks,

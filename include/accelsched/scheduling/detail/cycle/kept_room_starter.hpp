@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 
 #include <accelsched/scheduling/detail/cycle/job_launcher.hpp>
 #include <accelsched/scheduling/detail/cycle/queue_walk.hpp>
@@ -14,8 +15,8 @@ class KeptRoomStarter {
  public:
   struct Parts {
     const SchedulerOptions& options;
-    const Timeline& timeline;
-    const QueueTree& queues;
+    Timeline& timeline;
+    QueueTree& queues;
     const JobTable& jobs;
     FitOracle& oracle;
     BackfillPlanner& planner;
@@ -62,7 +63,7 @@ class KeptRoomStarter {
   void review(Job& job, const Nomination& nomination) {
     const bool is_ready = parts_.nominations.is_ready(nomination);
     const NodeMask own = nodes_of(nomination.booking, parts_.timeline.cluster());
-    if (parts_.launcher.try_claim(job, &own) || parts_.launcher.try_claim(job, nullptr)) return;
+    if (parts_.launcher.try_claim(job, &own) || try_elsewhere(job, nomination)) return;
     if (nomination.kind == Nomination::Kind::drain) return;
     if (!is_ready && !parts_.nominations.is_let_down(nomination))
       return parts_.preemptor.trim(job, nomination);
@@ -70,6 +71,21 @@ class KeptRoomStarter {
     parts_.planner.drop_all();
     if (is_ready && parts_.launcher.try_claim(job, &own)) return;
     if (!parts_.preemptor.renew(job, nomination)) parts_.pending.drop_nomination(job);
+  }
+
+  /// The room that its victims would move to is of no use to them if they can stay.
+  bool try_elsewhere(Job& job, const Nomination& nomination) {
+    Trial trial{parts_.timeline, parts_.queues};
+    std::set<const Booking*> targets;
+    for (const ReclaimId id : nomination.awaits) {
+      const Reclaim* reclaim = parts_.reclaims.find(id);
+      if (reclaim == nullptr) continue;
+      const Job& victim = parts_.jobs[reclaim->run.job];
+      const Booking* target = parts_.migrations.target_of(victim);
+      if (target != nullptr && targets.insert(target).second)
+        trial.suppose_yielded(victim, *target, nullptr);
+    }
+    return parts_.launcher.try_claim(job, nullptr);
   }
 
   /// A nominated job gives way only to the booking of a job that is ahead of it, and that it does
@@ -90,12 +106,11 @@ class KeptRoomStarter {
     });
   }
 
-  /// Whether it has lost its purpose. A drain keeps no quota, so its job may be short of that when
-  /// its victims are due. And a queue may fall to its guarantee before any victim has left it.
+  /// Whether it has lost its purpose. A drain's job may be short of a lowered limit when its
+  /// victims are due. And a queue may fall to its guarantee before any victim has left it.
   [[nodiscard]] bool has_lapsed(const Job& job, const Nomination& nomination) const {
     if (nomination.kind == Nomination::Kind::drain) {
-      return is_any_due(nomination) &&
-             parts_.queues.breach(*job.queue, job.demand(), Counting::after_reclaims);
+      return is_any_due(nomination) && !parts_.nominations.has_quota(job, Counting::after_reclaims);
     }
     if (job.run && (job.run->is_winding_down || parts_.reclaims.asks_for_whole(*job.run)))
       return true;

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include <accelsched/placement/detail/diagnose.hpp>
+#include <accelsched/scheduling/detail/reclaim/entitlement.hpp>
 #include <accelsched/scheduling/detail/reclaim/eviction.hpp>
+#include <accelsched/scheduling/detail/reclaim/nominations.hpp>
 
 namespace accelsched::detail {
 
@@ -24,6 +26,7 @@ class SchedulerDefragView final : public DefragView {
     const JobTable& jobs;
     FitOracle& oracle;
     const Reclaims& reclaims;
+    const Nominations& nominations;
     const Outbox& outbox;
   };
 
@@ -55,7 +58,7 @@ class SchedulerDefragView final : public DefragView {
     std::vector<BlockedJob> jobs;
     std::map<const JobClass*, double> nodes_filled;
     const auto add = [&](const Job& job) {
-      if (parts_.queues.breach(*job.queue, job.demand(), Counting::present)) return;
+      if (!parts_.nominations.has_quota(job, Counting::present)) return;
       const auto [nodes, is_new] = nodes_filled.try_emplace(job.job_class);
       if (is_new) nodes->second = nodes_filled_by(job);
       jobs.push_back({job.id, size_of(parts_, job.demand()), nodes->second, job.terms.priority,
@@ -74,6 +77,7 @@ class SchedulerDefragView final : public DefragView {
     if (job == nullptr || job->run) throw InvalidInput("a clearance is for a job that is waiting");
     prices_.clear();
     price_ = &price;
+    client_ = job;
     std::set<std::size_t> slots;
     for (const NodeId node : nodes) {
       if (parts_.timeline.cluster().contains(node)) slots.insert(node.slot);
@@ -139,10 +143,15 @@ class SchedulerDefragView final : public DefragView {
     return facts;
   }
 
+  std::optional<double> ask_price_of(const Job& run) {
+    if (parts_.reclaims.stops_in_time(*run.run, client_->id)) return 0;
+    const Entitlement rights{*client_, {}, parts_.options.preemption, parts_.queues.shares()};
+    return rights.is_outranked_by(run) ? std::nullopt : (*price_)(facts_with_move(run));
+  }
+
   std::optional<double> price_of(const Job& run) {
     const auto [known, is_new] = prices_.try_emplace(run.id);
-    if (is_new)
-      known->second = parts_.reclaims.stops_whole(*run.run) ? 0 : (*price_)(facts_with_move(run));
+    if (is_new) known->second = ask_price_of(run);
     if (known->second && !(*known->second >= 0))
       throw InvalidInput("a defragmentation policy's price is negative or NaN");
     return known->second;
@@ -196,7 +205,7 @@ class SchedulerDefragView final : public DefragView {
     if (!found) return std::nullopt;
     Clearance clearance{std::move(found->members)};
     for (const Victim& victim : found->victims) {
-      if (!parts_.reclaims.stops_whole(*victim.job->run))
+      if (!parts_.reclaims.stops_in_time(*victim.job->run, job.id))
         clearance.in_the_way.push_back(facts_with_move(*victim.job));
     }
     rooms_.book({job.id, now(), never, loads_of(clearance.room)});
@@ -208,7 +217,8 @@ class SchedulerDefragView final : public DefragView {
   Parts parts_;
   std::vector<Drain> drains_;
   Trial rooms_;
-  // The pricing of the `clearance` under way, and its answers so far.
+  // Of the `clearance` under way: its job, its pricing, and the answers so far.
+  const Job* client_ = nullptr;
   const Price* price_ = nullptr;
   std::map<JobId, std::optional<double>> prices_;
   /// Whether there is free room for another run of the class.

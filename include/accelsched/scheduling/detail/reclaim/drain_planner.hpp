@@ -25,8 +25,7 @@ class DrainPlanner {
  public:
   using Parts = SchedulerDefragView::Parts;
 
-  DrainPlanner(Parts parts, const Nominations& nominations)
-      : parts_(parts), nominations_(nominations) {}
+  explicit DrainPlanner(Parts parts) : parts_(parts) {}
 
   /// `allowance` is the work that may be lost, in size times seconds; unset if there is no limit.
   CheckedPlan plan(const Defrag& policy, std::vector<Drain> under_way,
@@ -76,14 +75,14 @@ class DrainPlanner {
   /// would then have been stopped for nothing.
   [[nodiscard]] bool shuts_out_a_preemptor(const Drain& drain) const {
     const auto is_shut_out = [&](const Job* job) {
-      const Nomination& nomination = *nominations_.find(*job);
+      const Nomination& nomination = *parts_.nominations.find(*job);
       const auto is_kept = [&](NodeId node) {
         return nomination.booking.loads.contains(node.slot);
       };
       return nomination.kind != Nomination::Kind::drain &&
              std::ranges::any_of(drain.nodes, is_kept);
     };
-    return !drain.for_job && std::ranges::any_of(nominations_.jobs(), is_shut_out);
+    return !drain.for_job && std::ranges::any_of(parts_.nominations.jobs(), is_shut_out);
   }
 
   /// Checks a policy's drain, and fills in its nodes.
@@ -92,7 +91,8 @@ class DrainPlanner {
     drain.ready_by = std::max(drain.ready_by, now());
     if (drain.for_job) {
       const Job* job = parts_.jobs.find(*drain.for_job);
-      if (job == nullptr || (job->phase() != Job::Phase::queued && !nominations_.has_drain(*job))) {
+      if (job == nullptr ||
+          (job->phase() != Job::Phase::queued && !parts_.nominations.has_drain(*job))) {
         throw InvalidInput("a drain is for a job that is not blocked");
       }
       drain.nodes.clear();
@@ -129,7 +129,8 @@ class DrainPlanner {
     std::map<JobId, Booking> found;
     for (const JobId id : std::set<JobId>(named.begin(), named.end())) {
       const Job* job = parts_.jobs.find(id);
-      if (job == nullptr || !job->run || parts_.reclaims.stops_whole(*job->run)) continue;
+      if (job == nullptr || !job->run || parts_.reclaims.stops_in_time(*job->run, drain.for_job))
+        continue;
       const RunFacts facts = SchedulerDefragView::facts_of(parts_, *job);
       if (!facts.preemptible) {
         drain.wait.push_back(id);
@@ -161,7 +162,6 @@ class DrainPlanner {
   }
 
   Parts parts_;
-  const Nominations& nominations_;
 };
 
 }  // namespace accelsched::detail

@@ -169,6 +169,8 @@ class Drains {
         parts_.pending.nominate(*job, {.kind = Nomination::Kind::drain, .is_stale = true});
       parts_.nominations.move_drain(*job, {job->id, drain.ready_by, never, loads_of(drain.room)});
     }
+    // An earlier drain of the same plan may have taken the quota.
+    if (job != nullptr && !parts_.nominations.has_quota(*job, Counting::present)) return;
     if (const auto left = allowance()) {
       spent_ = *parts_.options.disruption.lost_hours_per_day * 3600 - *left + drain.lost;
       spent_as_of_ = now();

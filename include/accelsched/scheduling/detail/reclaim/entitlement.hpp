@@ -102,7 +102,15 @@ class Entitlement {
     return Cause::elastic;
   }
 
-  /// As above, for a run that is leaving already, and so no longer counts toward its queue's use.
+  /// Whether a run that was stopped for the job, with no ground, could preempt it in return.
+  [[nodiscard]] bool is_outranked_by(const Job& other) const {
+    if (other.run->is_revocable) return false;
+    if (allowed_.for_guarantees && !path_to(*other.queue).is_above) return true;
+    return Entitlement{other, {}, allowed_, shares_}.ground_over(job_).has_value();
+  }
+
+  /// As `ground_against`, for a run that is leaving already, and so no longer counts toward its
+  /// queue's use.
   [[nodiscard]] std::optional<Cause> ground_for(const Reclaim& reclaim, const Job& victim) const {
     const bool is_same_claim =
         reclaim.cause == Cause::guarantee && is_owed_within(path_to(*victim.queue).common);

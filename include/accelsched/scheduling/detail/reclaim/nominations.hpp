@@ -90,6 +90,14 @@ class Nominations {
     });
   }
 
+  /// Whether the job's quota has room for its demand, with what it has been promised counted once.
+  [[nodiscard]] bool has_quota(const Job& job, Counting counting) const {
+    Usage refund;
+    if (const Nomination* nomination = find(job)) refund.add(nomination->promised, -1);
+    const ExtraUsage extra{job.queue, &refund};
+    return !parts_.queues.breach(*job.queue, job.demand(), counting, {&extra, 1});
+  }
+
   /// It takes over the caller's `retain` of each reclaim that it awaits.
   void add(const Job& job, Nomination nomination) {
     keep_room(job, by_job_[job.position] = std::move(nomination));
@@ -125,8 +133,15 @@ class Nominations {
     awaits.erase(left, awaits.end());
   }
 
-  /// The nomination takes over the caller's `retain` of the reclaim.
-  void await(const Job& job, ReclaimId id) { by_job_.at(job.position).awaits.push_back(id); }
+  /// A drain takes over the caller's `retain` of the reclaim. From its first victim on, it keeps
+  /// the job's quota too.
+  void await(const Job& job, ReclaimId id) {
+    Nomination& nomination = by_job_.at(job.position);
+    nomination.awaits.push_back(id);
+    parts_.queues.charge(*job.queue, &Account::promised, nomination.promised, -1);
+    nomination.promised = job.demand();
+    parts_.queues.charge(*job.queue, &Account::promised, nomination.promised, +1);
+  }
 
   void set_stale(const Job& job, bool is_stale) { by_job_.at(job.position).is_stale = is_stale; }
 

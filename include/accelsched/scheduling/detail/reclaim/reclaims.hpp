@@ -151,6 +151,17 @@ class Reclaims {
     });
   }
 
+  /// Whether the whole run is sure to stop: within its grace period, or in time for this job's
+  /// drain.
+  [[nodiscard]] bool stops_in_time(const Run& run, std::optional<JobId> drained_for) const {
+    return std::ranges::any_of(run.reclaims, [&](ReclaimId id) {
+      const Reclaim& reclaim = *find(id);
+      const bool is_for_it = reclaim.cause == Cause::defragmentation &&
+                             reclaim.for_job == drained_for && !is_orphan(id);
+      return reclaim.whole && (is_prompt(id) || is_for_it);
+    });
+  }
+
   static bool names(const Reclaim& reclaim, AllocationId id) {
     return std::ranges::binary_search(reclaim.allocations, id);
   }
