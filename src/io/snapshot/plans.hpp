@@ -13,7 +13,8 @@ template <>
 struct Stored<BackfillPlanner> {
   static void save_all(Saver& out, const BackfillPlanner& planner) {
     out(planner.plans_.size());
-    for (const auto& [booking, epoch] : planner.plans_) out(booking, epoch == planner.epoch());
+    const std::vector<std::size_t> released = planner.unread_releases();
+    for (const auto& plan : planner.plans_) out(plan.booking, planner.is_current(plan, released));
   }
 
   static void load_all(Loader& from, BackfillPlanner& planner) {

@@ -16,9 +16,9 @@ namespace accelsched::detail {
 /// Owns the backfill bookings: the start times of the first blocked jobs, which no later job may
 /// put off. They are kept in the order in which a scheduling cycle meets their jobs.
 ///
-/// A job is tried and planned against only the bookings ahead of it, so those behind it are lifted
-/// first. A lifted booking is put back, or moved earlier, if the jobs ahead have left its room
-/// alone.
+/// A job is tried and planned against only the bookings ahead of it, so those behind it that could
+/// use the same nodes are lifted first. A lifted booking is put back, or moved earlier, if the jobs
+/// ahead have left its room alone.
 class BackfillPlanner {
  public:
   struct Parts {
@@ -31,7 +31,8 @@ class BackfillPlanner {
 
   explicit BackfillPlanner(Parts parts) : parts_(parts), pools_(parts.timeline) {}
 
-  /// While this stays the same, nothing has happened that could move a booking earlier.
+  /// While this stays the same, nothing has happened that could move a booking earlier, but for
+  /// the timeline's early releases.
   [[nodiscard]] std::uint64_t epoch() const {
     return parts_.timeline.plan_epoch() + parts_.queues.settings_epoch();
   }
@@ -46,6 +47,9 @@ class BackfillPlanner {
   // not start, `book`.
 
   void begin_cycle() {
+    const std::vector<std::size_t> released = unread_releases();
+    for (Plan& each : plans_) each.epoch = is_current(each, released) ? each.epoch : 0;
+    releases_read_ = parts_.timeline.early_releases().now();
     next_ = plans_.begin();
     passed_ = 0;
     searches_ = 0;
@@ -56,7 +60,7 @@ class BackfillPlanner {
 
   /// Returns true if the job has a booking that still stands, so that it need not be tried.
   bool keep(const Job& job) {
-    if (!is_next(job) || next_->booking.start <= now() + tick) return false;
+    if (!is_next(job) || next_->booking.start <= now() + tick || !deferred_.empty()) return false;
     ++next_;
     pass(job);
     return true;
@@ -68,13 +72,23 @@ class BackfillPlanner {
     if (!is_next(job) || next_->booking.start > now() || std::next(next_) == plans_.end())
       return std::nullopt;
     NodeMask nodes = nodes_of(next_->booking, parts_.timeline.cluster());
-    next_ = lift(next_);
+    lift(next_);
     return nodes;
+  }
+
+  /// Lifts the job's own booking, and those of the later jobs that could use any of its nodes.
+  void make_way_for(const Job& job) {
+    if (next_ == plans_.end()) return;
+    const SlotSet& pool = pools_.of(job);
+    for (auto at = next_; at != plans_.end();) {
+      const Job& other = parts_.jobs[at->booking.job];
+      at = &other == &job || pools_.of(other).intersects(pool) ? lift(at) : std::next(at);
+    }
   }
 
   /// Lifts the bookings of the jobs that the cycle has not passed.
   void lift_unreached() {
-    while (next_ != plans_.end()) next_ = lift(next_);
+    while (next_ != plans_.end()) lift(next_);
   }
 
   /// The job cannot start now. Returns whether it is among the first in line, and so is booked.
@@ -110,7 +124,7 @@ class BackfillPlanner {
   /// A job has started. If it ends before the only booking begins, that booking may move to its
   /// nodes, and so leave idle ones to longer jobs. Returns whether it has moved.
   bool note_backfill(const Job& job) {
-    if (passed_ != 1 || plans_.size() != 1 ||
+    if (passed_ != 1 || plans_.size() != 1 || next_ != plans_.end() ||
         job.end_if_started(now()) > plans_.front().booking.start)
       return false;
     Booking& booking = plans_.front().booking;
@@ -204,6 +218,21 @@ class BackfillPlanner {
     return std::ranges::find(plans_, job.id, [](const Plan& it) { return it.booking.job; });
   }
 
+  [[nodiscard]] std::vector<std::size_t> unread_releases() const {
+    std::vector<std::size_t> slots;
+    if (!plans_.empty())
+      parts_.timeline.early_releases().visit_since(
+          releases_read_, [&](std::size_t slot) { slots.push_back(slot); });
+    return slots;
+  }
+
+  /// Whether nothing has happened since it was planned by which it could move earlier.
+  [[nodiscard]] bool is_current(const Plan& plan, std::span<const std::size_t> released) const {
+    if (plan.epoch != epoch() || released.empty()) return plan.epoch == epoch();
+    const SlotSet& pool = pools_.of(parts_.jobs[plan.booking.job]);
+    return std::ranges::none_of(released, [&](std::size_t slot) { return pool[slot]; });
+  }
+
   [[nodiscard]] bool is_next(const Job& job) const {
     return next_ != plans_.end() && next_->booking.job == job.id && next_->epoch == epoch();
   }
@@ -218,6 +247,7 @@ class BackfillPlanner {
     parts_.timeline.lift(position->booking);
     const JobId job = position->booking.job;
     lifted_.insert_or_assign(job, std::move(position->booking));
+    if (position == next_) ++next_;
     return plans_.erase(position);
   }
 
@@ -233,7 +263,7 @@ class BackfillPlanner {
     if (auto old = lifted_.extract(job.id); old && old.mapped().start > now() + tick) {
       // Only the first booking is worth moving to other nodes for the same start time.
       const Time start = old.mapped().start;
-      found = parts_.earliest_start.find(query, plans_.empty() ? start : start - tick);
+      found = parts_.earliest_start.find(query, next_ == plans_.begin() ? start : start - tick);
       if (!found && is_free(old.mapped(), job)) found = std::move(old.mapped());
     }
     if (!found) found = parts_.earliest_start.find(query);
@@ -251,6 +281,7 @@ class BackfillPlanner {
   Parts parts_;
   Pools pools_;
   std::list<Plan> plans_;
+  ChangeLog::Cursor releases_read_ = 0;
   /// The bookings that this `decide` has taken off the timeline.
   std::map<JobId, Booking> lifted_;
   // Of the cycle under way: the first plan that it has not reached, how many jobs it has kept or

@@ -128,7 +128,7 @@ class SchedulingCycle {
     const std::optional<NodeMask> booked = parts_.planner.lift_if_due(job);
     if (booked && job.failed_nodes.empty() && parts_.launcher.try_claim(job, &*booked))
       return Verdict::started;
-    parts_.planner.lift_unreached();
+    parts_.planner.make_way_for(job);
     const Fit fit = parts_.launcher.try_start(job);
     if (fit == Fit::no_room) return wait_for_room(job, has_other_ways);
     if (fit == Fit::over_quota)
@@ -172,10 +172,8 @@ class SchedulingCycle {
   Verdict wait_for_quota(Job& job, std::optional<QuotaBreach> breach) {
     if (parts_.queues.breach(*job.queue, job.demand(), Counting::nothing)) return set_aside(job);
     const bool may_preempt = parts_.preemptor.may_preempt(job) && may_preempt_for_quota(job);
-    if (may_preempt || parts_.oracle.may_borrow(job)) {
-      parts_.planner.lift_unreached();
-      if (const auto verdict = preempt_or_borrow(job, may_preempt)) return *verdict;
-    }
+    parts_.planner.make_way_for(job);
+    if (const auto verdict = preempt_or_borrow(job, may_preempt)) return *verdict;
     const Backfill& backfill = parts_.options.backfill;
     const bool is_greedy = backfill.reservations == 0 && backfill.depth > 1;
     if (breach && !is_greedy) guard_.note_waiting(job, *breach, backfill.depth > 1);

@@ -15,6 +15,14 @@ class Pools {
  public:
   explicit Pools(const Timeline& timeline) : timeline_(timeline) {}
 
+  /// The nodes that suit some member of the job, reserved or not.
+  [[nodiscard]] const SlotSet& of(const Job& job) const {
+    return follow_nodes(job.job_class->pool, [&](const Node& node) {
+      return std::ranges::any_of(job.gang().roles,
+                                 [&](const Role& role) { return suits(node, role.request); });
+    });
+  }
+
   void begin_round() {
     ++round_;
     unread_.clear();
@@ -50,6 +58,7 @@ class Pools {
 
   template <class Suits>
   const SlotSet& follow_nodes(Pool& pool, Suits suits) const {
+    if (pool.cursor_ == timeline_.node_changes().now()) return pool.slots_;
     const Cluster& cluster = timeline_.cluster();
     pool.slots_.resize(cluster.slot_count());
     pool.cursor_ = timeline_.node_changes().visit_since(pool.cursor_, [&](std::size_t slot) {
@@ -61,10 +70,7 @@ class Pools {
 
   /// Valid until the next call.
   const SlotSet& usable_by(const Job& job) {
-    const SlotSet& suitable = follow_nodes(job.job_class->pool, [&](const Node& node) {
-      return std::ranges::any_of(job.gang().roles,
-                                 [&](const Role& role) { return suits(node, role.request); });
-    });
+    const SlotSet& suitable = of(job);
     if (timeline_.permanent_reservations().empty()) return suitable;
     open_ = suitable;
     for (const NodeReservation* reservation : timeline_.permanent_reservations()) {

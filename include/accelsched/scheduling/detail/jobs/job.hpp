@@ -133,7 +133,7 @@ class Job : public JobRecord {
   /// Victims of a lower rank go first. It is the priority; but among equals a job that has been
   /// stopped several times goes last, or it would always be the one with the least work to lose.
   [[nodiscard]] std::int64_t eviction_rank() const {
-    constexpr std::uint32_t free_stops = 2;
+    constexpr std::uint32_t free_stops = 4;
     const std::uint32_t wear = std::max(times_preempted, free_stops) - free_stops;
     return lowest_rank_of(terms.priority) + std::min<std::int64_t>(wear, ranks_per_priority - 1);
   }

@@ -30,8 +30,10 @@ class PendingJobs {
     parts_.jobs.set_phase(job, phase_for(job));
   }
 
-  /// For a waiting job that is about to start or be gone. Its booking or nomination is given up.
+  /// For a waiting job that is about to start or be gone. Its booking or nomination is given up. A
+  /// running job loses only its nomination.
   void dequeue(Job& job) {
+    if (job.run) return parts_.nominations.remove(job);
     if (job.phase() == Job::Phase::queued) parts_.planner.drop(job);
     if (job.phase() == Job::Phase::nominated) parts_.nominations.remove(job);
     parts_.jobs.set_phase(job, Job::Phase::in_transit);
@@ -46,7 +48,7 @@ class PendingJobs {
   /// Replaces any nomination that the job has. A waiting job leaves its queue while room is cleared
   /// for it; a gang under repair runs on.
   void nominate(Job& job, Nomination nomination) {
-    job.run ? parts_.nominations.remove(job) : dequeue(job);
+    dequeue(job);
     parts_.nominations.add(job, std::move(nomination));
     if (!job.run) parts_.jobs.set_phase(job, Job::Phase::nominated);
   }

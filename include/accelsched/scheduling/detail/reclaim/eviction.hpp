@@ -70,28 +70,34 @@ class Eviction {
   }
 
   /// Frees quota by evicting from `runs` and `rooms`, and room by evicting on their nodes.
+  /// `may_take` must hold for every run of which the permit allows any part.
   std::optional<Result> find_among(std::span<Job* const> runs, std::span<const KeptRoom> rooms,
-                                   Accept accept) {
+                                   const std::function<bool(const Job&)>& may_take, Accept accept) {
     accept_ = std::move(accept);
-    std::set<std::size_t> slots;
+    std::vector<std::size_t> slots;
     std::vector<Victim*> kept;
     for (const Job* other : runs) {
-      for (const Member& member : other->run->members) slots.insert(member.placement.node.slot);
+      for (const Member& member : other->run->members) slots.push_back(member.placement.node.slot);
     }
     for (const KeptRoom& room : rooms) {
       kept.push_back(&victims_.of(*room.job, *room.booking, room.promised));
       for (const auto& entry : room.booking->loads) {
-        slots.insert(entry.first);
+        slots.push_back(entry.first);
         kept_on_.emplace(entry.first, kept.back());
       }
     }
+    std::ranges::sort(slots);
+    slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+    const LossBound bounds{timeline(), needs_, members_};
+    std::erase_if(
+        slots, [&](std::size_t slot) { return !bounds.is_possible_on(slot, std::cref(may_take)); });
     return make_quota(runs, std::move(kept)) ? search(slots) : std::nullopt;
   }
 
   /// Frees room on just these nodes, which `mask` also names. Quota in use is not considered.
   std::optional<Result> find_on(const std::set<std::size_t>& slots, const NodeMask& mask) {
     within_ = &mask;
-    return search(slots);
+    return search(std::vector(slots.begin(), slots.end()));
   }
 
  private:
@@ -111,7 +117,7 @@ class Eviction {
   [[nodiscard]] const Timeline& timeline() const { return parts_.victims.timeline; }
   [[nodiscard]] const QueueTree& queues() const { return parts_.victims.queues; }
 
-  std::optional<Result> search(const std::set<std::size_t>& slots) {
+  std::optional<Result> search(std::span<const std::size_t> slots) {
     const std::vector<Victim*> for_quota = marked_.all();
     if (std::optional<Members> members = find()) return finish(std::move(*members), false);
     std::optional<Result> best;
@@ -203,7 +209,7 @@ class Eviction {
   }
 
   /// The most promising first.
-  std::vector<Domain> domains_of(const std::set<std::size_t>& slots) {
+  std::vector<Domain> domains_of(std::span<const std::size_t> slots) {
     LossBound bounds{timeline(), needs_, members_};
     Domain all;
     for (const std::size_t slot : slots) {

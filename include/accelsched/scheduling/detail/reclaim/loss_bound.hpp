@@ -21,6 +21,26 @@ class LossBound {
   LossBound(const Timeline& timeline, std::span<const Need> needs, std::size_t members)
       : timeline_(timeline), needs_(needs), members_(members) {}
 
+  /// False if no member would fit even without every run for which `may_take` holds. It weighs no
+  /// victim, and so costs least of all.
+  template <class MayTake>
+  [[nodiscard]] bool is_possible_on(std::size_t slot, MayTake may_take) const {
+    const Node& node = *timeline_.cluster().node_at(slot);
+    const std::optional<Amounts> need = least_need_on(node);
+    if (!need) return false;
+    const Hardware& hardware = node.hardware();
+    Amounts left = amounts_of(hardware.capacity(),
+                              Wide{Quantity::units_per_whole} * hardware.healthy().size());
+    for (const RunningAllocation& each : timeline_.running_on(slot)) {
+      if (each.is_leaving || may_take(*each.job)) continue;
+      const Amounts held = amounts_of(each);
+      for (std::size_t at = 0; at < left.size(); ++at) {
+        if ((left[at] -= held[at]) < (*need)[at]) return false;
+      }
+    }
+    return true;
+  }
+
   /// Nothing if these victims cannot make room for any member.
   std::optional<Loss> on(std::size_t slot, std::span<Victim* const> victims) {
     std::optional<Amounts> lacking = least_need_on(*timeline_.cluster().node_at(slot));
@@ -57,6 +77,14 @@ class LossBound {
     return {shares, resources.cpus().units(), resources.memory().units()};
   }
 
+  [[nodiscard]] Amounts amounts_of(const RunningAllocation& running) const {
+    const Placement& placement = timeline_.cluster().allocation(running.id).placement;
+    Wide shares = 0;
+    for (const DeviceGrant& grant : placement.grants)
+      shares += Wide{grant.share.units()} * grant.devices.size();
+    return amounts_of(placement.resources, shares);
+  }
+
   [[nodiscard]] std::optional<Amounts> least_need_on(const Node& node) const {
     std::optional<Amounts> least;
     for (const Need& need : needs_) {
@@ -89,11 +117,7 @@ class LossBound {
       const auto victim = std::ranges::find_if(
           victims, [&](const Victim* it) { return it->job == each.job && it->kept == nullptr; });
       if (!each.is_leaving && victim == victims.end()) continue;
-      const Placement& placement = cluster.allocation(each.id).placement;
-      Wide shares = 0;
-      for (const DeviceGrant& grant : placement.grants)
-        shares += Wide{grant.share.units()} * grant.devices.size();
-      const Amounts amounts = amounts_of(placement.resources, shares);
+      const Amounts amounts = amounts_of(each);
       each.is_leaving
           ? count_as_free(amounts)
           : parts_.push_back({(*victim)->loss.scaled(1, (*victim)->members.size()), amounts});

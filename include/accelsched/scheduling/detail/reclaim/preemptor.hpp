@@ -120,7 +120,7 @@ class Preemptor {
 
   // A search that has examined many runs in vain is not made again for a while, so that hopeless
   // jobs neither slow every event nor keep others from their turn.
-  static constexpr std::size_t max_examined_if_cheap = 256;
+  static constexpr std::size_t max_examined_if_cheap = 64;
   static constexpr std::size_t max_costly_failures_a_decide = 16;
   static constexpr Duration costly_backoff = std::chrono::seconds{10};
 
@@ -143,7 +143,8 @@ class Preemptor {
 
   /// Rises whenever a search might end differently.
   [[nodiscard]] std::uint64_t epoch() const {
-    return parts_.planner.epoch() + jobs().activity_epoch();
+    return parts_.planner.epoch() + parts_.search.timeline.early_releases().now() +
+           jobs().activity_epoch();
   }
 
   /// Whether the search is to be made now. If not, the host is woken for it.
@@ -186,14 +187,14 @@ class Preemptor {
   }
 
   Outcome nominate(Job& job, PreemptionPlan plan, bool is_capped = false) {
-    Nomination nomination{.booking = {job.id, now(), never, loads_of(plan.members)},
-                          .promised = parts_.search.meter.usage_of(job.gang(), plan.members),
-                          .ready_by = plan.ready_by,
-                          .is_capped = is_capped,
-                          .counts_on = std::move(plan.counts_on)};
+    Nomination nomination;
+    nomination.promised = parts_.search.meter.usage_of(job.gang(), plan.members);
+    nomination.ready_by = plan.ready_by;
+    nomination.is_capped = is_capped;
+    nomination.counts_on = std::move(plan.counts_on);
     std::map<JobId, Reclaim> reclaims = reclaims_of(plan.victims, options(), now());
     // The reclaims of an earlier nomination become orphans first, so that this one can adopt them.
-    parts_.pending.nominate(job, {});
+    parts_.pending.dequeue(job);
     bool has_displaced = false;
     for (const Victim& victim : plan.victims) {
       nomination.is_capped = nomination.is_capped || victim.cause == Cause::guarantee;
@@ -209,7 +210,8 @@ class Preemptor {
       nomination.ready_by =
           std::max(nomination.ready_by, parts_.reclaims.find(nomination.awaits.back())->deadline);
     }
-    nomination.booking.end = job.needs_room_until(nomination.ready_by);
+    nomination.booking = {job.id, now(), job.needs_room_until(nomination.ready_by),
+                          loads_of(plan.members)};
     parts_.planner.lift_unreached();
     parts_.pending.nominate(job, std::move(nomination));
     note_kept_room(job);

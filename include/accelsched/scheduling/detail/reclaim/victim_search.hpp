@@ -110,12 +110,16 @@ class VictimSearch {
   /// to hear of have no work to protect.
   std::optional<Cause> cause_against(const Job& victim, bool whole, bool is_unannounced) {
     const std::optional<Cause> cause = rights_.ground_against(victim, whole);
-    if (!cause || is_unannounced || victim.run->is_revocable) return cause;
-    if (whole && victim.has_been_stopped_enough(parts_.options)) return std::nullopt;
+    return cause && (is_unannounced || is_exposed(victim, whole)) ? cause : std::nullopt;
+  }
+
+  /// Whether neither its age nor its earlier stops protect the run.
+  bool is_exposed(const Job& victim, bool whole) {
+    if (victim.run->is_revocable) return true;
+    if (whole && victim.has_been_stopped_enough(parts_.options)) return false;
     const Time from = victim.preemptible_at(parts_.options);
-    if (from <= now()) return cause;
-    next_victim_at_ = std::min(next_victim_at_.value_or(never), from);
-    return std::nullopt;
+    if (from > now()) next_victim_at_ = std::min(next_victim_at_.value_or(never), from);
+    return from <= now();
   }
 
   std::optional<Cause> permit(const Victim& victim) {
@@ -182,10 +186,11 @@ class VictimSearch {
       if (position.key[0] >= below_rank) break;
       if (most == 0) return true;
       ++examined_;
-      const Run& run = *position.job->run;
-      const std::size_t announced = parts_.outbox.announced_of(run);
-      if (!cause_against(*position.job, whole,
-                         whole ? announced == 0 : announced < run.members.size()))
+      const Job& other = *position.job;
+      const std::size_t announced = parts_.outbox.announced_of(*other.run);
+      // The ground against whole runs has been checked for the list.
+      if (whole ? &other == &job_ || (announced != 0 && !is_exposed(other, true))
+                : !cause_against(other, false, announced < other.run->members.size()))
         continue;
       found.push_back(position);
       --most;
@@ -247,12 +252,15 @@ class VictimSearch {
                return is_owed(*job_.queue, top, usage);
              });
     };
+    const auto may_take = [&](const Job& other) {
+      return rights_.ground_against(other, !other.run->keys->has_extras) || own_.contains(other.id);
+    };
     const Eviction::Parts uses{
         {parts_.options, parts_.timeline, parts_.queues, parts_.reclaims, parts_.outbox},
         parts_.meter,
         parts_.oracle};
     return Eviction{uses, matcher, {job_, wanted()}, [&](const Victim& it) { return permit(it); }}
-        .find_among(runs, rooms, is_guaranteed);
+        .find_among(runs, rooms, may_take, is_guaranteed);
   }
 
   /// Lists the reclaims of others that may be clearing the plan's room or quota, and dates the

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -85,7 +86,7 @@ class Victims {
   /// The run's members beyond its minimum, newest first, and last the whole run. There are none if
   /// it is leaving anyway.
   std::vector<Victim>& of(Job& job) {
-    const auto [entry, is_new] = by_job_.try_emplace(job.id);
+    const auto [entry, is_new] = by_job_.try_emplace(&job);
     std::vector<Victim>& victims = entry->second;
     if (!is_new) return victims;
     const Run& run = *job.run;
@@ -159,7 +160,8 @@ class Victims {
     Wide lost = 1;  // so that fewer victims win where nothing has been done yet
     for (const std::size_t at : victim.members) {
       const MemberAllocation& held = run.allocations[at];
-      const Wide size = std::max<Wide>(parts_.queues.shares().share_beyond({}, held.usage), 1);
+      const Wide size =
+          1 + static_cast<std::int64_t>(parts_.queues.shares().dominant_share(held.usage) * 1e9);
       victim.size += size;
       lost += size * (job.unsaved_at(now(), held.since) + tick).count();
     }
@@ -188,7 +190,7 @@ class Victims {
 
   Parts parts_;
   Pricing pricing_;
-  std::map<JobId, std::vector<Victim>> by_job_;
+  std::unordered_map<const Job*, std::vector<Victim>> by_job_;
   std::map<const Booking*, Victim> kept_;
   Trial trial_;
 };

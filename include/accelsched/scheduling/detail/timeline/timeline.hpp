@@ -61,7 +61,7 @@ class Timeline {
 
   /// Rises whenever a job that has failed to fit might now fit.
   [[nodiscard]] std::uint64_t capacity_epoch() const { return capacity_epoch_; }
-  /// Rises whenever a booking might be able to move earlier.
+  /// Rises whenever a booking might be able to move earlier, other than by `early_releases`.
   [[nodiscard]] std::uint64_t plan_epoch() const { return plan_epoch_; }
   /// Rises whenever a node changes, or a permanent node reservation comes or goes.
   [[nodiscard]] std::uint64_t layout_epoch() const { return layout_epoch_; }
@@ -70,6 +70,8 @@ class Timeline {
   [[nodiscard]] const ChangeLog& node_changes() const { return node_changes_; }
   /// The slots whose node, allocations or slack have changed.
   [[nodiscard]] const ChangeLog& use_changes() const { return use_changes_; }
+  /// The slots on which something has ended when the bookings did not expect it to.
+  [[nodiscard]] const ChangeLog& early_releases() const { return early_releases_; }
   /// The slots whose commitments have changed.
   [[nodiscard]] const ChangeLog& commitment_changes() const { return commitment_changes_; }
 
@@ -144,7 +146,7 @@ class Timeline {
     cluster_.release(id);
     use_changes_.touch(slot);
     ++capacity_epoch_;
-    if (!is_on_time) ++plan_epoch_;
+    if (!is_on_time) early_releases_.touch(slot);
   }
 
   /// Leaves an allocation with `kept`, which must be part of what it has.
@@ -320,6 +322,7 @@ class Timeline {
   void node_changed(std::size_t slot) {
     if (slot >= rows_.size()) rows_.resize(slot + 1);
     commitment_changes_.reserve(slot + 1);
+    early_releases_.reserve(slot + 1);
     node_changes_.touch(slot);
     use_changes_.touch(slot);
     ++layout_epoch_;
@@ -370,6 +373,7 @@ class Timeline {
   ChangeLog node_changes_;
   ChangeLog use_changes_;
   ChangeLog commitment_changes_;
+  ChangeLog early_releases_;
   std::uint64_t capacity_epoch_ = 1;
   std::uint64_t plan_epoch_ = 1;
   std::uint64_t layout_epoch_ = 1;
