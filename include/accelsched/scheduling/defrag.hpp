@@ -114,7 +114,8 @@ class DefragView {
   /// The runs that have a member on the node.
   [[nodiscard]] virtual std::vector<RunFacts> runs_on(NodeId node) const = 0;
   /// The jobs that have a drain; and then, in order, the first few that wait for each distinct
-  /// request, wherever they are in the queue. Jobs that wait for quota are left out.
+  /// request, wherever they are in the queue. Without backfill, only the first in line. Jobs that
+  /// wait for quota are left out.
   [[nodiscard]] virtual std::vector<BlockedJob> blocked() const = 0;
   /// The drains that are under way.
   [[nodiscard]] virtual std::vector<Drain> drains() const = 0;

@@ -75,6 +75,7 @@ class Engine {
                         nominations, outbox},
                        planner,
                        reclaims,
+                       nominations,
                        pending,
                        running,
                        outbox}};
@@ -98,8 +99,8 @@ class Engine {
                          reclaims, nominations, launcher, preemptor}};
   KeptRoomStarter kept_room{{options, timeline, queues, jobs, oracle, planner, reclaims,
                              nominations, migrations, pending, launcher, preemptor}};
-  SchedulingCycle cycle{{options, clock, queues, meter, jobs, runs, oracle, planner, pending,
-                         launcher, preemptor, outbox}};
+  SchedulingCycle cycle{{options, clock, queues, meter, jobs, runs, oracle, planner, nominations,
+                         pending, launcher, preemptor, outbox}};
   GangGrower grower{{runs, launcher, cycle}};
   WaitExplainer explainer{
       {timeline, queues, meter, jobs, oracle, planner, nominations, migrations}};
@@ -144,16 +145,20 @@ class Engine {
     // Every further pass follows from a start, a stop or a nomination, so this is only a guard
     // against a defragmentation policy or a filter that keeps changing its mind.
     std::size_t passes_left = 64 + 4 * jobs.size();
-    while (!make_pass()) {
+    while (!make_pass() || grow()) {
       if (--passes_left == 0) return outbox.wake_at(clock.now() + tick);
     }
-    reclaims.withdraw_orphans();
+    // Offers are last because they take all that is left on a node.
     if (!cycle.has_leftovers()) return;
-    // Elastic extras and offers are optional, so they get only what no waiting job can use. Offers
-    // are last because they take all that is left on a node.
-    grower.run();
     if (!frameworks.ids().empty()) planner.book_all_deferred();
     offer_round.run();
+  }
+
+  /// Elastic extras are optional, so they get only what no waiting job can use. They change their
+  /// queue's share, so this returns whether another pass is needed.
+  bool grow() {
+    reclaims.withdraw_orphans();
+    return cycle.has_leftovers() && grower.run();
   }
 
   /// Frees what is due, and then gives room to each claimant in turn, those who would lose the most

@@ -20,17 +20,20 @@ class GangGrower {
   explicit GangGrower(Parts parts) : parts_(parts) {}
 
   /// Lets the elastic runs take what is left. If there are many, they take turns over several
-  /// calls.
-  void run() {
+  /// calls. Returns whether any has grown.
+  bool run() {
+    bool has_grown = false;
     const JobList& growing = parts_.runs.below_maximum();
     const std::size_t tries = std::min(growing.size(), max_growths_tried);
     for (std::size_t tried = 0; tried < tries && !growing.empty(); ++tried) {
       const auto next = last_grown_ ? growing.upper_bound(*last_grown_) : growing.end();
       last_grown_ = next != growing.end() ? *next : *growing.begin();
-      if (!parts_.cycle.keeps_quota_from(*last_grown_->job))
-        parts_.launcher.try_grow(*last_grown_->job);
+      Job& job = *last_grown_->job;
+      has_grown =
+          (!parts_.cycle.keeps_quota_from(job) && parts_.launcher.try_grow(job)) || has_grown;
     }
     if (tries < max_growths_tried) last_grown_.reset();
+    return has_grown;
   }
 
  private:

@@ -84,7 +84,11 @@ class JobLauncher {
   }
 
   /// Adds as many members to an elastic run as fit, unless some are being asked back.
-  bool try_grow(Job& job) { return job.run->reclaims.empty() && try_add(job, max_gang_size); }
+  bool try_grow(Job& job) {
+    if (!job.run->reclaims.empty() || !try_add(job, max_gang_size)) return false;
+    if (!job.failed_nodes.empty()) try_add(job, max_gang_size, nullptr);
+    return true;
+  }
 
  private:
   [[nodiscard]] Time now() const { return parts_.clock.now(); }
@@ -145,7 +149,8 @@ class JobLauncher {
   [[nodiscard]] bool has_been_cleared(const Job& job, const Usage& usage) const {
     const Nomination* nomination = parts_.nominations.find(job);
     return nomination != nullptr && parts_.nominations.is_ready(*nomination) &&
-           usage.fits_in(nomination->promised);
+           usage.fits_in(nomination->promised) &&
+           !parts_.queues.breach(*job.queue, usage, Counting::after_reclaims);
   }
 
   /// Adds what the run lacks of its minimum, and beyond that up to `at_most` members in all.

@@ -23,6 +23,7 @@ class SchedulingCycle {
     const RunIndex& runs;
     FitOracle& oracle;
     BackfillPlanner& planner;
+    const Nominations& nominations;
     PendingJobs& pending;
     JobLauncher& launcher;
     Preemptor& preemptor;
@@ -52,8 +53,13 @@ class SchedulingCycle {
       switch (consider(*job)) {
         case Verdict::started:
           if (blocked_ > 0 && job->run) parts_.outbox.count_backfill(*job->run);
-          [[fallthrough]];
-        case Verdict::nominated: note_change_of_shares(); break;
+          note_change_of_shares();
+          break;
+        case Verdict::nominated:
+          note_change_of_shares();
+          // Its victims may free more than it needs, which an earlier preemptor could use.
+          is_settled_ = is_settled_ && parts_.nominations.all().size() == 1;
+          break;
         case Verdict::displaced: return false;
         case Verdict::set_aside: break;
         case Verdict::over_quota:
@@ -114,6 +120,7 @@ class SchedulingCycle {
     std::optional<QuotaBreach> breach;
     if (parts_.queues.is_limited(*job.queue)) {
       breach = parts_.queues.breach(*job.queue, job.demand(), Counting::present);
+      if (parts_.queues.keeps_any_idle() && exceeds_idle_quota(job)) return set_aside(job);
       // On a full cluster, the unused guarantee of a queue that does not lend blocks every job.
       // That is treated as a lack of room, so that the job is booked.
       if (breach && !breach->kept_idle) return wait_for_quota(job, breach);
@@ -135,6 +142,10 @@ class SchedulingCycle {
       return parts_.oracle.fits_idle_quota(job) ? wait_for_quota(job, breach) : set_aside(job);
     if (parts_.planner.note_backfill(job) && blocked_ > 1) is_settled_ = false;
     return Verdict::started;
+  }
+
+  [[nodiscard]] bool exceeds_idle_quota(const Job& job) const {
+    return parts_.queues.breach(*job.queue, job.demand(), Counting::nothing).has_value();
   }
 
   const Job* quota_kept_from(const Job& job) {
@@ -170,7 +181,7 @@ class SchedulingCycle {
   }
 
   Verdict wait_for_quota(Job& job, std::optional<QuotaBreach> breach) {
-    if (parts_.queues.breach(*job.queue, job.demand(), Counting::nothing)) return set_aside(job);
+    if (exceeds_idle_quota(job)) return set_aside(job);
     const bool may_preempt = parts_.preemptor.may_preempt(job) && may_preempt_for_quota(job);
     parts_.planner.make_way_for(job);
     if (const auto verdict = preempt_or_borrow(job, may_preempt)) return *verdict;

@@ -40,12 +40,16 @@ class EarliestStart {
   /// The earliest booking after now, and no later than `latest`, that disturbs no other.
   std::optional<Booking> find(const StartQuery& job, Time latest = never) {
     releases_.trim();
+    // A job takes a fallback rather than wait, so it is booked for whichever wish comes first.
+    std::optional<Booking> best;
     for (std::size_t wish = 0; wish < wish_count(job.job_class->gang); ++wish) {
+      if (best) latest = best->start - tick;
+      if (best && latest <= timeline_.now()) break;
       begin(job, wish);
       horizon_ = latest == never ? never : job.end_if_started(latest);
-      if (auto booking = search(job, latest)) return booking;
+      if (auto booking = search(job, latest)) best = std::move(booking);
     }
-    return std::nullopt;
+    return best;
   }
 
  private:

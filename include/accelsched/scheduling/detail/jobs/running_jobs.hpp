@@ -101,7 +101,8 @@ class RunningJobs {
     placement.resources = std::move(kept.resources);
     placement.grants = std::move(kept.grants);
     parts_.timeline.trim(id, placement);
-    parts_.nominations.note_unexpected_release(slot);
+    parts_.nominations.note_more_room(slot);
+    parts_.nominations.note_more_quota(*job.queue);
     parts_.lender.remove(slot, id);
     parts_.lender.add_lender(job, id);
     charge(job, *held, -1);
@@ -240,8 +241,9 @@ class RunningJobs {
   }
 
   void note_release(const Job& job, std::size_t member) {
-    if (!job.run->allocations[member].is_leaving)
-      parts_.nominations.note_unexpected_release(job.run->slot_of(member));
+    if (job.run->allocations[member].is_leaving) return;
+    parts_.nominations.note_more_room(job.run->slot_of(member));
+    parts_.nominations.note_more_quota(*job.queue);
   }
 
   void release(Job& job, std::size_t member, bool is_on_time) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <accelsched/placement/detail/diagnose.hpp>
+#include <accelsched/scheduling/detail/cycle/queue_walk.hpp>
 #include <accelsched/scheduling/detail/reclaim/entitlement.hpp>
 #include <accelsched/scheduling/detail/reclaim/eviction.hpp>
 #include <accelsched/scheduling/detail/reclaim/nominations.hpp>
@@ -55,6 +56,12 @@ class SchedulerDefragView final : public DefragView {
                   std::back_inserter(waiting));
     }
     std::sort(waiting.begin(), waiting.end());
+    // Without backfill, a drain must not let a job pass the first in line.
+    if (parts_.options.backfill.depth == 1 && !waiting.empty()) {
+      waiting = {std::ranges::min(waiting, [&](const QueuePosition& a, const QueuePosition& b) {
+        return is_ahead(*a.job, *b.job, parts_.queues.shares());
+      })};
+    }
     std::vector<BlockedJob> jobs;
     std::map<const JobClass*, double> nodes_filled;
     const auto add = [&](const Job& job) {

@@ -111,10 +111,8 @@ class DrainPlanner {
   [[nodiscard]] Loads loads_in(const Drain& drain) const {
     if (drain.for_job) return loads_of(drain.room);
     Loads loads;
-    for (const NodeId node : drain.nodes) {
-      const Hardware& hardware = parts_.timeline.cluster().node(node).hardware();
-      loads[node.slot].add(Placement{node, hardware.capacity(), {{hardware.healthy()}}});
-    }
+    for (const NodeId node : drain.nodes)
+      loads[node.slot] = load_of_whole(parts_.timeline.cluster(), node);
     return loads;
   }
 

@@ -145,11 +145,21 @@ class Nominations {
 
   void set_stale(const Job& job, bool is_stale) { by_job_.at(job.position).is_stale = is_stale; }
 
-  /// Something that was not asked back has left the node, and has freed room and quota.
-  void note_unexpected_release(std::size_t slot) {
+  /// More of the node is free, or will be, than the nominations on it expected.
+  void note_more_room(std::size_t slot) {
+    if (by_job_.empty()) return;
+    for (const Commitment& each : parts_.timeline.commitments_on(slot)) {
+      const Job* job = each.booking != nullptr ? parts_.jobs.find(each.booking->job) : nullptr;
+      if (job != nullptr && find(*job) != nullptr) note_stale(by_job_.at(job->position));
+    }
+  }
+
+  /// As above, for the quota that a run of this queue holds.
+  void note_more_quota(const Queue& queue) {
+    if (!parts_.queues.is_limited(queue)) return;
     for (auto& [position, nomination] : by_job_) {
-      if (nomination.booking.loads.contains(slot) || parts_.queues.is_limited(*position.job->queue))
-        nomination.is_stale = nomination.kind != Nomination::Kind::repair;
+      if (parts_.queues.is_limited(*common_ancestor(queue, *position.job->queue)))
+        note_stale(nomination);
     }
   }
 
@@ -169,6 +179,10 @@ class Nominations {
   }
 
  private:
+  static void note_stale(Nomination& nomination) {
+    nomination.is_stale = nomination.kind != Nomination::Kind::repair;
+  }
+
   [[nodiscard]] bool frees_some_of(ReclaimId id, const Loads& loads) const {
     const Reclaim* reclaim = parts_.reclaims.find(id);
     return reclaim != nullptr &&

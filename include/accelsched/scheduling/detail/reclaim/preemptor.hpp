@@ -20,6 +20,7 @@ class Preemptor {
     VictimSearch::Parts search;
     BackfillPlanner& planner;
     Reclaims& reclaims;
+    Nominations& nominations;
     PendingJobs& pending;
     RunningJobs& running;
     Outbox& outbox;
@@ -81,6 +82,7 @@ class Preemptor {
     {
       VictimSearch search{parts_.search, job};
       plan = search.among_all();
+      if (plan && uses_failed_node(job, *plan)) search.avoid_failed_nodes(*plan);
       if (plan && plan->victims.empty() && !has_right_to_any(search.rights(), plan->counts_on))
         plan.reset();
       if (!plan) back_off(key, search);
@@ -170,6 +172,12 @@ class Preemptor {
     has_failed_ = true;
   }
 
+  static bool uses_failed_node(const Job& job, const PreemptionPlan& plan) {
+    return std::ranges::any_of(plan.members, [&](const Member& member) {
+      return std::ranges::find(job.failed_nodes, member.placement.node) != job.failed_nodes.end();
+    });
+  }
+
   [[nodiscard]] bool has_right_to_any(const Entitlement& rights,
                                       std::span<const ReclaimId> ids) const {
     return std::ranges::any_of(ids, [&](ReclaimId id) {
@@ -206,6 +214,9 @@ class Preemptor {
       Job& victim = jobs()[id];
       if (!take_back_unannounced(victim, reclaim)) continue;
       reclaim.for_job = job.id;
+      for (const Member& member : victim.run->members)
+        parts_.nominations.note_more_room(member.placement.node.slot);
+      parts_.nominations.note_more_quota(*victim.queue);
       nomination.awaits.push_back(parts_.reclaims.require(victim, std::move(reclaim)));
       nomination.ready_by =
           std::max(nomination.ready_by, parts_.reclaims.find(nomination.awaits.back())->deadline);

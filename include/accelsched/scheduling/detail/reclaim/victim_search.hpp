@@ -93,12 +93,36 @@ class VictimSearch {
     }
   }
 
+  /// Replaces the plan with one that keeps off the nodes on which the job has failed, unless that
+  /// would stop a job of a higher priority.
+  void avoid_failed_nodes(PreemptionPlan& plan) {
+    const Cluster& cluster = parts_.timeline.cluster();
+    Booking closed{{}, now(), never};
+    for (const NodeId node : job_.failed_nodes) {
+      if (cluster.contains(node)) closed.loads[node.slot] = load_of_whole(cluster, node);
+    }
+    Trial trial{parts_.timeline, parts_.queues};
+    trial.book(std::move(closed));
+    std::optional<PreemptionPlan> other = among_all();
+    if (other && highest_priority_in(*other) <= highest_priority_in(plan)) plan = std::move(*other);
+  }
+
  private:
   static constexpr std::size_t first_candidates = 256;
   static constexpr std::size_t widening = 8;
 
   [[nodiscard]] Time now() const { return parts_.timeline.now(); }
   [[nodiscard]] const JobClass& wanted() const { return missing_ ? *missing_ : *job_.job_class; }
+
+  /// Among the firm runs that it stops whole.
+  static std::int64_t highest_priority_in(const PreemptionPlan& plan) {
+    std::int64_t highest = INT64_MIN;
+    for (const Victim& victim : plan.victims) {
+      if (victim.whole && !victim.is_unannounced && !victim.job->run->is_revocable)
+        highest = std::max<std::int64_t>(highest, victim.job->terms.priority);
+    }
+    return highest;
+  }
 
   [[nodiscard]] std::vector<Job*> own_runs() const {
     std::vector<Job*> runs;

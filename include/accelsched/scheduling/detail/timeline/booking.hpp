@@ -20,6 +20,13 @@ struct Booking {
   Loads loads{};
 };
 
+inline Load load_of_whole(const Cluster& cluster, NodeId node) {
+  const Hardware& hardware = cluster.node(node).hardware();
+  Load load;
+  load.add(Placement{node, hardware.capacity(), {{hardware.healthy()}}});
+  return load;
+}
+
 inline NodeMask nodes_of(const Booking& booking, const Cluster& cluster) {
   NodeMask nodes;
   for (const auto& entry : booking.loads) nodes.allow(cluster.id_at(entry.first));
