@@ -162,7 +162,7 @@ bool Outlook::is_beyond_quota(const Job& job) const {
   return kept != 0 && gpus > left - kept;
 }
 
-/// Counts the runs that have a limit and would go on after `at`; or with no time, all of them.
+/// Counts the members that have a limit after `at`, and no reclaim; or with no time, all of them.
 bool Outlook::is_over_limit(const Job& job, int gpus, Time at) const {
   for (std::size_t queue = job.spec.queue; queue != 0 && gpus != 0; queue = queue_parents[queue]) {
     const std::optional<int> limit = limit_of(ledger.queues[queue]);
@@ -171,7 +171,8 @@ bool Outlook::is_over_limit(const Job& job, int gpus, Time at) const {
     for (const Job* other : ledger.jobs) {
       if (!other->run || other->run->is_revocable || !is_within(other->spec.queue, queue)) continue;
       for (const Held& held : other->run->members) {
-        if (at == Time{} || (other->limit && end_of(*other, held) > at)) used += held.gpus();
+        if (at == Time{} || (other->limit && other->expected_end() > at && !is_leaving(held)))
+          used += held.gpus();
       }
     }
     if (used > *limit) return true;

@@ -138,7 +138,13 @@ void ProgressOracles::check_strict_order(const Outlook& outlook, Verdicts& verdi
     if (arrival.joins || std::ranges::find(holders_, &started) != holders_.end()) continue;
     const auto is_passed = [&](const Claimant& waiting) {
       const Job& job = *waiting.job;
+      // Its own start may have been taken back.
+      const auto outranks_it = [&](const Arrival& each) {
+        return may_outrank(ledger, *each.job, job) ||
+               may_have_ground(ledger, Cause::revoked, *each.job, job);
+      };
       return is_surely_ahead(ledger, job, started) &&
+             std::ranges::none_of(ledger.arrivals, outranks_it) &&
              outlook.has_quota(job, waiting.demand.gpus(), wanted) &&
              outlook.fits(waiting.demand, outlook.idle,
                           outlook.open_to(job, outlook.now, doomsday));

@@ -58,10 +58,33 @@ Rooms room_by_evicting(const Outlook& outlook, const Job& job, int below, Time a
   return rooms;
 }
 
+/// Whether reclaims that are for no waiting job will make room as soon as a preemption would.
+bool gets_room_anyway(const Outlook& outlook, const Demand& demand) {
+  const Ledger& ledger = outlook.ledger;
+  Rooms rooms = outlook.unused;
+  bool is_any_leaving = false;
+  for (const Reclaim& open : ledger.reclaims) {
+    const Job& job = *ledger.find(open.run);
+    if (!open.enforced || open.for_job ||
+        open.deadline > outlook.now + grace_of(ledger, job, *job.run))
+      continue;
+    is_any_leaving = true;
+    for (const Held& held : job.run->members) {
+      if (std::ranges::binary_search(open.allocations, held.id)) rooms[held.node].give_back(held);
+    }
+  }
+  for (Room& room : rooms) {
+    for (int& share : room.shares) share = std::min(share, whole_gpu);  // if asked for twice
+  }
+  return is_any_leaving && outlook.fits(demand, rooms, ledger.live);
+}
+
 void check_preempts(const Outlook& outlook, const Claimant& waiting, Verdicts& verdicts) {
   const Job& job = *waiting.job;
   const Rooms rooms = room_by_evicting(outlook, job, INT_MAX);
-  if (!outlook.fits(waiting.demand, rooms, outlook.ledger.live)) return;
+  if (!outlook.fits(waiting.demand, rooms, outlook.ledger.live) ||
+      gets_room_anyway(outlook, waiting.demand))
+    return;
   const Time until = end_of_claim(job, after_longest_grace(outlook.ledger));
   const auto leeway = outlook.leeway(job, waiting.demand, until, true);
   if (!leeway || !outlook.fits(waiting.demand, rooms, *leeway)) return;
@@ -83,7 +106,8 @@ void check_wakes_to_preempt(const Outlook& outlook, const Claimant& waiting, Ver
   for (const Job* victim : ledger.jobs) {
     if (!victim->run) continue;
     const Time ripe = victim->run->started + min_run_time_of(ledger, *victim);
-    if (ripe <= outlook.now || ripe >= next_call) continue;
+    if (ripe <= outlook.now || ripe >= next_call || gets_room_anyway(outlook, waiting.demand))
+      continue;
     const Time ready = after_longest_grace(ledger) + (ripe - outlook.now);
     const auto leeway = outlook.leeway(job, waiting.demand, job.end_if_started(ready));
     if (!leeway) continue;
@@ -162,7 +186,7 @@ void check_repair_times(const Ledger& ledger, Verdicts& verdicts) {
   const std::optional<int> given = ledger.settings.repair_timeout;
   const Duration timeout = given ? ledger.beats(*given) : default_repair_timeout;
   for (const Departure& gone : ledger.departures) {
-    if (gone.cause != Cause::unrepaired) continue;
+    if (gone.cause != Cause::unrepaired || gone.run.is_revocable) continue;
     verdicts.expect(Oracle::repair_time,
                     gone.run.short_since.value_or(ledger.now) + timeout <= ledger.now,
                     [&] { return gone.job->name() + " gets too little time for its repair"; });

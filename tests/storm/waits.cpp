@@ -55,6 +55,12 @@ bool is_true(const Wait& wait, const Outlook& outlook, const Job& job) {
            outlook.fits(demand, brand_new(ledger), ledger.live);
   }
   if (!outlook.fits(demand, outlook.idle, working)) return false;
+  const auto is_endless = [&](const Window& window) {
+    return window.end == doomsday && window.name() == wait.reservation;
+  };
+  if (std::ranges::any_of(ledger.windows, is_endless) &&
+      !outlook.fits(demand, outlook.idle, working & ~closed))
+    return wait.reason == Reason::reservation;
   if ((wait.reason == Reason::not_before) != (job.due > outlook.now)) return false;
   const NodeSet open = outlook.open_to(job, outlook.now, job.end_if_started(outlook.now));
   switch (wait.reason) {
@@ -62,7 +68,7 @@ bool is_true(const Wait& wait, const Outlook& outlook, const Job& job) {
       return wait.quota ? is_true(*wait.quota, outlook, job)
                         : demand.gpus() != 0 && (wait.behind || wait.held_for);
     case Reason::resources: return !outlook.fits(demand, outlook.unused, open);
-    case Reason::reservation: return closed != 0 || outlook.fits(demand, outlook.unowned, working);
+    case Reason::reservation: return outlook.fits(demand, outlook.unowned, working);
     case Reason::making_room:
       return outlook.has_drain_for(job) || std::ranges::any_of(ledger.reclaims, &Reclaim::enforced);
     case Reason::turn: return outlook.fits(demand, outlook.unowned, open);
@@ -178,6 +184,13 @@ std::optional<WaitOracles::Promise> WaitOracles::promise_in(const Answer& answer
     if (other.job == answer.job || !may_be_ahead(ledger, *other.job, *answer.job)) continue;
     if (!is_booked(other) || !is_surely_ahead(ledger, *other.job, *answer.job)) return std::nullopt;
     promise.ahead.push_back(other.job);
+  }
+  // A job that outranks one ahead of it may take that one's room, and so move the plans behind.
+  for (const Job* job : promise.ahead) {
+    const auto is_displaced = [&](const Job* other) {
+      return may_outrank(ledger, *job, *other) && is_surely_ahead(ledger, *other, *job);
+    };
+    if (std::ranges::any_of(promise.ahead, is_displaced)) return std::nullopt;
   }
   return promise;
 }
