@@ -17,19 +17,13 @@ bool has_arrived(const Ledger& ledger, const Job& job) {
   return std::ranges::find(ledger.arrivals, &job, &Arrival::job) != ledger.arrivals.end();
 }
 
-bool is_in_a_window(const Ledger& ledger, const Job& job, const Run& run) {
-  return std::ranges::any_of(ledger.windows, [&](const Window& window) {
-    return (window.nodes & nodes_of(run.members)) != 0 && window.shuts_out(job.spec.queue);
-  });
-}
-
 bool is_past_enforced_limit(const Ledger& ledger, const Job& job, const Run& run) {
   return ledger.settings.enforce_limits && job.limit && run.started + *job.limit <= ledger.now;
 }
 
 /// Whether something other than a waiting job may need the run gone, and so keep its reclaim open.
 bool may_be_needed_otherwise(const Outlook& outlook, const Job& job, const Run& run) {
-  return is_in_a_window(outlook.ledger, job, run) || run.is_revocable || !outlook.drains.empty() ||
+  return outlook.ledger.is_in_a_window(job, run) || run.is_revocable || !outlook.drains.empty() ||
          is_past_enforced_limit(outlook.ledger, job, run);
 }
 
@@ -76,9 +70,9 @@ bool is_exposed_to(const Ledger& ledger, Cause cause, const Job& job, const Run&
     case Cause::guarantee: return job.spec.preemptible && is_ripe && !run.is_revocable;
     case Cause::elastic: return job.spec.preemptible && is_ripe && !is_whole;
     case Cause::revoked: return run.is_revocable;
-    case Cause::maintenance: return is_in_a_window(ledger, job, run);
+    case Cause::maintenance: return ledger.is_in_a_window(job, run);
     case Cause::reservation:
-      return is_in_a_window(ledger, job, run) && (job.spec.preemptible || run.is_revocable);
+      return ledger.is_in_a_window(job, run) && (job.spec.preemptible || run.is_revocable);
     case Cause::quota: return job.spec.preemptible;
     case Cause::defragmentation: return job.spec.preemptible || run.is_revocable;
     case Cause::time_limit: return is_past_enforced_limit(ledger, job, run);
@@ -176,7 +170,7 @@ void check_stop_counts(const Ledger& ledger, Verdicts& verdicts) {
     const Job& job = *gone.job;
     verdicts.expect(
         Oracle::bounded_stops,
-        job.times_preempted <= ledger.settings.max_stops && job.times_drained <= most_drains,
+        job.times_only_preempted <= ledger.settings.max_stops && job.times_drained <= most_drains,
         [&] { return complaint(job, gone.cause, " once too often"); });
   }
 }

@@ -49,6 +49,12 @@ std::size_t Ledger::number_of(NodeId id) const {
   return static_cast<std::size_t>(std::ranges::find(node_ids, id) - node_ids.begin());
 }
 
+bool Ledger::is_in_a_window(const Job& job, const Run& run) const {
+  return std::ranges::any_of(windows, [&](const Window& window) {
+    return (window.nodes & nodes_of(run.members)) != 0 && window.shuts_out(job.spec.queue);
+  });
+}
+
 Job& Ledger::submit(const Submit& spec, JobId id) {
   Job& job = all_jobs_.emplace_back(Job{spec, id, all_jobs_.size(), now, now + beats(spec.delay)});
   if (spec.limit) job.limit = beats(*spec.limit);
@@ -83,6 +89,7 @@ void Ledger::start(const Start& start) {
 
 void Ledger::end(Job& job, JobState state) {
   if (job.run && now < job.expected_end()) ++early_ends;
+  if (job.run && now > job.expected_end()) ++late_starts_and_ends;
   std::erase_if(reclaims, [&](const Reclaim& open) { return open.run.job == job.id; });
   job.run.reset();
   job.state = state;
@@ -139,6 +146,8 @@ void Ledger::depart(Job& job, std::span<const AllocationId> leaving, JobState st
   departure.is_whole = state != JobState::running;
   if (departure.is_whole) {
     if (is_preemption(departure.cause)) ++job.times_preempted;
+    if (is_preemption(departure.cause) && !is_in_a_window(job, *job.run))
+      ++job.times_only_preempted;
     if (departure.cause == Cause::defragmentation) ++job.times_drained;
     end(job, state);
   } else {

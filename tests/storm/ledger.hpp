@@ -24,6 +24,8 @@ struct Run {
   bool is_revocable = false;
   /// Whether a member has left for good, so that it is neither repaired nor grown.
   bool is_winding_down = false;
+  /// Whether its use has been reported, which bounds its slack.
+  bool is_measured = false;
   /// Since when it has been below its minimum.
   std::optional<Time> short_since{};
   std::vector<Held> members{};
@@ -46,6 +48,8 @@ struct Job {
   /// How often it has been stopped whole: for other jobs, and by defragmentation.
   int times_preempted = 0;
   int times_drained = 0;
+  /// The stops for other jobs that no window called for too.
+  int times_only_preempted = 0;
   /// The nodes of the failure since its last start, and those of all its failures.
   NodeSet failed_on = 0;
   NodeSet ever_failed_on = 0;
@@ -121,6 +125,8 @@ class Ledger {
   [[nodiscard]] Job* find(RunId run) const;
   [[nodiscard]] const Reclaim* find(ReclaimId id) const;
   [[nodiscard]] std::size_t number_of(NodeId id) const;
+  /// Whether a window, now or later, shuts the job out of one of the run's nodes.
+  [[nodiscard]] bool is_in_a_window(const Job& job, const Run& run) const;
 
   Job& submit(const Submit& spec, JobId id);
   void start(const Start& start);
@@ -160,7 +166,7 @@ class Ledger {
   std::size_t changes = 0;
   std::size_t cancellations = 0;
   std::size_t early_ends = 0;
-  std::size_t late_starts = 0;
+  std::size_t late_starts_and_ends = 0;
 
   /// Since the last `turn_page`.
   std::size_t calls = 0;

@@ -170,8 +170,10 @@ class Player {
     next_call_ = made.next_call;
     ledger_.carry_out(made);
     forget_met_reclaims();
-    ask_why();
-    if (verdicts_ != nullptr) judge(made);
+    const bool is_compared = ledger_.decisions % explained_every == 0;
+    const bool is_judged = verdicts_ != nullptr && (is_compared || !is_idle_review(made));
+    if (is_compared || is_judged) ask_why(is_compared);
+    if (is_judged) judge(made);
     ledger_.turn_page();
 
     for (const Start& start : made.starts) launch(start);
@@ -196,13 +198,26 @@ class Player {
     });
   }
 
-  void ask_why() {
-    const bool is_compared = ledger_.decisions % explained_every == 0;
-    if (verdicts_ == nullptr && !is_compared) return;
-    answers_.clear();
+  /// A defragmentation policy asks for hundreds of calls in which nothing happens.
+  [[nodiscard]] bool is_idle_review(const Decisions& made) const {
+    return scenario_.settings.defrag != Settings::Defragmentation::off && ledger_.calls == 0 &&
+           made == Decisions{.next_call = made.next_call} && ledger_.reclaims.empty() &&
+           scheduler_.drains().empty();
+  }
+
+  void ask_why(bool is_compared) {
+    std::vector<Answer> before = std::exchange(answers_, {});
+    // "Never" is costly to work out, and holds until something changes.
+    const bool keeps_never =
+        std::exchange(asked_after_, ledger_.changes) == ledger_.changes && !is_compared;
     detail::Hasher digest;
     for (const Job* job : ledger_.jobs) {
       if (job->run) continue;
+      const auto last = std::ranges::find(before, job, &Answer::job);
+      if (keeps_never && last != before.end() && last->wait.reason == Wait::Reason::never) {
+        answers_.push_back(std::move(*last));
+        continue;
+      }
       std::optional<Wait> wait = persist([&] { return scheduler_.why(job->id); });
       if (!wait) throw Violation{Oracle::books, job->name() + " is not waiting"};
       digest.add(static_cast<std::uint64_t>(wait->reason)).add(wait->reservation);
@@ -272,7 +287,7 @@ class Player {
   void confirm(RunId run) {
     Job* job = ledger_.find(run);
     if (!heeds(scheduler_.started(now(), run), job != nullptr)) return;
-    if (std::exchange(job->run->started, now()) != now()) ++ledger_.late_starts;
+    if (std::exchange(job->run->started, now()) != now()) ++ledger_.late_starts_and_ends;
   }
 
   /// Returns whether the ledger is to follow the message.
@@ -291,7 +306,11 @@ class Player {
   void fail_member(RunId run, AllocationId member) {
     Job* job = ledger_.find(run);
     if (!heeds(scheduler_.member_failed(now(), member), job != nullptr)) return;
-    Ledger::note_failure(*job, only(std::ranges::find(job->run->members, member, &Held::id)->node));
+    const std::size_t node = std::ranges::find(job->run->members, member, &Held::id)->node;
+    Ledger::note_failure(*job, only(node));
+    if (!job->spec.loses_nodes) return;
+    apply(NodeChange{NodeChange::Kind::cordon, node});
+    send(job->spec.runs_for, [this, node] { apply(NodeChange{NodeChange::Kind::uncordon, node}); });
   }
 
   void pass_on(const Reclaim& reclaim) {
@@ -394,7 +413,8 @@ class Player {
     }
   }
 
-  void report_use(const Job& job, int halves) {
+  void report_use(Job& job, int halves) {
+    job.run->is_measured = true;
     for (const Held& held : job.run->members) {
       UseSample sample{{cpus(Quantity::ratio(held.cpus * halves, 2))}};
       for (std::size_t device = 0; device < max_gpus_per_node; ++device) {
@@ -548,6 +568,8 @@ class Player {
   std::vector<RunId> confirmations_;
   std::optional<Time> next_call_;
   std::vector<Answer> answers_;
+  /// The ledger's count of changes when those were given.
+  std::size_t asked_after_ = 0;
   /// A bit for each queue that the scheduler has.
   std::uint32_t known_queues_ = 1;
   /// By queue, those that have not been removed.

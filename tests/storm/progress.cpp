@@ -30,7 +30,7 @@ Rooms fixed_slack(const Outlook& outlook) {
       if (job->run->is_revocable || outlook.is_leaving(half)) uncertain |= only(half.node);
       half.cpus /= 2;
       half.share /= 2;
-      if (job->spec.lends) rooms[half.node].give_back(half);
+      if (job->spec.lends && !job->run->is_measured) rooms[half.node].give_back(half);
     }
   }
   for (std::size_t node = 0; node < max_nodes; ++node) {

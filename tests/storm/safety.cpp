@@ -95,14 +95,21 @@ void check_deadlines(const Outlook& outlook, Verdicts& verdicts) {
   }
 }
 
-void check_kept_guarantees(const Ledger& ledger, const Job& job, Verdicts& verdicts) {
+void check_kept_guarantees(const Outlook& outlook, const Job& job, Verdicts& verdicts) {
+  const Ledger& ledger = outlook.ledger;
   if (job.run->is_revocable || job.spec.shape.workers.gpus == 0) return;
   const int kept = gpus_kept_idle(ledger, job.spec.queue);
   if (kept == 0) return;
   int capacity = 0;
   for (std::size_t node = 0; node < max_nodes; ++node)
     capacity += has(ledger.live, node) ? static_cast<int>(ledger.hardware[node].gpus) : 0;
-  verdicts.expect(Oracle::quota, gpus_used_by(ledger, 0) + kept <= capacity * whole_gpu,
+  int staying = 0;
+  for (const Job* other : ledger.jobs) {
+    if (!other->run || other->run->is_revocable) continue;
+    for (const Held& held : other->run->members)
+      staying += outlook.is_leaving(held) ? 0 : held.gpus();
+  }
+  verdicts.expect(Oracle::quota, staying + kept <= capacity * whole_gpu,
                   [&] { return job.name() + " takes a guarantee that is not lent"; });
 }
 
@@ -157,7 +164,7 @@ void check_safety(const Outlook& outlook, const Scheduler& scheduler, Verdicts& 
   for (const Arrival& arrival : ledger.arrivals) check_arrival(ledger, arrival, verdicts);
   // Only for the last start is it known what the queues then held.
   if (!ledger.arrivals.empty())
-    check_kept_guarantees(ledger, *ledger.arrivals.back().job, verdicts);
+    check_kept_guarantees(outlook, *ledger.arrivals.back().job, verdicts);
 }
 
 }  // namespace accelsched::storm

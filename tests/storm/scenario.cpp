@@ -159,6 +159,7 @@ class Generator {
       if (has_repairs_ && submit.shape.workers.count > 1 && !one_in(3)) {
         submit.on_failure = OnFailure::repair;
         submit.lost_members = 1 + below(submit.shape.workers.count - 1);
+        submit.loses_nodes = one_in(2);
       }
       if (scenario_.settings.start_timeout && one_in(5)) submit.starts_after = below(8);
       if (one_in(2)) submit.leaves_after = below(12);

@@ -93,6 +93,8 @@ struct Submit {
   int failures = 0;
   /// How many members its first run loses, a third of the way.
   int lost_members = 0;
+  /// Whether their nodes are then cordoned for a while, so that they cannot be replaced there.
+  bool loses_nodes = false;
   /// How late its first run reports that it has started.
   int starts_after = 0;
 

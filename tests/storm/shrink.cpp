@@ -82,7 +82,7 @@ class Shrinker {
     reset(job, &Submit::queue, &Submit::priority, &Submit::limit, &Submit::delay,
           &Submit::on_failure, &Submit::preemptible, &Submit::min_run_time, &Submit::grace,
           &Submit::checkpoint_interval, &Submit::best_effort, &Submit::lends, &Submit::leaves_after,
-          &Submit::failures, &Submit::lost_members, &Submit::starts_after);
+          &Submit::failures, &Submit::loses_nodes, &Submit::lost_members, &Submit::starts_after);
     reset<Shape>([&](Scenario& it) -> Shape& { return job(it).shape; }, &Shape::chiefs,
                  &Shape::extras, &Shape::falls_back, &Shape::model, &Shape::pool, &Shape::host,
                  &Shape::in_one_rack, &Shape::one_gpu_model, &Shape::equal_per_node,

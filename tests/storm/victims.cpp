@@ -58,14 +58,15 @@ Rooms room_by_evicting(const Outlook& outlook, const Job& job, int below, Time a
   return rooms;
 }
 
-/// Whether reclaims that are for no waiting job will make room as soon as a preemption would.
-bool gets_room_anyway(const Outlook& outlook, const Demand& demand) {
+/// Whether the reclaims under way may make room as soon as a preemption would. Room that is held
+/// for a job that this one outranks does not count, since it has to be taken.
+bool gets_room_anyway(const Outlook& outlook, const Demand& demand, const Leeway& leeway) {
   const Ledger& ledger = outlook.ledger;
   Rooms rooms = outlook.unused;
   bool is_any_leaving = false;
   for (const Reclaim& open : ledger.reclaims) {
     const Job& job = *ledger.find(open.run);
-    if (!open.enforced || open.for_job ||
+    if (!open.enforced || (open.for_job && leeway.outranks) ||
         open.deadline > outlook.now + grace_of(ledger, job, *job.run))
       continue;
     is_any_leaving = true;
@@ -82,12 +83,11 @@ bool gets_room_anyway(const Outlook& outlook, const Demand& demand) {
 void check_preempts(const Outlook& outlook, const Claimant& waiting, Verdicts& verdicts) {
   const Job& job = *waiting.job;
   const Rooms rooms = room_by_evicting(outlook, job, INT_MAX);
-  if (!outlook.fits(waiting.demand, rooms, outlook.ledger.live) ||
-      gets_room_anyway(outlook, waiting.demand))
-    return;
+  if (!outlook.fits(waiting.demand, rooms, outlook.ledger.live)) return;
   const Time until = end_of_claim(job, after_longest_grace(outlook.ledger));
   const auto leeway = outlook.leeway(job, waiting.demand, until, true);
   if (!leeway || !outlook.fits(waiting.demand, rooms, *leeway)) return;
+  if (!waiting.holds_room && gets_room_anyway(outlook, waiting.demand, *leeway)) return;
   const bool needs_only_extras =
       outlook.fits(waiting.demand, room_by_evicting(outlook, job, INT_MIN), *leeway);
   const Oracle oracle = leeway->outranks    ? Oracle::held_room
@@ -106,11 +106,10 @@ void check_wakes_to_preempt(const Outlook& outlook, const Claimant& waiting, Ver
   for (const Job* victim : ledger.jobs) {
     if (!victim->run) continue;
     const Time ripe = victim->run->started + min_run_time_of(ledger, *victim);
-    if (ripe <= outlook.now || ripe >= next_call || gets_room_anyway(outlook, waiting.demand))
-      continue;
+    if (ripe <= outlook.now || ripe >= next_call) continue;
     const Time ready = after_longest_grace(ledger) + (ripe - outlook.now);
     const auto leeway = outlook.leeway(job, waiting.demand, job.end_if_started(ready));
-    if (!leeway) continue;
+    if (!leeway || gets_room_anyway(outlook, waiting.demand, *leeway)) continue;
     verdicts.expect(
         Oracle::preempts,
         !outlook.fits(waiting.demand, room_by_evicting(outlook, job, INT_MAX, ripe), *leeway),

@@ -148,7 +148,7 @@ void WaitOracles::check(const Outlook& outlook, Verdicts& verdicts) {
 /// Whether one of the causes that void every estimate has come about, or goes on.
 bool WaitOracles::is_upset(const Outlook& outlook) {
   const Ledger& ledger = outlook.ledger;
-  const std::size_t upsets = ledger.changes + ledger.late_starts;
+  const std::size_t upsets = ledger.changes + ledger.late_starts_and_ends;
   const auto overruns = [&](const Job* job) {
     return job->run && job->expected_end() <= outlook.now;
   };
