@@ -222,16 +222,21 @@ std::vector<Time> Outlook::planned_ends() const {
   return ends;
 }
 
-Time Outlook::earliest_fit(const Demand& demand) const {
-  for (const Time at : planned_ends()) {
-    Rooms rooms = unowned;
-    for (const Job* job : ledger.jobs) {
-      if (!job->run || job->run->is_revocable) continue;
-      for (const Held& held : job->run->members) {
-        if (end_of(*job, held) <= at) rooms[held.node].give_back(held);
-      }
+Rooms Outlook::unowned_at(Time at, std::span<const Held> absent) const {
+  Rooms rooms = unowned;
+  for (const Job* job : ledger.jobs) {
+    if (!job->run || job->run->is_revocable) continue;
+    for (const Held& held : job->run->members) {
+      if (end_of(*job, held) <= at || std::ranges::find(absent, held.id, &Held::id) != absent.end())
+        rooms[held.node].give_back(held);
     }
-    if (fits(demand, rooms, ledger.live & ~ledger.cordoned)) return at;
+  }
+  return rooms;
+}
+
+Time Outlook::earliest_fit(const Demand& demand, std::span<const Held> absent) const {
+  for (const Time at : planned_ends()) {
+    if (fits(demand, unowned_at(at, absent), ledger.live & ~ledger.cordoned)) return at;
   }
   return some_day;
 }

@@ -75,8 +75,10 @@ class Outlook {
 
   /// When the member is planned to be gone: at its limit, or at a reclaim's deadline.
   [[nodiscard]] Time end_of(const Job& job, const Held& held) const;
-  /// The first time at which the job fits, if only firm runs were in its way.
-  [[nodiscard]] Time earliest_fit(const Demand& demand) const;
+  /// What firm runs are planned to leave at that time, if they did not have the `absent` members.
+  [[nodiscard]] Rooms unowned_at(Time at, std::span<const Held> absent = {}) const;
+  /// The first time at which that is enough for the demand.
+  [[nodiscard]] Time earliest_fit(const Demand& demand, std::span<const Held> absent = {}) const;
 
   /// Nothing if its quota, or the depth of backfill, may keep the job waiting. With `outranking`,
   /// the claims of jobs that it could preempt do not count.

@@ -66,11 +66,40 @@ bool is_plain(const Outlook& outlook) {
          outlook.claimants.size() <= booked_at_once && std::ranges::none_of(ledger.jobs, borrows);
 }
 
-void check_booking(const Outlook& outlook, const Claimant& waiting, Verdicts& verdicts) {
+/// The members that have just started must leave the job its earliest room, if they are behind it.
+void check_not_delayed(const Outlook& outlook, const Claimant& first, Verdicts& verdicts) {
+  const Ledger& ledger = outlook.ledger;
+  const Job& job = *first.job;
+  std::vector<Held> later;
+  for (const Arrival& arrival : ledger.arrivals) {
+    if (arrival.was_short || may_outrank(ledger, *arrival.job, job) ||
+        may_have_ground(ledger, Cause::revoked, *arrival.job, job))
+      return;
+    if (arrival.joins || is_surely_ahead(ledger, job, *arrival.job))
+      later.insert(later.end(), arrival.members.begin(), arrival.members.end());
+  }
+  if (later.empty()) return;
+  const Time earliest =
+      std::max(outlook.earliest_fit(first.demand, later), outlook.now + Duration{1});
+  Rooms rooms = outlook.unowned_at(earliest);
+  for (const Arrival& arrival : ledger.arrivals) {
+    const bool is_later = !arrival.joins && is_surely_ahead(ledger, job, *arrival.job);
+    if (earliest != some_day || arrival.job->limit || !is_later) continue;
+    for (const Held& held : arrival.members) rooms[held.node].take(held);
+  }
+  verdicts.expect(Oracle::not_delayed, outlook.fits(first.demand, rooms, ledger.live),
+                  [&] { return job.name() + " is first in line, and a later job takes its room"; });
+}
+
+/// With `was_room_held`, a later job may have started on room that was its own.
+void check_booking(const Outlook& outlook, const Claimant& waiting, bool was_room_held,
+                   Verdicts& verdicts) {
   const Job& job = *waiting.job;
   const auto leeway = outlook.leeway(job, waiting.demand, doomsday);
   const NodeSet nodes = waiting.nodes & ~outlook.ledger.cordoned;
   if (!leeway || (nodes & ~(leeway->open & ~leeway->contested)) != 0) return;
+  if (!was_room_held && !leeway->has_rivals && !outlook.has_evicted())
+    check_not_delayed(outlook, waiting, verdicts);
   const Time earliest = std::max(outlook.earliest_fit(waiting.demand), outlook.now + Duration{1});
   if (earliest == some_day) return;
   verdicts.expect(Oracle::booking, waiting.wait->estimated_start.value_or(doomsday) <= earliest,
@@ -105,7 +134,7 @@ void ProgressOracles::check(const Outlook& outlook, Verdicts& verdicts) {
     check_idle_room(outlook, claimant, verdicts);
     if (claimant.job->spec.best_effort && outlook.ledger.settings.lending != Settings::Slack::off)
       check_borrowing(outlook, claimant, verdicts);
-    if (books) check_booking(outlook, claimant, verdicts);
+    if (books) check_booking(outlook, claimant, !holders_.empty(), verdicts);
   }
   if (backfill == Settings::Passing::none) check_strict_order(outlook, verdicts);
   if (outlook.claimants.empty() && outlook.ledger.reclaims.empty()) {

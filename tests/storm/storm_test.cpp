@@ -35,6 +35,7 @@ TEST_CASE("The oracles notice a scheduler that does not keep to the storm's sett
   CHECK(notices(Oracle::backfill, [](auto& it) { it.backfill = Backfill::none(); }));
   CHECK(notices(Oracle::strict_order, [](auto& it) { it.backfill = Backfill::easy(); }));
   CHECK(notices(Oracle::booking, [](auto& it) { it.backfill = Backfill::greedy(); }));
+  CHECK(notices(Oracle::not_delayed, [](auto& it) { it.backfill = Backfill::greedy(); }));
   CHECK(notices(Oracle::borrows, [](auto& it) { it.lending.reset(); }));
   CHECK(notices(Oracle::right, [](auto& it) { it.preemption.for_priority = true; }));
   CHECK(notices(Oracle::preempts, [](auto& it) { it.preemption.for_priority = false; }));

@@ -25,6 +25,7 @@ enum class Oracle : std::uint8_t {
   backfill,       ///< so does one that can delay nobody ahead
   strict_order,   ///< without backfill, nothing passes a blocked job
   booking,        ///< the first in line for some nodes is booked for when they come free
+  not_delayed,    ///< no later job takes the room that it would have had soonest
   borrows,        ///< a best-effort job takes slack or free room that nobody ahead waits for
   growth,         ///< an elastic run takes room that nobody waits for
   fixed_point,    ///< a second `decide` has nothing to add
@@ -56,27 +57,46 @@ enum class Oracle : std::uint8_t {
   estimate_kept,      ///< it is kept, unless one of the manual's causes intervenes
 };
 
-inline constexpr auto oracle_names =
-    std::to_array<std::string_view>({"capacity",        "placement",
-                                     "quota",           "books",
-                                     "whole_gangs",     "deadlines",
-                                     "stale_events",    "no_exception",
-                                     "caches",          "restarts",
-                                     "first_in_line",   "backfill",
-                                     "strict_order",    "booking",
-                                     "borrows",         "growth",
-                                     "fixed_point",     "rest",
-                                     "right",           "needed",
-                                     "no_spare",        "beneficiary",
-                                     "fresh_start",     "not_in_place",
-                                     "bounded_stops",   "drains",
-                                     "preempts",        "lowest_priority",
-                                     "extras_yield",    "held_room",
-                                     "repair",          "repair_keeps",
-                                     "repair_preempts", "repair_time",
-                                     "retry",           "why_reason",
-                                     "why_names",       "estimate_possible",
-                                     "estimate_kept"});
+inline constexpr auto oracle_names = std::to_array<std::string_view>({"capacity",
+                                                                      "placement",
+                                                                      "quota",
+                                                                      "books",
+                                                                      "whole_gangs",
+                                                                      "deadlines",
+                                                                      "stale_events",
+                                                                      "no_exception",
+                                                                      "caches",
+                                                                      "restarts",
+                                                                      "first_in_line",
+                                                                      "backfill",
+                                                                      "strict_order",
+                                                                      "booking",
+                                                                      "not_delayed",
+                                                                      "borrows",
+                                                                      "growth",
+                                                                      "fixed_point",
+                                                                      "rest",
+                                                                      "right",
+                                                                      "needed",
+                                                                      "no_spare",
+                                                                      "beneficiary",
+                                                                      "fresh_start",
+                                                                      "not_in_place",
+                                                                      "bounded_stops",
+                                                                      "drains",
+                                                                      "preempts",
+                                                                      "lowest_priority",
+                                                                      "extras_yield",
+                                                                      "held_room",
+                                                                      "repair",
+                                                                      "repair_keeps",
+                                                                      "repair_preempts",
+                                                                      "repair_time",
+                                                                      "retry",
+                                                                      "why_reason",
+                                                                      "why_names",
+                                                                      "estimate_possible",
+                                                                      "estimate_kept"});
 static_assert(oracle_names.size() == static_cast<std::size_t>(Oracle::estimate_kept) + 1);
 
 constexpr std::size_t index_of(Oracle oracle) { return static_cast<std::size_t>(oracle); }

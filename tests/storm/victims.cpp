@@ -146,8 +146,13 @@ void check_repair_keeps(const Outlook& outlook, const Job& job, const Leeway& le
   const Ledger& ledger = outlook.ledger;
   Demand part = job.demand();
   if (leeway.has_rivals || part.chiefs != 0 || job.spec.shape.is_even() ||
-      !ledger.departures.empty() || ledger.arrivals.empty())
+      !outlook.decisions.withdrawn.empty() ||
+      std::ranges::any_of(ledger.departures, is_preemption, &Departure::cause))
     return;
+  const auto is_tempted = [&](const Claimant& other) {
+    return other.wait != nullptr && outlook.fits(other.demand, outlook.vacant, leeway.open);
+  };
+  if (ledger.arrivals.empty() && std::ranges::none_of(outlook.claimants, is_tempted)) return;
   Rooms alone = outlook.idle;
   for (const Held& held : part.present) alone[held.node].take(held);
   if (!outlook.fits(part, alone, leeway.open)) return;
