@@ -72,6 +72,26 @@ TEST_CASE("Between rolling maintenance windows, each job finds the node that sta
   CHECK(host.start_of("as long") == 250);
 }
 
+TEST_CASE("A pinned job starts when its host has room, or when another node takes the label") {
+  const bool is_relabelled = GENERATE(false, true);
+  Host host;
+  host.add_nodes(1, 2, {{"host", "db"}});
+  const NodeId other = host.add_nodes(1, 2).front();
+  const Gang pinned = gang_of(1, {.devices = gpu(2), .labels = {label("host", "db")}});
+  host.submit("first", pinned, 300, {.limit = 900s});
+  host.submit("second", pinned);
+  host.submit_timed("elsewhere", gpu_task(1), 50);
+  host.run_until(100);
+  CHECK(host.scheduler.why(host["second"].id)->estimated_start == Time{900s});
+  if (is_relabelled) {
+    NodeSpec spec = host.scheduler.cluster().node(other).spec();
+    spec.labels = {{"host", "db"}};
+    REQUIRE_FALSE(host.scheduler.resize_node(other, spec));
+  }
+  host.run_until(1000);
+  CHECK(host.start_of("second") == (is_relabelled ? 100 : 300));
+}
+
 TEST_CASE("Gangs of more shapes than any cache holds start as they do without caches") {
   const auto story = [](Host& host) {
     host.add_nodes(6, 4);

@@ -33,12 +33,15 @@ class EarliestStart {
  public:
   EarliestStart(const Timeline& timeline, FitOracle& oracle, bool use_caches)
       : timeline_(timeline),
+        oracle_(oracle),
         releases_(timeline, use_caches),
         matcher_(oracle.matcher(Window::Kind::future)),
         may_skip_placer_(use_caches && !oracle.policy().has_check()) {}
 
   /// The earliest booking after now, and no later than `latest`, that disturbs no other.
   std::optional<Booking> find(const StartQuery& job, Time latest = never) {
+    if (oracle_.first_room_for(*job.job_class) > std::max(latest, timeline_.now() + tick))
+      return std::nullopt;
     releases_.trim();
     // A job takes a fallback rather than wait, so it is booked for whichever wish comes first.
     std::optional<Booking> best;
@@ -290,6 +293,7 @@ class EarliestStart {
   static constexpr std::uint32_t none = UINT32_MAX;
 
   const Timeline& timeline_;
+  const FitOracle& oracle_;
   ReleaseIndex releases_;
   Matcher& matcher_;
   bool may_skip_placer_;

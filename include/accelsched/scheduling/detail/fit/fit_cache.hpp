@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <accelsched/scheduling/detail/fit/pin.hpp>
 #include <accelsched/scheduling/detail/quota/queue.hpp>
 #include <accelsched/scheduling/time.hpp>
 
@@ -52,6 +53,7 @@ class FitCache {
   View common_;
   std::vector<View> others_;
   FailedQuota over_quota_;
+  mutable Pin pin_;
 };
 
 }  // namespace accelsched::detail

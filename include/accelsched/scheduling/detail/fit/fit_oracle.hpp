@@ -158,6 +158,12 @@ class FitOracle {
            !job.has_been_stopped_enough(parts_.options);
   }
 
+  /// The class cannot start firmly before this: see `Pin`.
+  [[nodiscard]] Time first_room_for(const JobClass& job_class) const {
+    if (!parts_.options.use_caches) return min_time;
+    return job_class.fit_cache.pin_.first_room(parts_.timeline, job_class.gang);
+  }
+
   // Can it run now? Most jobs behind a blocked one are like another that has just failed, so these
   // two call `search` only if no such failure is remembered.
 
@@ -168,7 +174,7 @@ class FitOracle {
     FitCache::FailedQuota& over_quota = job.job_class->fit_cache.over_quota_;
     FitCache::FailedFit& failed = view_of(job).firm;
     if (job.is_observed && parts_.options.use_caches) {
-      if (covers(failed, job)) return Fit::no_room;
+      if (covers(failed, job) || first_room_for(*job.job_class) != min_time) return Fit::no_room;
       if (over_quota.queue == job.queue && over_quota.failed == quota_failure_of(job))
         return Fit::over_quota;
     }

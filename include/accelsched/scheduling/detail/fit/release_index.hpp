@@ -93,11 +93,12 @@ class ReleaseIndex {
     if (!use_caches_ || find(request, hash) != recent_.end()) return from_list(request);
     const std::size_t slots = timeline_.cluster().slot_count();
     std::size_t& nodes_read = nodes_read_[hash];
-    if (nodes_read > slots) {
+    const std::size_t matching = timeline_.most_matching(request.labels);
+    if (nodes_read > slots && matching > few_nodes) {
       nodes_read = 0;
       return from_list(request);
     }
-    const bool names_few = timeline_.most_matching(request.labels) <= 8 + slots / 64;
+    const bool names_few = matching <= few_nodes + slots / 64;
     Reader reader;
     if (!names_few) {
       const Request smaller = rounded_down(request);
@@ -122,6 +123,8 @@ class ReleaseIndex {
 
  private:
   static constexpr std::size_t max_lists = 64;
+  /// A request that names so few nodes is never worth a list.
+  static constexpr std::size_t few_nodes = 8;
   static constexpr std::size_t max_unlisted = 4096;
 
   using Position = std::set<Release>::iterator;

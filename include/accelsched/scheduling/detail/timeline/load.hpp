@@ -30,11 +30,6 @@ class Load {
     resources_ += other.resources_;
     for (std::size_t at = other.shares_.size(); at-- > 0;) share_at(at) += other.shares_[at];
   }
-  /// `other` must have been added before.
-  void remove(const Load& other) {
-    resources_ -= other.resources_;
-    for (std::size_t at = 0; at < other.shares_.size(); ++at) shares_[at] -= other.shares_[at];
-  }
 
   /// One more than the position of the highest device that it has.
   [[nodiscard]] std::size_t extent() const { return shares_.size(); }
