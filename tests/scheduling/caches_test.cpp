@@ -72,6 +72,24 @@ TEST_CASE("Between rolling maintenance windows, each job finds the node that sta
   CHECK(host.start_of("as long") == 250);
 }
 
+TEST_CASE("On a roomy cluster with a window on each node, tasks go where they do without caches") {
+  const auto story = [](Host& host) {
+    Time start = host.now;
+    for (const NodeId node : host.add_nodes(200, 2)) {
+      start += 10s;
+      host.scheduler.schedule_maintenance(host.now,
+                                          {.nodes = {node}, .start = start, .end = start + 5s});
+    }
+    for (int at = 0; at < 20; ++at) {
+      host.submit_timed("task" + std::to_string(at), gpu_task(1 + at % 2), 20 + at * 7 % 10 * 130);
+      host.run_until(15 * at);
+    }
+  };
+  const std::vector<std::string> starts = starts_in(story, Backfill::easy(), true);
+  CHECK(starts.size() == 20);
+  CHECK(starts == starts_in(story, Backfill::easy(), false));
+}
+
 TEST_CASE("A pinned job starts when its host has room, or when another node takes the label") {
   const bool is_relabelled = GENERATE(false, true);
   Host host;

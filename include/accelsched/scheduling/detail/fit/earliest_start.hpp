@@ -264,8 +264,8 @@ class EarliestStart {
   /// would be most of the cost.
   std::optional<Loads> loads_without_choice(const JobClass& wanted, const NodeMask& nodes) {
     const Role& role = wanted.gang.roles[0];
-    if (!may_skip_placer_ || wanted.is_task || !is_plain(wanted.gang) ||
-        !role.request.fallbacks.empty())
+    if (!may_skip_placer_ || wanted.is_task || wanted.gang.roles.size() != 1 ||
+        !is_plain(wanted.gang) || !role.request.fallbacks.empty())
       return std::nullopt;
     return forced_loads(matcher_.window(), role, nodes);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include <accelsched/placement/gang_placer.hpp>
@@ -41,10 +43,33 @@ struct Matcher::Shortcuts {
   static constexpr std::size_t few_commitments = 4;
 
   Shortcuts(const Window& window, SharedPolicy policy)
-      : vacancies(window), scanner(window, policy, {.search = Search::scan}) {}
+      : vacancies(window),
+        scanner(window, policy, {.search = Search::scan}),
+        unreserved_window(window.without_reservations()) {}
+
+  /// A placer whose index need not follow reservations, for a mask that rules their nodes out.
+  Placer<Window, SharedPolicy>& unreserved(Time until) {
+    unreserved_window.aim(nullptr, min_time, until);
+    if (!unreserved_placer) unreserved_placer.emplace(unreserved_window, scanner.policy());
+    return *unreserved_placer;
+  }
+
+  /// Whether the gang's requests are among as many of the latest as the gang placer can keep. If
+  /// they are not, they become so.
+  bool is_recent(const Gang& gang) {
+    Hasher hasher;
+    for (const Role& role : gang.roles) hasher.add(wish_of(role.request, 0).hash());
+    if (std::ranges::find(recent_gangs, hasher.value()) != recent_gangs.end()) return true;
+    recent_gangs[gangs_seen++ % recent_gangs.size()] = hasher.value();
+    return false;
+  }
 
   VacancyIndex vacancies;
   Placer<Window, SharedPolicy> scanner;
+  Window unreserved_window;
+  std::optional<Placer<Window, SharedPolicy>> unreserved_placer;
+  std::array<std::uint64_t, Placers::gang_requests_cached> recent_gangs{};
+  std::size_t gangs_seen = 0;
 };
 
 ACCELSCHED_INLINE Matcher::Matcher(Window window, AnyPolicy& policy,
@@ -66,8 +91,9 @@ ACCELSCHED_INLINE std::optional<Members> Matcher::find(const JobClass& wanted, O
 
 ACCELSCHED_INLINE bool Matcher::fits(const JobClass& wanted, const NodeMask* within) {
   if (shortcuts_ && !wanted.is_task && is_plain(wanted.gang) &&
-      !placers_->tasks.policy().has_check())
-    return adds_up(window_, wanted.gang.roles[0], within);
+      !placers_->tasks.policy().has_check()) {
+    if (const auto answer = fits_by_count(window_, wanted.gang, within)) return *answer;
+  }
   return find(wanted, {.within = within, .minimum_only = true}).has_value();
 }
 
@@ -83,10 +109,18 @@ ACCELSCHED_INLINE bool Matcher::knows_vacancies() const {
 ACCELSCHED_INLINE std::optional<Members> Matcher::find_task(const JobClass& wanted,
                                                             Options options) {
   const Request& request = wanted.gang.roles[0].request;
-  if (request.labels.empty() && !window_.has_moved_past(Shortcuts::few_commitments))
+  const Timeline& timeline = window_.timeline();
+  if (request.labels.empty() &&
+      !window_.has_moved_past(timeline.booking_starts(), Shortcuts::few_commitments) &&
+      !window_.has_moved_past(timeline.reservation_starts(), Shortcuts::few_commitments))
     return placers_->find(wanted, options);
   const auto nodes = shortcuts_->vacancies.count_nodes(wanted.gang, Shortcuts::few_nodes);
-  if (nodes > Shortcuts::few_nodes) return placers_->find(wanted, options);
+  const bool has_many = nodes > Shortcuts::few_nodes;
+  const bool allows_few = options.within != nullptr &&
+                          options.within->count(window_.slot_count()) <= Shortcuts::few_nodes;
+  if (has_many && !allows_few &&
+      !window_.has_moved_past(timeline.reservation_starts(), Shortcuts::few_nodes))
+    return placers_->find(wanted, options);
   if (options.learn) {
     // The indexed placer shows the policy the request, since its census needs no scan.
     const NodeMask none;
@@ -94,7 +128,9 @@ ACCELSCHED_INLINE std::optional<Members> Matcher::find_task(const JobClass& want
   }
   if (!nodes) return std::nullopt;
   const NodeMask vacant = shortcuts_->vacancies.nodes_for(wanted.gang, options.within);
-  auto placement = shortcuts_->scanner.try_place(request, {.within = &vacant, .learn = false});
+  auto& placer =
+      has_many && !allows_few ? shortcuts_->unreserved(window_.until()) : shortcuts_->scanner;
+  auto placement = placer.try_place(request, {.within = &vacant, .learn = false});
   if (!placement) return std::nullopt;
   return Members{{0, std::move(*placement)}};
 }
@@ -106,9 +142,9 @@ ACCELSCHED_INLINE std::optional<Members> Matcher::find_gang(const JobClass& want
   const std::size_t few = Shortcuts::few_nodes + 4 * gang.roles[0].count;
   const auto nodes = vacancies.count_nodes(gang, few);
   if (!nodes) return std::nullopt;
-  // With more requests than it keeps, the gang placer would read every node for each.
-  const bool is_crowded = vacancies.size() > Placers::gang_requests_cached;
-  if (!is_crowded && (*nodes > few || gang.roles.size() > 1))
+  // The gang placer reads every node for a request that it has not kept, which pays only if the
+  // request comes again soon.
+  if ((*nodes > few || gang.roles.size() > 1) && shortcuts_->is_recent(gang))
     return placers_->find(wanted, options);
   const NodeMask vacant = vacancies.nodes_for(gang, options.within);
   auto members = placers_->find(wanted, {&vacant, options.minimum_only});

@@ -1,7 +1,8 @@
 #pragma once
 
-// Two questions about a plain gang that counting can answer, at a fraction of a placement's cost.
+// Questions about a gang that counting can answer, at a fraction of a placement's cost.
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -11,41 +12,56 @@
 
 namespace accelsched::detail {
 
-/// Whether the gang has one role, and no rule on where its members go together. With no filter, it
-/// fits just when the nodes' room for its members adds up to their count.
+/// Whether the gang has no rule on where its members go together.
 inline bool is_plain(const Gang& gang) {
-  return gang.roles.size() == 1 && !gang.roles[0].is_even() && !gang.one_gpu_model &&
+  return std::ranges::none_of(gang.roles, &Role::is_even) && !gang.one_gpu_model &&
          (gang.spacing == Spacing::pack || gang.spacing == Spacing::spread) &&
          gang.required_level.empty() && gang.preferred_level.empty();
 }
 
-/// Whether the nodes have room for a plain gang's minimum, under any of its fallbacks. It stops at
-/// the node that makes enough.
-inline bool adds_up(const Window& window, const Role& role, const NodeMask* within) {
+/// Whether the nodes have room for `count` members, with no more than `per_node` on each. It stops
+/// at the node that makes enough.
+inline bool adds_up(const Window& window, const Wish& wish, std::size_t count, std::size_t per_node,
+                    const NodeMask* within) {
   const std::size_t slots = window.slot_count();
-  for (std::size_t rank = 0; rank < wish_count(role.request); ++rank) {
-    const Wish wish = wish_of(role.request, rank);
-    std::size_t room = 0;
-    const auto add = [&](std::size_t slot) {
-      const Node* node = room < role.count ? window.node_at(slot) : nullptr;
-      if (node == nullptr || (within != nullptr && !within->allows(window.id_at(slot))) ||
-          broken_rule(wish.labels, node->labels()) != nullptr)
-        return;
-      room += headroom(wish.shape, node->hardware(), window.state_at(slot)).tasks;
-    };
-    if (window.timeline().most_matching(wish.labels) <= slots / 8) {
-      window.timeline().nodes_matching(wish.labels).for_each_slot(slots, add);
-    } else {
-      // Like nodes tend to be neighbours. A prime stride meets every slot once, and each kind soon.
-      constexpr std::uint64_t stride = 2'654'435'761;
-      for (std::uint64_t at = 0; at < slots && room < role.count; ++at) add(at * stride % slots);
-    }
-    if (room >= role.count) return true;
+  std::size_t room = 0;
+  const auto add = [&](std::size_t slot) {
+    const Node* node = room < count ? window.node_at(slot) : nullptr;
+    if (node == nullptr || (within != nullptr && !within->allows(window.id_at(slot))) ||
+        broken_rule(wish.labels, node->labels()) != nullptr)
+      return;
+    room += std::min(per_node, headroom(wish.shape, node->hardware(), window.state_at(slot)).tasks);
+  };
+  if (window.timeline().most_matching(wish.labels) <= slots / 8) {
+    window.timeline().nodes_matching(wish.labels).for_each_slot(slots, add);
+  } else {
+    // Like nodes tend to be neighbours. A prime stride meets every slot once, and each kind soon.
+    constexpr std::uint64_t stride = 2'654'435'761;
+    for (std::uint64_t at = 0; at < slots && room < count; ++at) add(at * stride % slots);
   }
-  return false;
+  return room >= count;
 }
 
-/// What a plain gang's minimum takes of these nodes, if the placer would have no choice: the gang
+/// Whether a plain gang's minimum fits with no filter; nothing if counting cannot tell. One role
+/// fits just when its room adds up. Several fit if each has as many nodes as the gang has members.
+inline std::optional<bool> fits_by_count(const Window& window, const Gang& gang,
+                                         const NodeMask* within) {
+  if (gang.roles.size() == 1) {
+    const Role& role = gang.roles[0];
+    for (std::size_t rank = 0; rank < wish_count(role.request); ++rank) {
+      if (adds_up(window, wish_of(role.request, rank), role.count, role.count, within)) return true;
+    }
+    return false;
+  }
+  std::size_t members = 0;
+  for (const Role& role : gang.roles) members += role.count;
+  const auto has_plenty = [&](const Role& role) {
+    return role.count == 0 || adds_up(window, wish_of(role.request, 0), members, 1, within);
+  };
+  return std::ranges::all_of(gang.roles, has_plenty) ? std::optional{true} : std::nullopt;
+}
+
+/// What a plain gang of one role takes of these nodes, if the placer would have no choice: the gang
 /// needs all their room for its members, and every free device that suits. The nodes must match its
 /// labels, and it must have no fallbacks.
 inline std::optional<Loads> forced_loads(const Window& window, const Role& role,

@@ -17,10 +17,13 @@ class Pools {
 
   /// The nodes that suit some member of the job, reserved or not.
   [[nodiscard]] const SlotSet& of(const Job& job) const {
-    return follow_nodes(job.job_class->pool, [&](const Node& node) {
+    const auto suits_some_role = [&](const Node& node) {
       return std::ranges::any_of(job.gang().roles,
                                  [&](const Role& role) { return suits(node, role.request); });
-    });
+    };
+    Pool& pool = job.job_class->pool;
+    if (pool.cursor_ == 0) start_from_labels(pool, job.gang(), suits_some_role);
+    return follow_nodes(pool, suits_some_role);
   }
 
   void begin_round() {
@@ -59,13 +62,33 @@ class Pools {
   template <class Suits>
   const SlotSet& follow_nodes(Pool& pool, Suits suits) const {
     if (pool.cursor_ == timeline_.node_changes().now()) return pool.slots_;
-    const Cluster& cluster = timeline_.cluster();
-    pool.slots_.resize(cluster.slot_count());
-    pool.cursor_ = timeline_.node_changes().visit_since(pool.cursor_, [&](std::size_t slot) {
-      const Node* node = cluster.node_at(slot);
-      pool.slots_[slot] = node != nullptr && !cluster.state_at(slot).cordoned && suits(*node);
-    });
+    pool.slots_.resize(timeline_.cluster().slot_count());
+    pool.cursor_ = timeline_.node_changes().visit_since(
+        pool.cursor_, [&](std::size_t slot) { read(pool, slot, suits); });
     return pool.slots_;
+  }
+
+  /// Reads a new pool from the nodes that the gang's labels name, if they name few.
+  template <class Suits>
+  void start_from_labels(Pool& pool, const Gang& gang, Suits suits) const {
+    const std::size_t slots = timeline_.cluster().slot_count();
+    pool.slots_.resize(slots);
+    for (const Role& role : gang.roles) {
+      for (std::size_t at = 0; at < wish_count(role.request); ++at) {
+        const LabelSelector& labels = wish_of(role.request, at).labels;
+        if (timeline_.most_matching(labels) > slots / 8) return;
+        timeline_.nodes_matching(labels).for_each_slot(
+            slots, [&](std::size_t slot) { read(pool, slot, suits); });
+      }
+    }
+    pool.cursor_ = timeline_.node_changes().now();
+  }
+
+  template <class Suits>
+  void read(Pool& pool, std::size_t slot, Suits suits) const {
+    const Cluster& cluster = timeline_.cluster();
+    const Node* node = cluster.node_at(slot);
+    pool.slots_[slot] = node != nullptr && !cluster.state_at(slot).cordoned && suits(*node);
   }
 
   /// Valid until the next call.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <list>
 #include <optional>
 #include <set>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include <accelsched/placement/detail/room.hpp>
+#include <accelsched/scheduling/detail/fit/rounded_request.hpp>
 #include <accelsched/scheduling/detail/timeline/availability.hpp>
 
 namespace accelsched::detail {
@@ -101,7 +101,7 @@ class ReleaseIndex {
     const bool names_few = matching <= few_nodes + slots / 64;
     Reader reader;
     if (!names_few) {
-      const Request smaller = rounded_down(request);
+      const Request smaller = rounded_down({request.resources, request.devices});
       reader = from_list(smaller);
       if (smaller == request) return reader;
     }
@@ -138,25 +138,6 @@ class ReleaseIndex {
   };
 
   static bool is_later(const Release& a, const Release& b) { return b < a; }
-
-  /// A request that fits wherever this one does. Few different ones come of any mix of requests.
-  static Request rounded_down(const Request& request) {
-    const auto rounded = [](std::int64_t units) {
-      return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(units)));
-    };
-    Request smaller;
-    for (DeviceRequest part : request.devices) {
-      if (part.share < 1) part.share = Quantity::from_units(rounded(part.share.units()));
-      part.memory = Bytes::from_units(rounded(part.memory.units()));
-      smaller.devices.add(std::move(part));
-    }
-    if (!request.devices.empty()) return smaller;
-    request.resources.for_each([&](std::string_view name, Amount amount) {
-      smaller.resources.set(
-          {std::string(name), Amount::from_units(rounded(amount.units()), amount.unit())});
-    });
-    return smaller;
-  }
 
   /// Appends one node's releases, earliest first.
   static void append_releases(const Timeline& timeline, const Request& request, std::uint32_t slot,

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include <accelsched/detail/on_exception.hpp>
 #include <accelsched/placement/detail/room.hpp>
 #include <accelsched/scheduling/detail/timeline/availability.hpp>
 
@@ -25,10 +24,16 @@ class Vacancies {
     std::size_t members = 0;
   };
 
-  Vacancies(const Timeline& timeline, const Wish& wish, const Queue* viewer)
+  /// Reads the `candidates`, which must include every node whose unused resources suit the request.
+  Vacancies(const Timeline& timeline, const Wish& wish, const Queue* viewer,
+            const NodeMask& candidates)
       : timeline_(timeline),
         request_{wish.shape.resources, wish.shape.devices, wish.labels},
-        viewpoint_{viewer} {}
+        viewpoint_{viewer} {
+    read_all(candidates);
+    find_named();
+    note_seen();
+  }
   // `group_of_` points into `groups_`.
   Vacancies(const Vacancies&) = delete;
   Vacancies& operator=(const Vacancies&) = delete;
@@ -43,28 +48,30 @@ class Vacancies {
            groups_.size() * (sizeof(Groups::value_type) + 4 * sizeof(void*));
   }
 
+  /// The nodes that have room for a member if their commitments are left out.
+  [[nodiscard]] const NodeMask& unused() const { return unused_; }
+
   /// Reads the nodes that have changed.
   void catch_up() {
     const ChangeLog& uses = timeline_.use_changes();
     const ChangeLog& commitments = timeline_.commitment_changes();
-    const auto read_slot = [this](std::size_t slot) { read(static_cast<std::uint32_t>(slot)); };
     if (timeline_.now() >= expires_) {
-      start_over();
-    } else if (named_ && timeline_.node_changes().now() == nodes_seen_) {
+      expires_ = never;
+      read_all(NodeMask{unused_});
+    }
+    if (named_ && timeline_.node_changes().now() == nodes_seen_) {
       for (const std::uint32_t slot : *named_) {
         if (uses.has_changed(slot, uses_seen_) || commitments.has_changed(slot, commitments_seen_))
           read(slot);
       }
     } else {
-      uses.visit_since(uses_seen_, read_slot);
+      uses.visit_since(uses_seen_, [this](std::uint32_t slot) { read(slot); });
       commitments.visit_since(commitments_seen_, [&](std::uint32_t slot) {
         if (unused_.allows({slot}) && !uses.has_changed(slot, uses_seen_)) read(slot);
       });
       if (named_) find_named();
     }
-    nodes_seen_ = timeline_.node_changes().now();
-    uses_seen_ = uses.now();
-    commitments_seen_ = commitments.now();
+    note_seen();
   }
 
   /// The room that lasts from now to `until`, which must be later. It stops counting once it has
@@ -80,11 +87,16 @@ class Vacancies {
     return count;
   }
 
-  /// Calls `visit(slot)` for each node whose room lasts from now to `until`.
-  template <class Visit>
-  void for_each(Time until, Visit visit) const {
-    listed_.for_each_slot(group_of_.size(), [&](std::size_t slot) {
-      if (group_of_[slot]->first.until >= until) visit(static_cast<std::uint32_t>(slot));
+  /// Adds the nodes whose room lasts from now to `until`, of those that `within` allows if it is
+  /// set. No reservation shuts the viewer out of any of them in that time.
+  void add_to(NodeMask& mask, Time until, const NodeMask* within) const {
+    const std::size_t slots = group_of_.size();
+    const bool is_narrower = within != nullptr && within->count(slots) < listed_.count(slots);
+    const NodeMask* other = is_narrower ? &listed_ : within;
+    (is_narrower ? *within : listed_).for_each_slot(slots, [&](std::size_t slot) {
+      const NodeId node{static_cast<std::uint32_t>(slot)};
+      if ((other == nullptr || other->allows(node)) && group_of_[slot]->first.until >= until)
+        mask.allow(node);
     });
   }
 
@@ -104,20 +116,15 @@ class Vacancies {
   /// How many nodes have each vacancy, the longest first.
   using Groups = std::map<Vacancy, std::size_t>;
 
-  void start_over() {
-    groups_.clear();
-    listed_ = {};
-    unused_ = {};
-    expires_ = never;
-    // A request that names a resource in the wrong unit throws, and leaves the list incomplete.
-    on_exception(
-        [this] {
-          timeline_.nodes_matching(request_.labels)
-              .for_each_slot(timeline_.cluster().slot_count(),
-                             [this](std::size_t slot) { read(static_cast<std::uint32_t>(slot)); });
-          find_named();
-        },
-        [this] { expires_ = min_time; });
+  void note_seen() {
+    nodes_seen_ = timeline_.node_changes().now();
+    uses_seen_ = timeline_.use_changes().now();
+    commitments_seen_ = timeline_.commitment_changes().now();
+  }
+
+  void read_all(const NodeMask& nodes) {
+    nodes.for_each_slot(timeline_.cluster().slot_count(),
+                        [this](std::size_t slot) { read(static_cast<std::uint32_t>(slot)); });
   }
 
   void find_named() {
@@ -185,14 +192,13 @@ class Vacancies {
 
   Groups groups_;
   NodeMask listed_;
-  /// The nodes that have `unused_room_on` them. The commitments on the others do not matter.
-  NodeMask unused_;
+  NodeMask unused_;                         // the commitments on the other nodes do not matter
   std::vector<Groups::iterator> group_of_;  // by slot, for those that are listed
   /// The nodes that match the request's labels, if they are few. No other need be looked at.
   std::optional<std::vector<std::uint32_t>> named_;
 
-  /// A booking can run out with no change to the timeline, so all is read again at the first end.
-  Time expires_ = min_time;
+  /// A booking can run out with no change to the timeline, so they are read again at the first end.
+  Time expires_ = never;
   ChangeLog::Cursor nodes_seen_ = 0;
   ChangeLog::Cursor uses_seen_ = 0;
   ChangeLog::Cursor commitments_seen_ = 0;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include <accelsched/placement/detail/gang/need.hpp>
+#include <accelsched/scheduling/detail/fit/rounded_request.hpp>
 #include <accelsched/scheduling/detail/fit/vacancies.hpp>
 #include <accelsched/scheduling/detail/timeline/window.hpp>
 
@@ -15,9 +16,6 @@ namespace accelsched::detail {
 class VacancyIndex {
  public:
   explicit VacancyIndex(const Window& window) : window_(window) {}
-
-  /// How many requests it has kept.
-  [[nodiscard]] std::size_t size() const { return recent_.size(); }
 
   /// Nothing if some role is short of room under every fallback. Otherwise a bound on the nodes
   /// that could take a member, or any larger number if those are more than `few`.
@@ -41,9 +39,7 @@ class VacancyIndex {
     NodeMask mask;
     for (const Role& role : gang.roles) {
       for (std::size_t wish = 0; wish < wish_count(role.request); ++wish) {
-        of(role, wish).for_each(window_.until(), [&](std::uint32_t slot) {
-          if (within == nullptr || within->allows({slot})) mask.allow({slot});
-        });
+        of(role, wish).add_to(mask, window_.until(), within);
       }
     }
     return mask;
@@ -54,8 +50,9 @@ class VacancyIndex {
   static constexpr std::size_t max_bytes = std::size_t{128} << 20U;
 
   struct Entry {
-    Entry(const Window& window, const Wish& wish)
-        : vacancies(window.timeline(), wish, window.viewpoint().queue), hash(wish.hash()) {}
+    Entry(const Window& window, const Wish& wish, const NodeMask& candidates)
+        : vacancies(window.timeline(), wish, window.viewpoint().queue, candidates),
+          hash(wish.hash()) {}
 
     Vacancies vacancies;
     std::uint64_t hash;
@@ -67,7 +64,10 @@ class VacancyIndex {
 
   /// Valid until the next call.
   const Vacancies& of(const Role& role, std::size_t rank) {
-    const Wish wish = wish_of(role.request, std::min(rank, role.request.fallbacks.size()));
+    return of(wish_of(role.request, std::min(rank, role.request.fallbacks.size())));
+  }
+
+  const Vacancies& of(const Wish& wish) {
     recent_.splice(recent_.begin(), recent_, find_or_add(wish));
     Entry& entry = recent_.front();
     entry.vacancies.catch_up();
@@ -82,9 +82,19 @@ class VacancyIndex {
     for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
       if (at->second->vacancies.is_for(wish, window_.viewpoint().queue)) return at->second;
     }
+    const NodeMask candidates = candidates_for(wish);
     trim();
-    recent_.emplace_front(window_, wish);
+    recent_.emplace_front(window_, wish, candidates);
     return by_hash_.emplace(hash, recent_.begin())->second;
+  }
+
+  /// The nodes that a new request must read. On a busy cluster they are few.
+  NodeMask candidates_for(const Wish& wish) {
+    const Request smaller = rounded_down(wish.shape);
+    if (wish.is(smaller) ||
+        window_.timeline().most_matching(wish.labels) <= window_.slot_count() / 8)
+      return window_.timeline().nodes_matching(wish.labels);
+    return of(wish_of(smaller, 0)).unused();
   }
 
   /// Drops the requests that have missed so many changes that reading every node costs no more than

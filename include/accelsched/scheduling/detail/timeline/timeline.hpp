@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <optional>
-#include <set>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -13,6 +11,7 @@
 #include <accelsched/placement/detail/label_index.hpp>
 #include <accelsched/scheduling/detail/shell.hpp>
 #include <accelsched/scheduling/detail/timeline/booking.hpp>
+#include <accelsched/scheduling/detail/timeline/start_list.hpp>
 
 namespace accelsched::detail {
 
@@ -181,7 +180,7 @@ class Timeline {
   // Bookings
 
   void book(const Booking& booking) {
-    if (!booking.loads.empty()) starts_.insert({booking.start, &booking, nullptr});
+    booking_starts_.insert(booking);
     for (const auto& [slot, load] : booking.loads)
       add(slot, {booking.start, booking.end, &booking, &load});
   }
@@ -226,7 +225,7 @@ class Timeline {
           std::ranges::upper_bound(permanent_, reservation.start, {}, &NodeReservation::start),
           &reservation);
     }
-    if (!reservation.slots.empty()) starts_.insert({reservation.start, nullptr, &reservation});
+    reservation_starts_.insert(reservation);
     for (const std::size_t slot : reservation.slots)
       add(slot, {reservation.start, reservation.end, nullptr, nullptr, &reservation});
     if (reservation.holder != nullptr) held_[*reservation.holder].push_back(&reservation);
@@ -235,7 +234,7 @@ class Timeline {
 
   void cancel(const NodeReservation& reservation) {
     if (reservation.is_permanent) std::erase(permanent_, &reservation);
-    starts_.erase({reservation.start, nullptr, &reservation});
+    reservation_starts_.erase(reservation);
     for (const std::size_t slot : reservation.slots) remove(slot, nullptr, &reservation);
     if (reservation.holder != nullptr) std::erase(held_[*reservation.holder], &reservation);
     room_came_free();
@@ -246,7 +245,7 @@ class Timeline {
   void exclude(NodeReservation& reservation, std::size_t slot) {
     remove(slot, nullptr, &reservation);
     reservation.slots.erase(slot);
-    if (reservation.slots.empty()) starts_.erase({reservation.start, nullptr, &reservation});
+    if (reservation.slots.empty()) reservation_starts_.erase(reservation);
   }
 
   /// The nearest queue, from this one up, that holds a reservation; null if none does. Queues with
@@ -263,33 +262,15 @@ class Timeline {
     return rows_[slot].commitments;
   }
 
-  /// Calls `visit(slot)` for each commitment that starts from `from` on and before `until`.
-  template <class Visit>
-  void for_each_start(Time from, Time until, Visit visit) const {
-    for (auto at = starts_.lower_bound({from}); at != starts_.end() && at->time < until; ++at) {
-      if (at->booking != nullptr) {
-        for (const auto& entry : at->booking->loads) visit(entry.first);
-      } else {
-        std::ranges::for_each(at->reservation->slots, visit);
-      }
-    }
-  }
-
-  /// Whether `for_each_start` would make more than `most` visits. It costs no more than `most`.
-  [[nodiscard]] bool has_more_starts(Time from, Time until, std::size_t most) const {
-    std::size_t count = 0;
-    for (auto at = starts_.lower_bound({from}); at != starts_.end() && at->time < until; ++at) {
-      count += at->booking != nullptr ? at->booking->loads.size() : at->reservation->slots.size();
-      if (count > most) return true;
-    }
-    return false;
+  [[nodiscard]] const StartList<Booking>& booking_starts() const { return booking_starts_; }
+  [[nodiscard]] const StartList<NodeReservation>& reservation_starts() const {
+    return reservation_starts_;
   }
 
   /// The start of the last commitment that starts before `until`. All jobs that start now and end
   /// between the two meet the same commitments.
   [[nodiscard]] Time last_start_before(Time until) const {
-    const auto after = starts_.lower_bound({until});
-    return after == starts_.begin() ? min_time : std::prev(after)->time;
+    return std::max(booking_starts_.last_before(until), reservation_starts_.last_before(until));
   }
 
  private:
@@ -300,19 +281,6 @@ class Timeline {
   struct Row {
     std::vector<RunningAllocation> running;
     std::vector<Commitment> commitments;
-  };
-
-  /// When a booking or a node reservation begins. No answer depends on the order of equal times.
-  struct Beginning {
-    Time time;
-    const Booking* booking = nullptr;
-    const NodeReservation* reservation = nullptr;
-
-    friend bool operator<(const Beginning& a, const Beginning& b) {
-      if (a.time != b.time) return a.time < b.time;
-      return a.booking != b.booking ? std::less{}(a.booking, b.booking)
-                                    : std::less{}(a.reservation, b.reservation);
-    }
   };
 
   [[nodiscard]] LabelIndex::Nodes labelled_nodes() const {
@@ -340,7 +308,7 @@ class Timeline {
 
   /// Raises no epoch, and needs no memory.
   void unbook(const Booking& booking) {
-    starts_.erase({booking.start, &booking, nullptr});
+    booking_starts_.erase(booking);
     for (const auto& entry : booking.loads) remove(entry.first, &booking, nullptr);
   }
 
@@ -367,8 +335,8 @@ class Timeline {
   std::vector<Row> rows_;  // by slot
   NodeReservations permanent_;
   PerQueue<NodeReservations> held_;
-  /// Of the bookings and node reservations that have any node.
-  std::set<Beginning> starts_;
+  StartList<Booking> booking_starts_;
+  StartList<NodeReservation> reservation_starts_;
   mutable LabelIndex labels_;
   ChangeLog node_changes_;
   ChangeLog use_changes_;

@@ -53,11 +53,19 @@ class Window {
   [[nodiscard]] const Viewpoint& viewpoint() const { return viewpoint_; }
   [[nodiscard]] Time until() const { return until_; }
 
-  /// Whether the end has moved past more than `most` commitments since an index last followed it.
-  [[nodiscard]] bool has_moved_past(std::size_t most) const {
-    return until_ != reported_until_ &&
-           timeline_.has_more_starts(std::min(until_, reported_until_),
-                                     std::max(until_, reported_until_), most);
+  /// Whether the end has moved past the starts on more than `most` nodes since an index last
+  /// followed it.
+  template <class Item>
+  [[nodiscard]] bool has_moved_past(const StartList<Item>& starts, std::size_t most) const {
+    const auto [from, to] = std::minmax(until_, reported_until_);
+    return from != to && starts.has_more_slots(from, to, most);
+  }
+
+  /// Another window of this kind, which shows reserved nodes as if they were not.
+  [[nodiscard]] Window without_reservations() const {
+    Window other{timeline_, loans_, kind_};
+    other.viewpoint_.sees_reservations = false;
+    return other;
   }
 
   [[nodiscard]] std::size_t slot_count() const { return cluster().slot_count(); }
@@ -121,9 +129,10 @@ class Window {
   /// Most questions are answered without an index, so an `aim` is worked out only when one asks.
   void report_shift() const {
     const auto touch = [this](std::size_t slot) { shifts_.touch(slot); };
-    if (until_ != reported_until_)
-      timeline_.for_each_start(std::min(until_, reported_until_), std::max(until_, reported_until_),
-                               touch);
+    const auto [from, to] = std::minmax(until_, reported_until_);
+    if (from != to) timeline_.booking_starts().for_each_slot(from, to, touch);
+    if (from != to && viewpoint_.sees_reservations)
+      timeline_.reservation_starts().for_each_slot(from, to, touch);
     const auto touch_held = [&](const Queue* holder, const Queue* other) {
       for (; holder != nullptr && (other == nullptr || !other->is_within(holder));
            holder = holder->parent) {
