@@ -99,11 +99,11 @@ class Engine {
                          reclaims, nominations, launcher, preemptor}};
   KeptRoomStarter kept_room{{options, timeline, queues, jobs, oracle, planner, reclaims,
                              nominations, migrations, pending, launcher, preemptor}};
-  SchedulingCycle cycle{{options, clock, queues, meter, jobs, runs, oracle, planner, nominations,
-                         pending, launcher, preemptor, outbox}};
+  SchedulingCycle cycle{{options, clock, queues, meter, jobs, runs, oracle, planner, reclaims,
+                         nominations, pending, launcher, preemptor, outbox}};
   GangGrower grower{{runs, launcher, cycle}};
   WaitExplainer explainer{
-      {timeline, queues, meter, jobs, oracle, planner, nominations, migrations}};
+      {timeline, queues, meter, jobs, runs, oracle, planner, nominations, migrations}};
 
   /// If the host's code throws, what has been decided so far stands, and comes with the next call.
   Decisions decide() {
@@ -145,13 +145,17 @@ class Engine {
     // Every further pass follows from a start, a stop or a nomination, so this is only a guard
     // against a defragmentation policy or a filter that keeps changing its mind.
     std::size_t passes_left = 64 + 4 * jobs.size();
-    while (!make_pass() || grow()) {
+    // Victims are stopped only once all else is settled, since their preemptor may yet find other
+    // room, or lose its own. The next pass then hands out what they have freed.
+    while (!make_pass() || deadlines.stop_victims() || grow()) {
       if (--passes_left == 0) return outbox.wake_at(clock.now() + tick);
     }
     // Offers are last because they take all that is left on a node.
     if (!cycle.has_leftovers()) return;
     if (!frameworks.ids().empty()) planner.book_all_deferred();
-    offer_round.run();
+    offer_round.run([this](const Queue& queue, const Usage& usage) {
+      return cycle.keeps_quota_from(queue, usage);
+    });
   }
 
   /// Elastic extras are optional, so they get only what no waiting job can use. They change their
@@ -165,8 +169,6 @@ class Engine {
   /// by waiting first. Returns false if another pass is needed.
   bool make_pass() {
     preemptor.begin_pass();
-    // A victim is spared, even at its deadline, if its preemptor can do without it.
-    if (deadlines.is_reclaim_due()) kept_room.review_nominations();
     // Stops come before starts, so that the same call can reuse their room.
     deadlines.enforce();
     drains.end_finished();
@@ -180,8 +182,7 @@ class Engine {
     if (!is_settled) return false;
     // Only after the cycle is it known which jobs are blocked.
     drains.review();
-    // A victim with no grace period is due at once, and its preemptor can start in this call.
-    return planner.is_intact() && !nominations.has_news() && !deadlines.is_reclaim_due();
+    return planner.is_intact() && !nominations.has_news();
   }
 
   /// The host's code has thrown part of the way through a cycle, so its bookings are incomplete.

@@ -18,6 +18,7 @@ class WaitExplainer {
     const QueueTree& queues;
     Meter& meter;
     const JobTable& jobs;
+    const RunIndex& runs;
     FitOracle& oracle;
     BackfillPlanner& planner;
     const Nominations& nominations;
@@ -78,8 +79,26 @@ class WaitExplainer {
     return wait;
   }
 
+  /// A booking is of room alone, and another queue's unused guarantee may outlast its start.
+  [[nodiscard]] bool has_quota_by(Time time, const Job& job) const {
+    if (!parts_.queues.keeps_any_idle()) return true;
+    std::vector<Usage> freed(parts_.queues.size());
+    std::vector<ExtraUsage> extras;
+    for (const auto& [name, queue] : parts_.queues.by_name()) {
+      for (const QueuePosition& position : parts_.runs.ending_in(queue)) {
+        if (position.job->expected_end() > time) break;
+        for (const MemberAllocation& held : position.job->run->allocations)
+          freed[queue.number].add(held.usage, -1);
+      }
+      extras.push_back({&queue, &freed[queue.number]});
+    }
+    return !parts_.queues.breach(*job.queue, job.demand(), Counting::present, extras);
+  }
+
   Wait explain_room(const Job& job) {
     Wait wait{.estimated_start = parts_.planner.estimated_start(job)};
+    if (wait.estimated_start && !has_quota_by(*wait.estimated_start, job))
+      wait.estimated_start.reset();
     // A window that ends before any commitment starts shows all that is not allocated.
     Matcher& unallocated = parts_.oracle.present(job.queue, min_time);
     const auto somewhere = minimum_on(unallocated, job);

@@ -26,11 +26,6 @@ class Deadlines {
 
   explicit Deadlines(Parts parts) : parts_(parts) {}
 
-  [[nodiscard]] bool is_reclaim_due() const {
-    const Reclaim* reclaim = parts_.reclaims.most_urgent();
-    return reclaim != nullptr && reclaim->deadline <= parts_.clock.now();
-  }
-
   /// The earliest deadline or timer.
   [[nodiscard]] std::optional<Time> next() const {
     std::optional<Time> first;
@@ -40,16 +35,27 @@ class Deadlines {
     return first;
   }
 
-  /// Reclaims go first, so that a timer sees the room that they free.
+  /// All but the reclaims that are for a job. They go first, so that a timer sees the room that
+  /// they free.
   void enforce() {
-    while (next().value_or(never) <= parts_.clock.now()) {
-      if (is_reclaim_due()) {
-        parts_.endings.carry_out(parts_.reclaims.most_urgent()->id, Notice::stop);
-      } else {
-        Job& job = parts_.jobs[parts_.jobs.next_timer()->second];
-        job.run ? time_out(job) : parts_.pending.reclassify(job);
+    for (;;) {
+      if (const Reclaim* due = parts_.reclaims.first_due(false)) {
+        parts_.endings.carry_out(due->id, Notice::stop);
+        continue;
       }
+      const auto timer = parts_.jobs.next_timer();
+      if (!timer || timer->first > parts_.clock.now()) return;
+      Job& job = parts_.jobs[timer->second];
+      job.run ? time_out(job) : parts_.pending.reclassify(job);
     }
+  }
+
+  /// Stops the victims that are due. Returns whether there were any.
+  bool stop_victims() {
+    bool has_stopped = false;
+    for (; const Reclaim* due = parts_.reclaims.first_due(true); has_stopped = true)
+      parts_.endings.carry_out(due->id, Notice::stop);
+    return has_stopped;
   }
 
  private:
@@ -67,11 +73,13 @@ class Deadlines {
   /// last try ignores the backfill bookings.
   void end_repair(Job& job) {
     const Nomination* nomination = parts_.nominations.find(job);
-    if (nomination != nullptr && nomination->ready_by > parts_.clock.now())
-      return parts_.running.extend_repair(job, nomination->ready_by);
+    if (nomination != nullptr && nomination->kind == Nomination::Kind::preemption &&
+        !parts_.nominations.is_ready(*nomination))
+      return parts_.running.extend_repair(
+          job, std::max(nomination->ready_by, parts_.clock.now() + tick));
     parts_.planner.drop_all();
     bool is_repaired = false;
-    const auto repair = [&] { is_repaired = parts_.launcher.try_repair(job); };
+    const auto repair = [&] { is_repaired = parts_.launcher.try_claim(job); };
     nomination != nullptr ? parts_.nominations.with_room_freed(job, repair) : repair();
     if (!is_repaired) parts_.endings.stop(job, Cause::unrepaired, Notice::stop);
   }

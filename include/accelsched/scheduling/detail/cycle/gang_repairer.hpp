@@ -38,7 +38,7 @@ class GangRepairer {
       const Nomination* nomination = parts_.nominations.find(job);
       if (nomination != nullptr && nomination->kind == Nomination::Kind::preemption) continue;
       parts_.nominations.remove(job);
-      if (parts_.reclaims.asks_for_whole(*job.run) || parts_.launcher.try_repair(job)) continue;
+      if (parts_.reclaims.asks_for_whole(*job.run) || parts_.launcher.try_claim(job)) continue;
       if (parts_.preemptor.try_for(job) == Preemptor::Outcome::failed) hold_room(job);
     }
   }
@@ -46,19 +46,21 @@ class GangRepairer {
  private:
   [[nodiscard]] Time now() const { return parts_.timeline.now(); }
 
+  /// Holds what the gang has regained, and the room that will come free first for the rest.
   void hold_room(const Job& job) {
     JobClass missing =
         missing_members_of(job, parts_.timeline.cluster(), parts_.meter, parts_.options);
-    // If limits say that all the room will be free in time, short jobs may use it until then.
-    std::optional<Booking> booking = earliest_room(job, missing, {}, *job.run->repair_by);
-    if (!booking) {
-      const Members regained = members_that_fit(job);
-      for (const Member& member : regained) --missing.gang.roles[member.role].count;
-      booking = {job.id, now(), never, loads_of(regained)};
-      const auto rest = earliest_room(job, missing, *booking, never);
-      for (const auto& [slot, load] : rest ? rest->loads : Loads{}) booking->loads[slot].add(load);
+    const Members regained = members_that_fit(job);
+    for (const Member& member : regained) --missing.gang.roles[member.role].count;
+    Booking booking{job.id, now(), never, loads_of(regained)};
+    if (const auto rest = earliest_room(job, missing, booking)) {
+      // It is held from now, so it must not be room that another job is to have before then.
+      for (const auto& [slot, load] : rest->loads) {
+        if (std::ranges::none_of(parts_.timeline.commitments_on(slot), &Commitment::booking))
+          booking.loads[slot].add(load);
+      }
     }
-    parts_.nominations.add(job, {.booking = std::move(*booking),
+    parts_.nominations.add(job, {.booking = std::move(booking),
                                  .promised = missing.demand,
                                  .kind = Nomination::Kind::repair});
     parts_.preemptor.note_kept_room(job);
@@ -79,15 +81,14 @@ class GangRepairer {
         .value_or(Members{});
   }
 
-  std::optional<Booking> earliest_room(const Job& job, const JobClass& missing, Booking regained,
-                                       Time latest) {
+  std::optional<Booking> earliest_room(const Job& job, const JobClass& missing, Booking regained) {
     if (std::ranges::none_of(missing.gang.roles, &Role::count)) return std::nullopt;
     // The gang's own members end only with it, so their room is of no use for its repair.
     Trial trial{parts_.timeline, parts_.queues};
     for (std::size_t member = 0; member < job.run->members.size(); ++member)
       trial.suppose_endless(job, member);
     trial.book(std::move(regained));
-    return parts_.earliest_start.find({job.id, &missing, job.queue}, latest);
+    return parts_.earliest_start.find({job.id, &missing, job.queue});
   }
 
   Parts parts_;

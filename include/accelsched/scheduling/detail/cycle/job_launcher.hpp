@@ -37,19 +37,38 @@ class JobLauncher {
     do {
       fit = parts_.oracle.try_firm(job, [&](bool learn) { return find_room(job, learn, members); });
     } while (fit == Fit::fits && parts_.planner.book_some_deferred());
-    if (fit == Fit::fits) start(job, std::move(*members));
+    if (fit == Fit::fits) launch(job, std::move(members));
     return fit;
   }
 
-  /// Starts or repairs a job for which room has been kept: on these nodes, or if null on any. What
-  /// it may hold is its own affair, so no remembered failure applies.
-  bool try_claim(Job& job, const NodeMask* nodes) {
-    if (job.run) return try_repair(job, nodes);
+  /// Room to start or repair a job for which some has been kept: on these nodes, or if null on any.
+  /// What it may hold is its own affair, so no remembered failure applies.
+  std::optional<Members> find_claim(const Job& job, const NodeMask* nodes) {
+    if (job.run) {
+      if (parts_.reclaims.asks_for_whole(*job.run)) return std::nullopt;
+      return nodes != nullptr ? find_more(job, 0, nodes) : find_more(job, 0);
+    }
     std::optional<Members> members;
-    const Fit fit =
-        nodes != nullptr ? find_within(job, nodes, false, members) : find_room(job, false, members);
-    if (fit == Fit::fits) start(job, std::move(*members));
-    return fit == Fit::fits;
+    nodes != nullptr ? find_within(job, nodes, false, members) : find_room(job, false, members);
+    return members;
+  }
+
+  /// Starts the job on the members that were just found, or adds them to its run. Returns false if
+  /// there are none.
+  bool launch(Job& job, std::optional<Members> members) {
+    if (!members) return false;
+    if (job.run) {
+      parts_.running.grow(job, std::move(*members));
+    } else if (job.declared_by) {
+      parts_.declarations.meet(job, members->front().placement);
+    } else {
+      parts_.running.start(job, std::move(*members));
+    }
+    return true;
+  }
+
+  bool try_claim(Job& job, const NodeMask* nodes = nullptr) {
+    return launch(job, find_claim(job, nodes));
   }
 
   /// Starts a best-effort job revocably: on slack, or on room that it may not have firmly.
@@ -77,26 +96,18 @@ class JobLauncher {
     return true;
   }
 
-  /// Adds the members that bring a run back to its minimum: on these nodes, or if null on any.
-  bool try_repair(Job& job, const NodeMask* nodes = nullptr) {
-    if (parts_.reclaims.asks_for_whole(*job.run)) return false;
-    return nodes != nullptr ? try_add(job, 0, nodes) : try_add(job, 0);
-  }
-
-  /// Adds as many members to an elastic run as fit, unless some are being asked back.
+  /// Adds as many members to an elastic run as fit, unless some are being asked back, or it has
+  /// overrun its limit and so cannot say for how long it would have them.
   bool try_grow(Job& job) {
-    if (!job.run->reclaims.empty() || !try_add(job, max_gang_size)) return false;
-    if (!job.failed_nodes.empty()) try_add(job, max_gang_size, nullptr);
+    if (!job.run->reclaims.empty() || job.expected_end() <= now() ||
+        !launch(job, find_more(job, max_gang_size)))
+      return false;
+    if (!job.failed_nodes.empty()) launch(job, find_more(job, max_gang_size, nullptr));
     return true;
   }
 
  private:
   [[nodiscard]] Time now() const { return parts_.clock.now(); }
-
-  void start(Job& job, Members members) {
-    job.declared_by ? parts_.declarations.meet(job, members.front().placement)
-                    : parts_.running.start(job, std::move(members));
-  }
 
   /// Calls `attempt(mask)` without the nodes on which the job has failed, and then without only the
   /// latest half of them, and so on, until it returns true.
@@ -153,26 +164,28 @@ class JobLauncher {
            !parts_.queues.breach(*job.queue, usage, Counting::after_reclaims);
   }
 
-  /// Adds what the run lacks of its minimum, and beyond that up to `at_most` members in all.
-  bool try_add(Job& job, std::size_t at_most) {
-    const auto adds_within = [&](const NodeMask* nodes) { return try_add(job, at_most, nodes); };
-    return avoiding_failed_nodes(job, adds_within) || adds_within(nullptr);
+  /// What the run lacks of its minimum, and beyond that up to `at_most` members in all.
+  std::optional<Members> find_more(const Job& job, std::size_t at_most) {
+    std::optional<Members> members;
+    const auto finds_within = [&](const NodeMask* nodes) {
+      return (members = find_more(job, at_most, nodes)).has_value();
+    };
+    if (!avoiding_failed_nodes(job, finds_within)) finds_within(nullptr);
+    return members;
   }
 
-  bool try_add(Job& job, std::size_t at_most, const NodeMask* nodes) {
+  std::optional<Members> find_more(const Job& job, std::size_t at_most, const NodeMask* nodes) {
     const Run& run = *job.run;
-    if (run.is_revocable) return false;
+    if (run.is_revocable) return std::nullopt;
     std::optional<Members> members;
     do {
       members = parts_.oracle.present(job.queue, job.needs_room_until(now()))
                     .grow(*job.job_class, run.members, at_most, nodes);
-      if (!members || members->empty()) return false;
+      if (!members || members->empty()) return std::nullopt;
     } while (parts_.planner.book_some_deferred());
     const bool is_allowed = has_been_cleared(job, parts_.meter.usage_of(job.gang(), *members)) ||
                             trim_to_quota(job, run.members, *members);
-    if (!is_allowed || members->empty()) return false;
-    parts_.running.grow(job, std::move(*members));
-    return true;
+    return is_allowed && !members->empty() ? std::move(members) : std::nullopt;
   }
 
   /// Drops elastic extras from `added` until it is within the quota, and returns whether it is.

@@ -63,7 +63,7 @@ class KeptRoomStarter {
   void review(Job& job, const Nomination& nomination) {
     const bool is_ready = parts_.nominations.is_ready(nomination);
     const NodeMask own = nodes_of(nomination.booking, parts_.timeline.cluster());
-    if (parts_.launcher.try_claim(job, &own) || try_elsewhere(job, nomination)) return;
+    if (parts_.launcher.launch(job, find_room(job, nomination, own))) return;
     if (nomination.kind == Nomination::Kind::drain) return;
     if (!is_ready && !parts_.nominations.is_let_down(nomination))
       return parts_.preemptor.trim(job, nomination);
@@ -73,9 +73,14 @@ class KeptRoomStarter {
     if (!parts_.preemptor.renew(job, nomination)) parts_.pending.drop_nomination(job);
   }
 
-  /// The room that its victims would move to is of no use to them if they can stay.
-  bool try_elsewhere(Job& job, const Nomination& nomination) {
+  /// If the job starts, the victims that it still has will stay. So it may not count on their
+  /// going, and the room that they would have moved to is free.
+  std::optional<Members> find_room(const Job& job, const Nomination& nomination,
+                                   const NodeMask& own) {
     Trial trial{parts_.timeline, parts_.queues};
+    parts_.reclaims.for_each_taken_only_by(
+        nomination.awaits,
+        [&](const Job& victim, std::size_t at) { trial.suppose_unasked(victim, at); });
     std::set<const Booking*> targets;
     for (const ReclaimId id : nomination.awaits) {
       const Reclaim* reclaim = parts_.reclaims.find(id);
@@ -85,18 +90,21 @@ class KeptRoomStarter {
       if (target != nullptr && targets.insert(target).second)
         trial.suppose_yielded(victim, *target, nullptr);
     }
-    return parts_.launcher.try_claim(job, nullptr);
+    std::optional<Members> members = parts_.launcher.find_claim(job, &own);
+    return members ? std::move(members) : parts_.launcher.find_claim(job, nullptr);
   }
 
   /// A nominated job gives way only to the booking of a job that is ahead of it, and that it does
-  /// not outrank.
+  /// not outrank. What it has been promised does not count against its place.
   void drop_bookings_behind(const Job& job, const Nomination& nomination) {
     const FairShare& shares = parts_.queues.shares();
+    parts_.queues.charge(*job.queue, &Account::promised, nomination.promised, -1);
     const Entitlement rights{job, job.demand(), parts_.options.preemption, shares};
     parts_.planner.drop_from([&](const Job& other) {
-      return job.run || nomination.is_capped || !is_ahead(other, job, shares) ||
+      return job.run || !is_ahead(other, job, shares) ||
              (other.terms.preemptible && rights.ground_over(other));
     });
+    parts_.queues.charge(*job.queue, &Account::promised, nomination.promised, +1);
   }
 
   [[nodiscard]] bool is_any_due(const Nomination& nomination) const {

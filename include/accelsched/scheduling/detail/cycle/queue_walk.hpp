@@ -31,6 +31,8 @@ class QueueWalk {
     branches_.resize(queues_.size());
     active_queues_ = 0;
     last_ = nullptr;
+    has_cut_ = false;
+    has_emptied_ = false;
     open(queues_.root());
   }
 
@@ -39,6 +41,7 @@ class QueueWalk {
 
   /// Null at the end. The job may leave its queue before the next call.
   Job* next() {
+    has_emptied_ = has_emptied_ || (last_ != nullptr && jobs_.queued_in(*last_).empty());
     for (const Queue* queue = last_; queue != nullptr; queue = queue->parent) advance_top(*queue);
     last_ = nullptr;
     shares_changed_ = false;
@@ -57,8 +60,13 @@ class QueueWalk {
   /// queue's own jobs are skipped.
   void note_skip(std::size_t allowance) {
     Branch& branch = branch_of(*last_);
-    if (++branch.skipped >= allowance) branch.cursor = jobs_.queued_in(*last_).end();
+    if (++branch.skipped < allowance) return;
+    const auto end = jobs_.queued_in(*last_).end();
+    has_cut_ = std::exchange(branch.cursor, end) != end || has_cut_;
   }
+
+  /// Whether jobs were skipped that a new walk might reach, now that fewer queues share the depth.
+  [[nodiscard]] bool would_look_deeper() const { return has_cut_ && has_emptied_; }
 
  private:
   /// A child queue, or the queue itself for its own jobs. `head` is the next job that it would
@@ -142,6 +150,8 @@ class QueueWalk {
   std::size_t active_queues_ = 0;
   const Queue* last_ = nullptr;
   bool shares_changed_ = false;
+  bool has_cut_ = false;
+  bool has_emptied_ = false;
 };
 
 }  // namespace accelsched::detail

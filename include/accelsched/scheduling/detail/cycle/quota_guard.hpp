@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <accelsched/scheduling/detail/jobs/run_index.hpp>
-#include <accelsched/scheduling/detail/quota/queue_tree.hpp>
+#include <accelsched/scheduling/detail/reclaim/reclaims.hpp>
 
 namespace accelsched::detail {
 
@@ -15,7 +15,8 @@ namespace accelsched::detail {
 /// backfill bookings. As with room, a later job may have the quota if it gives it back in time.
 class QuotaGuard {
  public:
-  QuotaGuard(const QueueTree& queues, const RunIndex& runs) : queues_(queues), runs_(runs) {}
+  QuotaGuard(const QueueTree& queues, const RunIndex& runs, const Reclaims& reclaims)
+      : queues_(queues), runs_(runs), reclaims_(reclaims) {}
 
   void clear() {
     awaited_.clear();
@@ -51,6 +52,8 @@ class QuotaGuard {
   }
 
  private:
+  static constexpr Time at_once = min_time + tick;
+
   struct Awaited {
     const Job* job;
     QuotaBreach breach;
@@ -76,6 +79,10 @@ class QuotaGuard {
     awaited.start =
         kept_idle ? freed_at(root, resource, demand - available - root.total.leaving[resource])
                   : freed_at(*queue, resource, excess_of(*queue, resource, demand));
+    // If what is leaving is enough, that is still not gone before the first deadline.
+    if (const Reclaim* first = reclaims_.most_urgent();
+        first != nullptr && *awaited.start == at_once)
+      awaited.start = first->deadline;
     return *awaited.start;
   }
 
@@ -125,7 +132,7 @@ class QuotaGuard {
 
   /// When the limits of the runs within the queue will have given back so much of the resource.
   [[nodiscard]] Time freed_at(const Queue& queue, std::size_t resource, Wide units) const {
-    if (units <= 0) return min_time + tick;
+    if (units <= 0) return at_once;
     std::vector<std::pair<Time, Wide>> ends;
     list_first_ends(queue, resource, units, ends);
     std::ranges::sort(ends);
@@ -149,6 +156,7 @@ class QuotaGuard {
 
   const QueueTree& queues_;
   const RunIndex& runs_;
+  const Reclaims& reclaims_;
   std::vector<Awaited> awaited_;
   std::vector<Booked> booked_;
 };

@@ -23,6 +23,7 @@ class SchedulingCycle {
     const RunIndex& runs;
     FitOracle& oracle;
     BackfillPlanner& planner;
+    const Reclaims& reclaims;
     const Nominations& nominations;
     PendingJobs& pending;
     JobLauncher& launcher;
@@ -31,7 +32,9 @@ class SchedulingCycle {
   };
 
   explicit SchedulingCycle(Parts parts)
-      : parts_(parts), walk_(parts.queues, parts.jobs), guard_(parts.queues, parts.runs) {}
+      : parts_(parts),
+        walk_(parts.queues, parts.jobs),
+        guard_(parts.queues, parts.runs, parts.reclaims) {}
 
   /// Returns false if what it has done may let a job go that it had passed, so that another cycle
   /// is needed.
@@ -64,7 +67,7 @@ class SchedulingCycle {
         case Verdict::set_aside: break;
         case Verdict::over_quota:
           has_passed_any_ = true;
-          walk_.note_skip(queue_depth);
+          walk_.note_skip(std::max(queue_depth, min_quota_depth));
           break;
         case Verdict::blocked:
           ++blocked_;
@@ -74,7 +77,7 @@ class SchedulingCycle {
       }
     }
     parts_.planner.lift_unreached();
-    return is_settled_ && parts_.planner.is_intact();
+    return is_settled_ && parts_.planner.is_intact() && !walk_.would_look_deeper();
   }
 
   /// Whether others may have what the last cycle has left: not if a job is blocked and nothing may
@@ -95,7 +98,15 @@ class SchedulingCycle {
     return guard_.kept_for(*job.queue, extras, job.needs_room_until(now())) != nullptr;
   }
 
+  /// As above, for an offer, which may be used for any time.
+  [[nodiscard]] bool keeps_quota_from(const Queue& queue, const Usage& usage) {
+    return guard_.kept_for(queue, usage, never) != nullptr;
+  }
+
  private:
+  /// However small the depth, so many jobs that wait for quota do not hide the rest of their queue.
+  static constexpr std::size_t min_quota_depth = 32;
+
   enum class Verdict : std::uint8_t {
     started,
     nominated,

@@ -162,8 +162,7 @@ class RunningJobs {
     if (parts_.outbox.has_start_of(run)) parts_.outbox.unsend_starts_of(job.run_id());
     for (std::size_t at = 0; at < run.allocations.size(); ++at) note_release(job, at);
     while (!run.reclaims.empty()) parts_.reclaims.close(run.reclaims.back());
-    for (std::size_t at = 0; at < run.allocations.size(); ++at)
-      release(job, at, now() == job.expected_end());
+    for (std::size_t at = 0; at < run.allocations.size(); ++at) release(job, at);
     parts_.index.remove(job);
     parts_.jobs.set_phase(job, Job::Phase::in_transit);
     job.run.reset();
@@ -226,7 +225,7 @@ class RunningJobs {
         removed.push_back(run.allocations[at].id);
         if (at < announced) --run.announced;
         note_release(job, at);
-        release(job, at, false);
+        release(job, at);
       } else if (kept++ != at) {
         run.members[kept - 1] = std::move(run.members[at]);
         run.allocations[kept - 1] = std::move(run.allocations[at]);
@@ -246,10 +245,10 @@ class RunningJobs {
     parts_.nominations.note_more_quota(*job.queue);
   }
 
-  void release(Job& job, std::size_t member, bool is_on_time) {
+  void release(Job& job, std::size_t member) {
     const MemberAllocation& held = job.run->allocations[member];
     const std::size_t slot = job.run->slot_of(member);
-    parts_.timeline.release(slot, held.id, is_on_time);
+    parts_.timeline.release(slot, held.id);
     parts_.lender.remove(slot, held.id);
     charge(job, held, -1);
   }

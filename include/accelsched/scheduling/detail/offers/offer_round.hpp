@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -35,8 +36,12 @@ class OfferRound {
   /// For when a framework may take what it would not before.
   void look_at_every_node() { seen_ = {}; }
 
-  void run() {
+  /// Says whether a waiting job needs the quota that the queue would use with so much more.
+  using IsQuotaKept = std::function<bool(const Queue&, const Usage&)>;
+
+  void run(IsQuotaKept is_quota_kept) {
     if (parts_.frameworks.ids().empty()) return;
+    is_quota_kept_ = std::move(is_quota_kept);
     std::set<std::size_t> slots;
     if (std::exchange(epoch_, parts_.oracle.epoch()) != parts_.oracle.epoch())
       slots.swap(held_back_by_quota_);
@@ -159,6 +164,7 @@ class OfferRound {
       offer.revocable.grants.clear();
     }
     trim_to_quota(*framework.queue, offer.firm);
+    spare_kept_quota(*framework.queue, offer.firm);
     if (!is_worth_making(framework, offer) || FrameworkTable::is_filtered(framework, offer))
       return std::nullopt;
     return draft;
@@ -204,6 +210,18 @@ class OfferRound {
     }
   }
 
+  /// Takes out the devices, and then all the rest, if a waiting job needs their quota.
+  void spare_kept_quota(const Queue& queue, Placement& firm) {
+    const Hardware& hardware = parts_.timeline.cluster().node(firm.node).hardware();
+    while (parts_.queues.is_limited(queue) &&
+           is_quota_kept_(queue, parts_.meter.usage_of(firm, hardware))) {
+      held_back_by_quota_.insert(firm.node.slot);
+      epoch_ = 0;  // the job can stop waiting without any change of room
+      if (firm.grants.empty()) firm.resources = {};
+      firm.grants.clear();
+    }
+  }
+
   /// Whether the framework's `min_offer` fits, with each resource from one part of the offer.
   [[nodiscard]] bool is_worth_making(const Framework& framework, const Offer& offer) const {
     const Request& least = framework.spec.min_offer;
@@ -228,6 +246,8 @@ class OfferRound {
   /// epoch is no longer `epoch_`.
   std::set<std::size_t> held_back_by_quota_;
   std::uint64_t epoch_ = 0;
+  // Of the round under way.
+  IsQuotaKept is_quota_kept_;
   Ranking order_;
 };
 

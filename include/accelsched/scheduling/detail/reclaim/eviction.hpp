@@ -187,7 +187,9 @@ class Eviction {
       if (std::ranges::find(seen, each.job) != seen.end()) continue;
       seen.push_back(each.job);
       for (Victim& victim : victims_.of(*each.job)) {
-        if (victim.whole || victim.job->run->slot_of(victim.members.front()) == slot) add(victim);
+        if (victim.whole || victim.is_repair ||
+            victim.job->run->slot_of(victim.members.front()) == slot)
+          add(victim);
       }
     }
     for (auto [at, end] = kept_on_.equal_range(slot); at != end; ++at) add(*at->second);

@@ -93,11 +93,8 @@ class Preemptor {
   /// For a nominated job whose room has been freed. Releases the victims that it can do without.
   void trim(Job& job, const Nomination& nomination) {
     std::size_t asked = 0;
-    for (const ReclaimId id : nomination.awaits) {
-      const Reclaim* reclaim = parts_.reclaims.find(id);
-      if (reclaim != nullptr && parts_.reclaims.is_needed_once(id))
-        asked += reclaim->allocations.size();
-    }
+    parts_.reclaims.for_each_taken_only_by(
+        nomination.awaits, [&](const Job& /*victim*/, std::size_t /*at*/) { ++asked; });
     if (asked == 0) return;
     std::optional<PreemptionPlan> plan = search_again(job, nomination, &VictimSearch::among_own);
     if (!plan) return;
@@ -207,8 +204,8 @@ class Preemptor {
     for (const Victim& victim : plan.victims) {
       nomination.is_capped = nomination.is_capped || victim.cause == Cause::guarantee;
       if (victim.kept != nullptr) take_kept_room(*victim.job, nomination);
-      has_displaced =
-          has_displaced || victim.kept != nullptr || (victim.whole && victim.is_unannounced);
+      has_displaced = has_displaced || victim.kept != nullptr || victim.is_repair ||
+                      (victim.whole && victim.is_unannounced);
     }
     for (auto& [id, reclaim] : reclaims) {
       Job& victim = jobs()[id];

@@ -46,6 +46,15 @@ class Reclaims {
     return deadlines_.empty() ? nullptr : find(deadlines_.begin()->second);
   }
 
+  /// The first enforced reclaim that is due, leaving out those for a job unless `for_jobs_too`.
+  [[nodiscard]] const Reclaim* first_due(bool for_jobs_too) const {
+    for (const auto& [deadline, id] : deadlines_) {
+      if (deadline > parts_.timeline.now()) break;
+      if (for_jobs_too || !find(id)->for_job) return find(id);
+    }
+    return nullptr;
+  }
+
   [[nodiscard]] bool is_orphan(ReclaimId id) const { return orphans_.contains(id); }
   /// Whether only one part needs the reclaim, which must be open.
   [[nodiscard]] bool is_needed_once(ReclaimId id) const { return open_[id.slot].needed_by == 1; }
@@ -162,6 +171,30 @@ class Reclaims {
     });
   }
 
+  /// Calls `visit(job, position)` for each running member that only these reclaims take, and that
+  /// would stay if the one part that needs them released them.
+  template <class Visit>
+  void for_each_taken_only_by(std::span<const ReclaimId> ids, Visit visit) const {
+    const std::set<ReclaimId> given(ids.begin(), ids.end());
+    std::set<JobId> seen;
+    for (const ReclaimId first : ids) {
+      const Reclaim* reclaim = find(first);
+      if (reclaim == nullptr || !seen.insert(reclaim->run.job).second) continue;
+      const Job& job = parts_.jobs[reclaim->run.job];
+      for (std::size_t at = 0; at < job.run->allocations.size(); ++at) {
+        bool by_these = false;
+        bool by_others = false;
+        for (const ReclaimId id : job.run->reclaims) {
+          if (!names(*find(id), job.run->allocations[at].id)) continue;
+          const bool is_given = given.contains(id) && is_needed_once(id);
+          by_these = by_these || is_given;
+          by_others = by_others || (!is_given && is_prompt(id));
+        }
+        if (by_these && !by_others) visit(job, at);
+      }
+    }
+  }
+
   static bool names(const Reclaim& reclaim, AllocationId id) {
     return std::ranges::binary_search(reclaim.allocations, id);
   }
@@ -172,7 +205,7 @@ class Reclaims {
     Run& run = *job.run;
     for (std::size_t at = 0; at < run.allocations.size(); ++at) {
       MemberAllocation& held = run.allocations[at];
-      Time end = job.expected_end();
+      Time end = run.is_past_limit ? unknown_end : job.expected_end();
       bool is_leaving = false;
       for (const ReclaimId id : run.reclaims) {
         const Reclaim& reclaim = *find(id);

@@ -63,15 +63,11 @@ class VictimSearch {
     for (const ReclaimId id : nomination.awaits) {
       const Reclaim* reclaim = parts_.reclaims.find(id);
       if (reclaim == nullptr) continue;
-      Job& victim = parts_.jobs[reclaim->run.job];
-      own_.emplace(victim.id, reclaim);
-      for (std::size_t at = 0; at < victim.run->allocations.size(); ++at) {
-        const MemberAllocation& held = victim.run->allocations[at];
-        if (parts_.reclaims.is_needed_once(id) && Reclaims::names(*reclaim, held.id) &&
-            parts_.timeline.running(victim.run->slot_of(at), held.id).is_leaving)
-          trial_.suppose_staying(victim, at);
-      }
+      own_.emplace(reclaim->run.job, reclaim);
     }
+    parts_.reclaims.for_each_taken_only_by(
+        nomination.awaits,
+        [&](const Job& victim, std::size_t at) { trial_.suppose_unasked(victim, at); });
   }
 
   /// Among only the victims from `reconsider`.
@@ -156,7 +152,7 @@ class VictimSearch {
       if (reclaim.whole || (!victim.whole && Reclaims::names(reclaim, first))) return reclaim.cause;
     }
     if (!rank_limit_ || victim.loss.rank > *rank_limit_) return std::nullopt;
-    return cause_against(other, victim.whole, victim.is_unannounced);
+    return cause_against(other, victim.whole || victim.is_repair, victim.is_unannounced);
   }
 
   /// Up to `most` revocable runs, as many gangs with extras, and as many other runs. It sets the
@@ -213,7 +209,8 @@ class VictimSearch {
       const Job& other = *position.job;
       const std::size_t announced = parts_.outbox.announced_of(*other.run);
       // The ground against whole runs has been checked for the list.
-      if (whole ? &other == &job_ || (announced != 0 && !is_exposed(other, true))
+      if (whole ? &other == &job_ ||
+                      (announced == other.run->members.size() && !is_exposed(other, true))
                 : !cause_against(other, false, announced < other.run->members.size()))
         continue;
       found.push_back(position);

@@ -53,6 +53,8 @@ struct Victim {
   const Usage* promised = nullptr;
   /// Whether the host has yet to hear of any of the members, so that nothing is lost with them.
   bool is_unannounced = false;
+  /// Whether they have only just made a gang whole again. It takes the right to the whole run.
+  bool is_repair = false;
   /// When it would be gone.
   Time gone_by{};
   /// How many nodes its going frees something on.
@@ -99,6 +101,7 @@ class Victims {
     }
     if (staying.empty()) return victims;
     if (!members.empty()) list_extras(job, members, staying, victims);
+    if (!pricing_) list_repair(job, victims);
     victims.push_back({&job, std::move(staying), true});
     for (Victim& victim : victims) weigh(victim);
     return victims;
@@ -142,6 +145,14 @@ class Victims {
     }
   }
 
+  void list_repair(Job& job, std::vector<Victim>& victims) const {
+    const Run& run = *job.run;
+    const std::size_t announced = parts_.outbox.announced_of(run);
+    if (announced == 0 || announced == run.members.size()) return;
+    Victim& joined = victims.emplace_back(Victim{.job = &job, .is_repair = true});
+    for (std::size_t at = announced; at < run.members.size(); ++at) joined.members.push_back(at);
+  }
+
   /// The deadline of a reclaim that takes the victim as soon as a new one would, if it has one.
   [[nodiscard]] std::optional<Time> asked_by(const Victim& victim) const {
     const Run& run = *victim.job->run;
@@ -183,8 +194,9 @@ class Victims {
     if (pricing_) {
       victim.loss = {0, pricing_(job)};
     } else {
-      victim.loss =
-          victim.whole && !run.is_revocable ? Loss{rank, lost} : Loss{.by_shrinking = lost};
+      victim.loss = (victim.whole || victim.is_repair) && !run.is_revocable
+                        ? Loss{rank, lost}
+                        : Loss{.by_shrinking = lost};
     }
   }
 

@@ -138,8 +138,8 @@ class Timeline {
     return id;
   }
 
-  /// `is_on_time` says that it ends just when the bookings expected it to.
-  void release(std::size_t slot, AllocationId id, bool is_on_time) {
+  void release(std::size_t slot, AllocationId id) {
+    const bool is_on_time = running(slot, id).end == now();
     std::erase_if(rows_[slot].running,
                   [id](const RunningAllocation& each) { return each.id == id; });
     cluster_.release(id);

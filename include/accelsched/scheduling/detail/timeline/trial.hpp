@@ -37,6 +37,14 @@ class Trial {
     timeline_.set_end(change.slot(), change.before.id, never, change.before.is_leaving);
   }
 
+  /// Supposes that a running member has not been asked back at all.
+  void suppose_unasked(const Job& job, std::size_t member) {
+    Change& change = change_of(job, member);
+    change.end = job.expected_end();
+    if (std::exchange(change.departures, 0) > 0) charge_as_leaving(change, -1);
+    timeline_.set_end(change.slot(), change.before.id, change.end, false);
+  }
+
   /// Supposes that a job gives up the room that is kept for it, and any quota `promised` with it.
   void suppose_yielded(const Job& job, const Booking& booking, const Usage* promised) {
     yielded_.emplace(&booking, Promise{job.queue, promised});
@@ -74,6 +82,7 @@ class Trial {
     std::size_t member = 0;
     RunningAllocation before{};
     int departures = 0;
+    Time end = before.end;
 
     [[nodiscard]] std::size_t slot() const { return job->run->slot_of(member); }
   };
@@ -90,7 +99,7 @@ class Trial {
 
   void show_as_leaving(const Change& change, bool is_leaving) {
     charge_as_leaving(change, is_leaving ? +1 : -1);
-    timeline_.set_end(change.slot(), change.before.id, change.before.end, is_leaving);
+    timeline_.set_end(change.slot(), change.before.id, change.end, is_leaving);
   }
 
   void charge_as_leaving(const Change& change, int sign) {

@@ -133,6 +133,10 @@ class Window {
     if (from != to) timeline_.booking_starts().for_each_slot(from, to, touch);
     if (from != to && viewpoint_.sees_reservations)
       timeline_.reservation_starts().for_each_slot(from, to, touch);
+    // A run that was to end just before a booking, and has not, is in its way once that begins.
+    const Time now = timeline_.now();
+    if (const Time before = std::exchange(reported_now_, now); before != now)
+      timeline_.booking_starts().for_each_slot(before, now + 2 * tick, touch);
     const auto touch_held = [&](const Queue* holder, const Queue* other) {
       for (; holder != nullptr && (other == nullptr || !other->is_within(holder));
            holder = holder->parent) {
@@ -164,8 +168,9 @@ class Window {
   Time until_ = never;
   /// The slots that look different because the window has moved.
   mutable ChangeLog shifts_;
-  /// The aim that `shifts_` has followed.
+  /// The aim and the time that `shifts_` has followed.
   mutable Time reported_until_ = never;
+  mutable Time reported_now_ = min_time;
   mutable const Queue* reported_queue_ = nullptr;
 };
 
