@@ -20,7 +20,7 @@ struct Stored<BackfillPlanner> {
   static void load_all(Loader& from, BackfillPlanner& planner) {
     std::set<JobId> booked;
     for (std::size_t left = from.in.take_length(); left > 0; --left) {
-      auto& [booking, epoch] = planner.plans_.emplace_back();
+      auto& [booking, epoch, number] = planner.plans_.emplace_back();
       from.in(booking);
       from.take_stamp(Epoch::plan, epoch);
       from.check(booking);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include <accelsched/scheduling/detail/cycle/rival_bookings.hpp>
 #include <accelsched/scheduling/detail/fit/earliest_start.hpp>
 #include <accelsched/scheduling/detail/fit/pools.hpp>
 #include <accelsched/scheduling/detail/jobs/job_table.hpp>
@@ -53,6 +54,7 @@ class BackfillPlanner {
     next_ = plans_.begin();
     passed_ = 0;
     searches_ = 0;
+    is_numbered_ = false;
     deferred_.clear();
     pools_.begin_round();
     is_intact_ = true;
@@ -79,10 +81,15 @@ class BackfillPlanner {
   /// Lifts the job's own booking, and those of the later jobs that could use any of its nodes.
   void make_way_for(const Job& job) {
     if (next_ == plans_.end()) return;
-    const SlotSet& pool = pools_.of(job);
-    for (auto at = next_; at != plans_.end();) {
+    if (!std::exchange(is_numbered_, true)) {
+      rivals_.begin_cycle();
+      for (auto at = next_; at != plans_.end(); ++at)
+        at->number = rivals_.add(pools_.few_nodes_of(parts_.jobs[at->booking.job]));
+    }
+    const RivalBookings::Number last = rivals_.last_for(pools_.few_nodes_of(job));
+    for (auto at = next_; at != plans_.end() && at->number <= last;) {
       const Job& other = parts_.jobs[at->booking.job];
-      at = &other == &job || pools_.of(other).intersects(pool) ? lift(at) : std::next(at);
+      at = &other == &job || pools_.overlap(other, job) ? lift(at) : std::next(at);
     }
   }
 
@@ -209,6 +216,7 @@ class BackfillPlanner {
     Booking booking;
     /// The `epoch()` in which it was last planned.
     std::uint64_t epoch = 0;
+    RivalBookings::Number number = 0;
   };
   using Position = std::list<Plan>::iterator;
 
@@ -245,6 +253,7 @@ class BackfillPlanner {
   /// Returns the next one.
   Position lift(Position position) {
     parts_.timeline.lift(position->booking);
+    rivals_.remove(position->number);
     const JobId job = position->booking.job;
     lifted_.insert_or_assign(job, std::move(position->booking));
     if (position == next_) ++next_;
@@ -282,6 +291,9 @@ class BackfillPlanner {
   Pools pools_;
   std::list<Plan> plans_;
   ChangeLog::Cursor releases_read_ = 0;
+  /// It is filled when a cycle first has to make way for a job.
+  RivalBookings rivals_;
+  bool is_numbered_ = false;
   /// The bookings that this `decide` has taken off the timeline.
   std::map<JobId, Booking> lifted_;
   // Of the cycle under way: the first plan that it has not reached, how many jobs it has kept or

@@ -139,17 +139,20 @@ ACCELSCHED_INLINE std::optional<Members> Matcher::find_gang(const JobClass& want
                                                             Options options) {
   const Gang& gang = wanted.gang;
   VacancyIndex& vacancies = shortcuts_->vacancies;
-  const std::size_t few = Shortcuts::few_nodes + 4 * gang.roles[0].count;
+  const bool is_mixed = gang.roles.size() > 1;
+  const std::size_t few =
+      is_mixed ? window_.slot_count() / 4 : Shortcuts::few_nodes + 4 * gang.roles[0].count;
   const auto nodes = vacancies.count_nodes(gang, few);
   if (!nodes) return std::nullopt;
   // The gang placer reads every node for a request that it has not kept, which pays only if the
-  // request comes again soon.
-  if ((*nodes > few || gang.roles.size() > 1) && shortcuts_->is_recent(gang))
+  // request comes again soon. Mixed roles go there in the end if they fit.
+  if (is_mixed ? *nodes > few || shortcuts_->is_recent(gang)
+               : *nodes > few && shortcuts_->is_recent(gang))
     return placers_->find(wanted, options);
   const NodeMask vacant = vacancies.nodes_for(gang, options.within);
   auto members = placers_->find(wanted, {&vacant, options.minimum_only});
   // Mixed roles try a few single nodes first, so a mask can change where they go, but only helps.
-  return members && gang.roles.size() > 1 ? placers_->find(wanted, options) : std::move(members);
+  return members && is_mixed ? placers_->find(wanted, options) : std::move(members);
 }
 
 ACCELSCHED_INLINE std::optional<Members> Matcher::find_without(Veto veto, const JobClass& wanted,

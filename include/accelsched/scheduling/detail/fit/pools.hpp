@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include <accelsched/placement/detail/diagnose.hpp>
 #include <accelsched/scheduling/detail/jobs/job.hpp>
@@ -24,6 +25,28 @@ class Pools {
     Pool& pool = job.job_class->pool;
     if (pool.cursor_ == 0) start_from_labels(pool, job.gang(), suits_some_role);
     return follow_nodes(pool, suits_some_role);
+  }
+
+  /// The same nodes as a list, or an empty one if they are more than a few.
+  [[nodiscard]] std::span<const std::size_t> few_nodes_of(const Job& job) const {
+    Pool& pool = job.job_class->pool;
+    if (pool.few_as_of_ == timeline_.node_changes().now()) return pool.few_;
+    const SlotSet& slots = of(job);
+    pool.few_.clear();
+    for (auto slot = slots.find_first(); slot != SlotSet::npos && pool.few_.size() <= few_nodes;
+         slot = slots.find_next(slot))
+      pool.few_.push_back(slot);
+    if (pool.few_.size() > few_nodes) pool.few_.clear();
+    pool.few_as_of_ = timeline_.node_changes().now();
+    return pool.few_;
+  }
+
+  /// Whether some node suits both jobs.
+  [[nodiscard]] bool overlap(const Job& a, const Job& b) const {
+    const std::span<const std::size_t> few = few_nodes_of(a);
+    const SlotSet& others = of(b);
+    if (few.empty()) return of(a).intersects(others);
+    return std::ranges::any_of(few, [&](std::size_t slot) { return others[slot]; });
   }
 
   void begin_round() {
@@ -49,6 +72,8 @@ class Pools {
   }
 
  private:
+  static constexpr std::size_t few_nodes = 8;
+
   void read_claims() {
     if (!std::exchange(is_read_, true)) {
       const auto is_live = [](const Node& /*node*/) { return true; };
