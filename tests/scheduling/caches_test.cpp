@@ -36,9 +36,9 @@ TEST_CASE("A queue's index of the nodes goes when its last reservation does") {
   const auto use_a_reservation = [&](const std::string& queue) {
     host.scheduler.set_queue({.name = queue});
     const auto id = host.scheduler.reserve(host.now, {.queue = queue, .nodes = {first}});
-    const JobId job = host.scheduler.submit(host.now, {.devices = gpu(1)}, {.queue = queue});
+    host.scheduler.submit(host.now, {.devices = gpu(1)}, {.queue = queue});
     const Decisions decisions = host.scheduler.decide(host.now);
-    REQUIRE(host.scheduler.members(job).at(0).placement.node == first);
+    REQUIRE(decisions.starts.at(0).members.at(0).placement.node == first);
     host.scheduler.finished(host.now, decisions.starts.at(0).run);
     host.scheduler.cancel_reservation(*id);
   };
@@ -54,8 +54,8 @@ TEST_CASE("Between rolling maintenance windows, each job finds the node that sta
   const std::vector<NodeId> nodes = host.add_nodes(20, 2);
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     const Time start = host.now + 100s * static_cast<int>(at + 1);
-    host.scheduler.schedule_maintenance(host.now,
-                                        {.nodes = {nodes[at]}, .start = start, .end = start + 50s});
+    REQUIRE(host.scheduler.schedule_maintenance(
+        host.now, {.nodes = {nodes[at]}, .start = start, .end = start + 50s}));
   }
   const Gang whole_node = is_gang ? gpu_gang(2) : gpu_task(2);
   host.submit_timed("too long", whole_node, 2001);
@@ -77,8 +77,8 @@ TEST_CASE("On a roomy cluster with a window on each node, tasks go where they do
     Time start = host.now;
     for (const NodeId node : host.add_nodes(200, 2)) {
       start += 10s;
-      host.scheduler.schedule_maintenance(host.now,
-                                          {.nodes = {node}, .start = start, .end = start + 5s});
+      REQUIRE(host.scheduler.schedule_maintenance(
+          host.now, {.nodes = {node}, .start = start, .end = start + 5s}));
     }
     for (int at = 0; at < 20; ++at) {
       host.submit_timed("task" + std::to_string(at), gpu_task(1 + at % 2), 20 + at * 7 % 10 * 130);
@@ -104,7 +104,7 @@ TEST_CASE("A pinned job starts when its host has room, or when another node take
   if (is_relabelled) {
     NodeSpec spec = host.scheduler.cluster().node(other).spec();
     spec.labels = {{"host", "db"}};
-    REQUIRE_FALSE(host.scheduler.resize_node(other, spec));
+    REQUIRE_FALSE(host.scheduler.resize_node(host.now, other, spec));
   }
   host.run_until(1000);
   CHECK(host.start_of("second") == (is_relabelled ? 100 : 300));
