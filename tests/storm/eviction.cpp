@@ -18,7 +18,8 @@ bool has_arrived(const Ledger& ledger, const Job& job) {
 }
 
 bool is_past_enforced_limit(const Ledger& ledger, const Job& job, const Run& run) {
-  return ledger.settings.enforce_limits && job.limit && run.started + *job.limit <= ledger.now;
+  return run.has_expired ||
+         (ledger.settings.enforce_limits && job.limit && run.started + *job.limit <= ledger.now);
 }
 
 /// Whether something other than a waiting job may need the run gone, and so keep its reclaim open.

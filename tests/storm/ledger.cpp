@@ -129,6 +129,10 @@ void Ledger::carry_out(const Decisions& decided) {
     add_to(open.room, offer.revocable);
     offers.push_back(open);
   }
+  for (Job* job : jobs) {
+    if (settings.enforce_limits && job->run && job->expected_end() <= now)
+      job->run->has_expired = true;
+  }
   std::erase_if(windows, [&](const Window& window) { return window.end <= now; });
 }
 

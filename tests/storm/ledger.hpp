@@ -24,6 +24,8 @@ struct Run {
   bool is_revocable = false;
   /// Whether a member has left for good, so that it is neither repaired nor grown.
   bool is_winding_down = false;
+  /// Whether it has passed a limit that is enforced, and so is being reclaimed.
+  bool has_expired = false;
   /// Whether its use has been reported, which bounds its slack.
   bool is_measured = false;
   /// Since when it has been below its minimum.

@@ -204,7 +204,7 @@ bool Outlook::has_quota(const Job& job, int gpus, std::span<const int> others) c
 }
 
 Time Outlook::end_of(const Job& job, const Held& held) const {
-  Time end = job.expected_end();
+  Time end = job.run->has_expired ? some_day : job.expected_end();
   for (const Reclaim& open : ledger.reclaims) {
     if (asks_for(open, held)) end = std::min(end, open.deadline);
   }

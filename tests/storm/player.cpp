@@ -12,8 +12,9 @@
 namespace accelsched::storm {
 namespace {
 
-/// Far more than any scenario needs.
-constexpr std::size_t max_decisions = 50'000;
+/// Far more than any scenario needs: in all, and in a row with no event and no time between.
+constexpr std::size_t max_decisions = 20'000;
+constexpr std::size_t max_hasty_calls = 10;
 constexpr int first_offered_task = 100;
 
 /// The host: it reports the scenario's events, runs the jobs, and keeps the ledger.
@@ -161,6 +162,10 @@ class Player {
 
   /// Returns whether anything was started, stopped or reclaimed.
   bool decide() {
+    const bool is_hasty = ledger_.calls == 0 && !transcript_.times.empty() &&
+                          now() - transcript_.times.back() <= Duration{1};
+    hasty_calls_ = is_hasty ? hasty_calls_ + 1 : 0;
+    if (hasty_calls_ > max_hasty_calls) throw Violation{Oracle::rest, "the scheduler spins"};
     if (ledger_.decisions > max_decisions) throw Violation{Oracle::rest, "the storm never ends"};
     restart_if_due();
     const Decisions& made =
@@ -339,15 +344,14 @@ class Player {
   void answer(OfferId id) {
     const auto offer = std::ranges::find(ledger_.offers, id, &OpenOffer::id);
     const bool is_open = offer != ledger_.offers.end();
-    const int topic = static_cast<int>(id.slot);
+    const auto topic = static_cast<int>(8 * (id.slot + max_nodes * id.generation));
     if (is_open && chance(8, topic) == 0) return;  // it is left to expire
-    if (!is_open || chance(2, topic + 1) == 0 || !accept(*offer))
+    if (!is_open || chance(2, topic + 1) == 0 || !accept(*offer, topic))
       heeds(scheduler_.offers().decline(now(), id, ledger_.beats(30)), is_open);
     std::erase_if(ledger_.offers, [&](const OpenOffer& open) { return open.id == id; });
   }
 
-  bool accept(const OpenOffer& offer) {
-    const int topic = static_cast<int>(offer.node);
+  bool accept(const OpenOffer& offer, int topic) {
     const Submit spec{.job = first_offered_task + offered_tasks_,
                       .shape = {.workers = {1, 1, chance(3, topic + 2) * whole_gpu / 2}},
                       .queue = offer.queue,
@@ -567,6 +571,7 @@ class Player {
   std::multimap<Time, std::function<void()>> mail_;
   std::vector<RunId> confirmations_;
   std::optional<Time> next_call_;
+  std::size_t hasty_calls_ = 0;
   std::vector<Answer> answers_;
   /// The ledger's count of changes when those were given.
   std::size_t asked_after_ = 0;

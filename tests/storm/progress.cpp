@@ -77,6 +77,8 @@ void check_not_delayed(const Outlook& outlook, const Claimant& first, Verdicts& 
       return;
     if (arrival.joins || is_surely_ahead(ledger, job, *arrival.job))
       later.insert(later.end(), arrival.members.begin(), arrival.members.end());
+    else if (arrival.job->spec.shape.extras != 0)
+      return;  // a later job may have had its extras, on which no booking counts
   }
   if (later.empty()) return;
   const Time earliest =
@@ -95,6 +97,11 @@ void check_not_delayed(const Outlook& outlook, const Claimant& first, Verdicts& 
 void check_booking(const Outlook& outlook, const Claimant& waiting, bool was_room_held,
                    Verdicts& verdicts) {
   const Job& job = *waiting.job;
+  // What such a queue's jobs free is kept idle.
+  const auto keeps_idle = [&](const SetQueue& queue) {
+    return !queue.lends && !is_within(job.spec.queue, queue.queue);
+  };
+  if (waiting.demand.gpus() != 0 && std::ranges::any_of(outlook.ledger.queues, keeps_idle)) return;
   const auto leeway = outlook.leeway(job, waiting.demand, doomsday);
   const NodeSet nodes = waiting.nodes & ~outlook.ledger.cordoned;
   if (!leeway || (nodes & ~(leeway->open & ~leeway->contested)) != 0) return;
@@ -111,12 +118,13 @@ void check_booking(const Outlook& outlook, const Claimant& waiting, bool was_roo
 
 void check_growth(const Outlook& outlook, const Job& job, Verdicts& verdicts) {
   const Shape& shape = job.spec.shape;
-  if (!job.run || job.run->is_revocable || job.run->is_winding_down) return;
+  if (!job.run || job.run->is_revocable || job.run->is_winding_down ||
+      job.expected_end() <= outlook.now)
+    return;
   const Demand more{&shape, std::max(shape.per_node, 1), 0, job.run->members};
   const int most = shape.workers.count + shape.extras + shape.chiefs.count;
   if (std::ssize(more.present) + more.workers > most) return;
-  const Time until = job.limit ? std::max(job.expected_end(), outlook.now + Duration{1}) : doomsday;
-  if (const auto leeway = outlook.leeway(job, more, until)) {
+  if (const auto leeway = outlook.leeway(job, more, job.end_if_started(job.run->started))) {
     verdicts.expect(Oracle::growth, !outlook.fits(more, outlook.vacant, *leeway),
                     [&] { return job.name() + " does not grow into room that nobody waits for"; });
   }

@@ -146,7 +146,7 @@ void check_repair_keeps(const Outlook& outlook, const Job& job, const Leeway& le
   const Ledger& ledger = outlook.ledger;
   Demand part = job.demand();
   if (leeway.has_rivals || part.chiefs != 0 || job.spec.shape.is_even() ||
-      !outlook.decisions.withdrawn.empty() ||
+      !ledger.reclaims.empty() || !outlook.decisions.withdrawn.empty() ||
       std::ranges::any_of(ledger.departures, is_preemption, &Departure::cause))
     return;
   const auto is_tempted = [&](const Claimant& other) {

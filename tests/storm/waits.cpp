@@ -164,12 +164,21 @@ bool WaitOracles::still_binds(const Promise& promise, const Job& job, const Outl
     return false;
   const auto may_overtake = [&](const Job& other) {
     if (&other == &job) return false;
+    const auto is_outranked = [&](const Job* ahead) { return may_outrank(ledger, other, *ahead); };
     const bool was_ahead = other.waiting_since <= promise.decisions &&
                            std::ranges::find(promise.ahead, &other) != promise.ahead.end();
-    return !was_ahead && (may_be_ahead(ledger, other, job) || may_outrank(ledger, other, job));
+    return !was_ahead && (may_be_ahead(ledger, other, job) || may_outrank(ledger, other, job) ||
+                          std::ranges::any_of(promise.ahead, is_outranked));
   };
   const auto waits = [&](const Claimant& each) { return may_overtake(*each.job); };
-  const auto started = [&](const Arrival& each) { return !each.joins && may_overtake(*each.job); };
+  // A firm job may take back a start on borrowed room, and so have the room that was booked.
+  const auto started = [&](const Arrival& each) {
+    const auto may_revoke = [&](const Job* other) {
+      return may_have_ground(ledger, Cause::revoked, *each.job, *other);
+    };
+    return !each.joins && (may_overtake(*each.job) || may_revoke(&job) ||
+                           std::ranges::any_of(promise.ahead, may_revoke));
+  };
   return std::ranges::none_of(outlook.claimants, waits) &&
          std::ranges::none_of(ledger.arrivals, started);
 }
