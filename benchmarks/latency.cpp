@@ -20,14 +20,14 @@ using namespace std::chrono_literals;
 /// Nodes of 8 GPUs and two models, in racks of 20 and zones of 500, with a queue for every 50.
 /// Every rate is in proportion to the number of nodes.
 ///
-/// The cluster fills until `busy_from`. Then jobs arrive a fifth faster than it can serve them,
-/// nodes and devices fail, racks close in turn for maintenance, and reservations begin. Halfway
-/// through, urgent jobs claim a tenth of the nodes at once.
+/// One `decide` fills the cluster and leaves a backlog. From `busy_from` on, jobs arrive a fifth
+/// faster than it can serve them, nodes and devices fail, racks close in turn for maintenance, and
+/// reservations begin. Halfway through, urgent jobs claim a tenth of the nodes at once.
 class EventfulCluster {
  public:
-  static constexpr Time busy_from{200s};
-  static constexpr Time wave_at = busy_from + 10min;
-  static constexpr Time busy_until = busy_from + 20min;
+  static constexpr Time busy_from{10s};
+  static constexpr Time wave_at = busy_from + 2min;
+  static constexpr Time busy_until = busy_from + 4min;
 
   explicit EventfulCluster(std::size_t nodes) : nodes_(nodes) {
     for (std::size_t at = 0; at < nodes; ++at) add_node(at);
@@ -61,8 +61,8 @@ class EventfulCluster {
     return {.preemption = {.for_priority = true, .for_guarantees = true},
             .levels = {"zone", "rack"},
             .repair_timeout = 10min,
-            .lending = Lending{},
-            .defrag = DemandDefrag{{.patience = 5min, .patience_power = 1, .interval = 2min}}};
+            .lending = Lending{.estimator = MeasuringEstimator{.warm_up = {}}},
+            .defrag = DemandDefrag{{.patience = 1min, .patience_power = 1, .interval = 1min}}};
   }
 
   Duration up_to(Duration most) {
@@ -129,10 +129,8 @@ class EventfulCluster {
 
   void add_jobs() {
     const std::size_t nodes = nodes_.size();
-    for (std::size_t job = 0; job < nodes * 8 / 5; ++job)
-      add_job(Time{std::chrono::floor<std::chrono::seconds>(up_to(busy_from - Time{}))},
-              1min + up_to(4h));
-    for (std::size_t job = 0; job < nodes * 2 / 7; ++job)
+    for (std::size_t job = 0; job < nodes * 8 / 5; ++job) add_job({}, 10s + up_to(4h));
+    for (std::size_t job = 0; job < nodes / 18; ++job)
       add_job(busy_from + up_to(busy_until - busy_from), 1min + up_to(4h));
     for (std::size_t job = 0; job < nodes / 10; ++job) {
       host_.submit_at(wave_at, gang_of(1, share_of_node(8)),
@@ -140,13 +138,13 @@ class EventfulCluster {
     }
   }
 
-  /// One node in 250 is lost for two minutes, and as many lose a GPU.
+  /// One node in 500 is lost for a minute, and as many lose a GPU.
   void add_failures() {
-    for (std::size_t first = 0; first + 250 <= nodes_.size(); first += 250) {
-      const std::size_t at = first + random_.below(249);
+    for (std::size_t first = 0; first + 500 <= nodes_.size(); first += 500) {
+      const std::size_t at = first + random_.below(499);
       const Time time = busy_from + 1s + up_to(busy_until - busy_from);
       host_.at(time, [this, at] { scheduler().lose_node(host_.now, nodes_[at]); });
-      host_.at(time + 2min, [this, at] { add_node(at); });
+      host_.at(time + 1min, [this, at] { add_node(at); });
       host_.at(busy_from + up_to(busy_until - busy_from),
                [this, at] { scheduler().fail_device(host_.now, nodes_[at + 1], 0); });
     }
@@ -158,10 +156,10 @@ class EventfulCluster {
     for (std::size_t rack = 0; rack < racks; ++rack) {
       const auto first = nodes_.begin() + static_cast<std::ptrdiff_t>(rack * rack_size);
       const std::vector<NodeId> nodes{first, first + rack_size};
-      const Time start = busy_from + 2min + Duration{24h} / racks * rack;
+      const Time start = busy_from + 1min + Duration{24h} / racks * rack;
       host_.schedule_maintenance({.nodes = nodes, .start = start, .end = start + 10min});
-      if (rack % 10 != 9) continue;
-      const Time from = busy_from + up_to(20min);
+      if (rack < racks / 2 || rack % 5 != 0) continue;  // so as not to meet its maintenance
+      const Time from = busy_from + up_to(busy_until - busy_from);
       host_.reserve({.queue = random_.one_of(queues_),
                      .nodes = nodes,
                      .start = from,
@@ -194,12 +192,12 @@ class EventfulCluster {
 
   /// The run's first member uses little of its GPUs, and later all of them.
   void idle_for_a_while(const Start& start) {
-    Time time = host_.now + 2min;
+    Time time = host_.now;
     for (const double used : {0.3, 1.0}) {
       UseSample sample;
       for (const std::size_t device : start.members.front().placement.devices())
         sample.devices.push_back({device, used});
-      host_.at(time += up_to(10min), [this, member = start.allocations.front(), sample] {
+      host_.at(time += 1s + up_to(10min), [this, member = start.allocations.front(), sample] {
         scheduler().report_use(host_.now, member, sample);
       });
     }
