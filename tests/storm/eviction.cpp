@@ -24,7 +24,13 @@ bool is_past_enforced_limit(const Ledger& ledger, const Job& job, const Run& run
 
 /// Whether something other than a waiting job may need the run gone, and so keep its reclaim open.
 bool may_be_needed_otherwise(const Outlook& outlook, const Job& job, const Run& run) {
-  return outlook.ledger.is_in_a_window(job, run) || run.is_revocable || !outlook.drains.empty() ||
+  const auto is_over_limit = [&](const SetQueue& queue) {
+    return is_within(job.spec.queue, queue.queue) && limit_of(queue) &&
+           gpus_used_by(outlook.ledger, queue.queue) + (job.run ? 0 : job.spec.shape.gpus()) >
+               *limit_of(queue);
+  };
+  return std::ranges::any_of(outlook.ledger.queues, is_over_limit) ||
+         outlook.ledger.is_in_a_window(job, run) || run.is_revocable || !outlook.drains.empty() ||
          is_past_enforced_limit(outlook.ledger, job, run);
 }
 
@@ -301,6 +307,8 @@ void EvictionOracles::check_restarts_in_place(const Outlook& outlook, Verdicts& 
         (gone.is_vacated && has_other_news))
       continue;
     const auto is_in_place = [&](const Arrival& arrival) {
+      // An estimator that needs no samples finds slack in the newcomer at once.
+      if (gone.run.is_revocable && ledger.settings.lending == Settings::Slack::fixed) return false;
       return arrival.job == gone.job && gone.job->run->is_revocable == gone.run.is_revocable &&
              places_of(arrival.members) == places_of(gone.run.members);
     };

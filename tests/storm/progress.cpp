@@ -77,10 +77,16 @@ void check_not_delayed(const Outlook& outlook, const Claimant& first, Verdicts& 
       return;
     if (arrival.joins || is_surely_ahead(ledger, job, *arrival.job))
       later.insert(later.end(), arrival.members.begin(), arrival.members.end());
-    else if (arrival.job->spec.shape.extras != 0)
-      return;  // a later job may have had its extras, on which no booking counts
   }
-  if (later.empty()) return;
+  // A later job may have had extras that were about to be started, on which no booking counts.
+  const auto may_have_lost_extras = [&](const Job* other) {
+    const Shape& shape = other->spec.shape;
+    return other->run && shape.extras != 0 &&
+           std::ssize(other->run->members) < Demand::of(shape).members() + shape.extras &&
+           std::ranges::find(ledger.arrivals, other, &Arrival::job) != ledger.arrivals.end() &&
+           ledger.arrivals.size() > 1;
+  };
+  if (later.empty() || std::ranges::any_of(ledger.jobs, may_have_lost_extras)) return;
   const Time earliest =
       std::max(outlook.earliest_fit(first.demand, later), outlook.now + Duration{1});
   Rooms rooms = outlook.unowned_at(earliest);

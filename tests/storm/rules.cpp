@@ -92,7 +92,7 @@ Duration min_run_time_of(const Ledger& ledger, const Job& job) {
 bool may_have_ground(const Ledger& ledger, Cause ground, const Job& job, const Job& victim) {
   if (&job == &victim) return false;
   if (ground == Cause::revoked) return victim.spec.best_effort;
-  if (!victim.spec.preemptible) return false;
+  if (!victim.spec.preemptible && victim.run) return false;  // it guards a run, and no held room
   if (ground == Cause::priority) return has_priority_over(ledger, job, victim);
   if (ground == Cause::elastic)
     return victim.spec.shape.extras != 0 && !keeps_extras_by_priority(ledger, job, victim);

@@ -28,7 +28,7 @@ class Shrinker {
   bool attempt(const std::function<void(Scenario&)>& change) {
     Scenario changed = best_;
     change(changed);
-    if (changed == best_ || !fails_(changed)) return false;
+    if (changed == best_ || ++attempts_ > max_attempts || !fails_(changed)) return false;
     best_ = std::move(changed);
     return true;
   }
@@ -109,7 +109,10 @@ class Shrinker {
     if (!shift(gap, all) && !shift(gap - 1, all)) shift(gap, at + 1);
   }
 
+  static constexpr int max_attempts = 1500;
+
   Scenario best_;
+  int attempts_ = 0;
   const std::function<bool(const Scenario&)>& fails_;
 };
 

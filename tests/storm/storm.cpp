@@ -22,8 +22,6 @@ std::optional<Fault> difference(const Transcript& first, const Transcript& secon
       return Fault{oracle, first.times[at], "an answer of `why` differs"};
   }
   if (second.fault) return Fault{oracle, second.fault->time, second.fault->message};
-  if (oracle == Oracle::caches && first.snapshots != second.snapshots)
-    return Fault{oracle, first.times.back(), "a snapshot differs"};
   return std::nullopt;
 }
 
@@ -37,8 +35,13 @@ void replace_all(std::string& text, const std::string& old, const std::string& w
 std::optional<Fault> find_fault(const Scenario& scenario, Verdicts& verdicts) {
   const Transcript judged = play(scenario, {}, &verdicts);
   if (judged.fault) return judged.fault;
-  auto fault = difference(judged, play(scenario, {.use_caches = false}), Oracle::caches, verdicts);
+  const Transcript uncached = play(scenario, {.use_caches = false});
+  auto fault = difference(judged, uncached, Oracle::caches, verdicts);
   if (fault || judged.snapshots.empty()) return fault;
+  // `why` can leave a trace in what the policy saves, so only runs that ask it alike must agree.
+  if (!verdicts.muted[index_of(Oracle::caches)] && uncached.snapshots != judged.snapshots &&
+      uncached.snapshots != play(scenario).snapshots)
+    return Fault{Oracle::caches, judged.times.back(), "a snapshot differs"};
   return difference(judged, play(scenario, {.restarts = false}), Oracle::restarts, verdicts);
 }
 

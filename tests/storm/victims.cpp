@@ -217,7 +217,9 @@ void check_victims(const Outlook& outlook, Verdicts& verdicts) {
 
 void check_retries(const Outlook& outlook, Verdicts& verdicts) {
   // Room may have come free later in the call than the retry.
-  if (outlook.has_evicted() || !outlook.decisions.withdrawn.empty()) return;
+  if (outlook.has_evicted() || !outlook.decisions.withdrawn.empty() ||
+      std::ranges::count(outlook.decisions.stops, Cause::unrepaired, &Stop::cause) != 0)
+    return;
   for (const Arrival& arrival : outlook.ledger.arrivals) {
     const Job& job = *arrival.job;
     if (arrival.failed_on == 0 || job.run->is_revocable || arrival.joins != arrival.was_short)

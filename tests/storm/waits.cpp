@@ -176,7 +176,11 @@ bool WaitOracles::still_binds(const Promise& promise, const Job& job, const Outl
     const auto may_revoke = [&](const Job* other) {
       return may_have_ground(ledger, Cause::revoked, *each.job, *other);
     };
-    return !each.joins && (may_overtake(*each.job) || may_revoke(&job) ||
+    // A job ahead may leave its booked room to avoid a node, and take more for its extras.
+    const bool may_stray = std::ranges::find(promise.ahead, each.job) != promise.ahead.end() &&
+                           (each.failed_on != 0 ||
+                            std::ssize(each.members) > Demand::of(each.job->spec.shape).members());
+    return !each.joins && (may_stray || may_overtake(*each.job) || may_revoke(&job) ||
                            std::ranges::any_of(promise.ahead, may_revoke));
   };
   return std::ranges::none_of(outlook.claimants, waits) &&
