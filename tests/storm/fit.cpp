@@ -14,8 +14,8 @@ constexpr int models = 2;
 struct Search {
   const Shape& shape;
   const Hardware& hardware;
-  std::optional<int> model;
-  int per_node;
+  std::optional<int> model{};
+  int per_node = 0;
 
   [[nodiscard]] int places(const Need& role, const Rooms& rooms, std::size_t node) const {
     if (!suits(hardware[node], shape, role)) return 0;

@@ -4,6 +4,7 @@
 #include <accelsched/io/snapshot.hpp>
 #include <accelsched/sim/random.hpp>
 
+#include "administrator.hpp"
 #include "moods.hpp"
 #include "oracles.hpp"
 #include "specs.hpp"
@@ -33,7 +34,8 @@ class Player {
         mail_.emplace(Time{ledger_.beats(event.at)},
                       [&] { std::visit([this](const auto& what) { apply(what); }, event.what); });
       }
-      mail_.emplace(mail_.empty() ? Time{} : mail_.rbegin()->first, [this] { end_offers(); });
+      mail_.emplace(mail_.empty() ? Time{} : mail_.rbegin()->first,
+                    [this] { administrator_.remove_frameworks(); });
       run_to_rest();
       clear_the_sky();
       run_to_rest();
@@ -128,20 +130,9 @@ class Player {
       ProgressOracles::check_rest({ledger_, transcript_.decided.back(), answers_, {}}, *verdicts_);
   }
 
-  /// Lifts every cordon, window and quota, so that all jobs that fit the nodes can run.
   void clear_the_sky() {
     if (ledger_.jobs.empty() && ledger_.windows.empty()) return;
-    mail_.emplace(now() + ledger_.beats(1), [this] {
-      for (std::size_t node = 0; node < max_nodes; ++node) {
-        apply(NodeChange{NodeChange::Kind::uncordon, node});
-        for (std::size_t device = 0; device < max_gpus_per_node; ++device)
-          apply(NodeChange{NodeChange::Kind::restore_device, node, device});
-      }
-      while (!ledger_.windows.empty()) apply(CancelWindow{ledger_.windows.back().spec.window});
-      for (const SetQueue& queue : ledger_.queues) {
-        if (queue.guarantee != 0 || queue.limit) apply(SetQueue{queue.queue});
-      }
-    });
+    mail_.emplace(now() + ledger_.beats(1), [this] { administrator_.lift_restrictions(); });
   }
 
   void check_nothing_is_left() {
@@ -314,8 +305,10 @@ class Player {
     const std::size_t node = std::ranges::find(job->run->members, member, &Held::id)->node;
     Ledger::note_failure(*job, only(node));
     if (!job->spec.loses_nodes) return;
-    apply(NodeChange{NodeChange::Kind::cordon, node});
-    send(job->spec.runs_for, [this, node] { apply(NodeChange{NodeChange::Kind::uncordon, node}); });
+    administrator_.apply(NodeChange{NodeChange::Kind::cordon, node});
+    send(job->spec.runs_for, [this, node] {
+      administrator_.apply(NodeChange{NodeChange::Kind::uncordon, node});
+    });
   }
 
   void pass_on(const Reclaim& reclaim) {
@@ -371,26 +364,14 @@ class Player {
     return true;
   }
 
-  void end_offers() {
-    while (!frameworks_.empty())
-      apply(FrameworkChange{FrameworkChange::Kind::remove, frameworks_.begin()->first});
-  }
-
   // The scenario's events
 
   void enter(const Submit& spec, JobId id) {
     transcript_.job_names[id] = ledger_.submit(spec, id).name();
   }
 
-  void make_sure_of(std::size_t queue) {
-    if (!has(known_queues_, queue)) scheduler_.set_queue(spec_of(SetQueue{queue}));
-    note_queue(queue);
-  }
-
-  void note_queue(std::size_t queue) { known_queues_ |= 1U << queue | 1U << queue_parents[queue]; }
-
   void apply(const Submit& spec) {
-    make_sure_of(spec.queue);
+    administrator_.make_sure_of(spec.queue);
     enter(spec, scheduler_.submit_gang(now(), gang_of(spec.shape),
                                        terms_of(spec, now(), scenario_.settings.beat)));
   }
@@ -420,138 +401,16 @@ class Player {
   void report_use(Job& job, int halves) {
     job.run->is_measured = true;
     for (const Held& held : job.run->members) {
-      UseSample sample{{cpus(Quantity::ratio(held.cpus * halves, 2))}};
+      UseSample sample{{cpus(Quantity::ratio(held.cpus, 2) * halves)}};
       for (std::size_t device = 0; device < max_gpus_per_node; ++device) {
         if (has(held.devices, device))
-          sample.devices.push_back({device, Quantity::ratio(held.share * halves, 2 * whole_gpu)});
+          sample.devices.push_back({device, Quantity::ratio(held.share / 2, whole_gpu) * halves});
       }
       scheduler_.report_use(now(), held.id, std::move(sample));
     }
   }
 
-  void apply(const AddNode& node) {
-    ledger_.hardware[node.node] = node;
-    ledger_.node_ids[node.node] = scheduler_.add_node(spec_of(node));
-    ledger_.live |= only(node.node);
-    ++ledger_.changes;
-  }
-
-  void apply(const NodeChange& change) {
-    using Kind = NodeChange::Kind;
-    const std::size_t node = change.node;
-    if (!has(ledger_.live, node)) return;
-    const NodeId id = ledger_.node_ids[node];
-    const bool is_failed = has(ledger_.failed_devices[node], change.device);
-    if (change.kind == Kind::cordon || change.kind == Kind::uncordon) {
-      if (has(ledger_.cordoned, node) == (change.kind == Kind::cordon)) return;
-      change.kind == Kind::cordon ? scheduler_.cordon(id) : scheduler_.uncordon(id);
-      ledger_.cordoned ^= only(node);
-    } else if (change.kind == Kind::lose) {
-      scheduler_.lose_node(now(), id);
-      ledger_.live &= ~only(node);
-    } else if (change.kind == Kind::add_gpu) {
-      if (ledger_.failed_devices[node] != 0 || ledger_.hardware[node].gpus == max_gpus_per_node)
-        return;
-      ++ledger_.hardware[node].gpus;
-      const bool is_refused =
-          scheduler_.resize_node(now(), id, spec_of(ledger_.hardware[node])).has_value();
-      expect(Oracle::books, !is_refused, "a node cannot gain a GPU");
-    } else {
-      if (change.device >= ledger_.hardware[node].gpus ||
-          is_failed == (change.kind == Kind::fail_device))
-        return;
-      is_failed ? scheduler_.restore_device(id, change.device) : fail_device(node, change.device);
-      ledger_.failed_devices[node] ^= 1U << change.device;
-    }
-    ++ledger_.changes;
-  }
-
-  bool fail_device(std::size_t node, std::size_t device) {
-    const auto uses_it = [&](const Held& held) {
-      return held.node == node && has(held.devices, device) &&
-             scheduler_.cluster().contains(held.id);
-    };
-    for (Job* job : ledger_.jobs) {
-      if (job->run && std::ranges::any_of(job->run->members, uses_it))
-        Ledger::note_failure(*job, only(node));
-    }
-    return scheduler_.fail_device(now(), ledger_.node_ids[node], device);
-  }
-
-  void apply(const SetQueue& queue) {
-    scheduler_.set_queue(spec_of(queue));
-    ledger_.queues[queue.queue] = queue;
-    note_queue(queue.queue);
-    ++ledger_.changes;
-  }
-
-  void apply(const AddWindow& spec) {
-    Window window{.spec = spec, .start = now() + ledger_.beats(spec.starts_in), .end = doomsday};
-    std::optional<Time> end;
-    if (spec.lasts) end = window.end = window.start + ledger_.beats(*spec.lasts);
-    std::vector<NodeId> nodes;
-    for (std::size_t node = 0; node < max_nodes; ++node) {
-      if (has(spec.nodes & ledger_.live, node)) nodes.push_back(ledger_.node_ids[node]);
-    }
-    if (nodes.empty() && spec.nodes != 0) return;
-    make_sure_of(spec.queue.value_or(0));
-    const Outcome<ReservationId> id =
-        spec.queue ? scheduler_.reserve(now(), {.name = window.name(),
-                                                .queue = std::string(queue_names[*spec.queue]),
-                                                .nodes = nodes,
-                                                .count = nodes.empty() ? 1U : 0U,
-                                                .start = window.start,
-                                                .end = end,
-                                                .evicts = spec.evicts,
-                                                .lends = spec.lends})
-                   : scheduler_.schedule_maintenance(
-                         now(), {window.name(), nodes, window.start, end, spec.evicts});
-    if (!id) return;
-    window.id = *id;
-    for (const NodeId node : scheduler_.nodes_of(*id))
-      window.nodes |= only(ledger_.number_of(node));
-    ledger_.windows.push_back(window);
-    ++ledger_.changes;
-  }
-
-  void apply(const CancelWindow& cancel) {
-    const auto window = std::ranges::find_if(
-        ledger_.windows, [&](const Window& each) { return each.spec.window == cancel.window; });
-    if (window == ledger_.windows.end()) return;
-    scheduler_.cancel_reservation(window->id);
-    ledger_.windows.erase(window);
-    ++ledger_.changes;
-  }
-
-  void apply(const FrameworkChange& change) {
-    using Kind = FrameworkChange::Kind;
-    OfferDesk desk = scheduler_.offers();
-    if (frameworks_.contains(change.queue) == (change.kind == Kind::add)) return;
-    FrameworkId& id = frameworks_[change.queue];
-    if (change.kind != Kind::revive) ledger_.declarations.erase(change.queue);
-    switch (change.kind) {
-      case Kind::add:
-        id = desk.add_framework({.queue = std::string(queue_names[change.queue]),
-                                 .wants_devices = change.gpus != 0,
-                                 .accepts_revocable = true});
-        ledger_.frameworks[id] = change.queue;
-        note_queue(change.queue);
-        break;
-      case Kind::remove:
-        desk.remove_framework(id);
-        frameworks_.erase(change.queue);
-        break;
-      case Kind::suppress: desk.suppress(id); break;
-      case Kind::revive: desk.revive(id); break;
-      case Kind::retract: desk.retract(id); break;
-      case Kind::declare:
-        desk.declare(now(), id, {.devices = gpu(change.gpus, whole_gpu)}, change.priority);
-        ledger_.declarations[change.queue].spec = {.shape = {.workers = {1, 0, change.gpus}},
-                                                   .queue = change.queue,
-                                                   .priority = change.priority};
-    }
-    if (change.kind != Kind::add && change.kind != Kind::revive) ++ledger_.cancellations;
-  }
+  void apply(const auto& change) { administrator_.apply(change); }
 
   void apply(const Restart& /*restart*/) {
     if (!weather_.restarts) return;
@@ -566,6 +425,7 @@ class Player {
   sim::Random moods_{1};
   Ledger ledger_;
   Scheduler scheduler_;
+  Administrator administrator_{scheduler_, ledger_};
   Transcript transcript_;
 
   std::multimap<Time, std::function<void()>> mail_;
@@ -575,10 +435,6 @@ class Player {
   std::vector<Answer> answers_;
   /// The ledger's count of changes when those were given.
   std::size_t asked_after_ = 0;
-  /// A bit for each queue that the scheduler has.
-  std::uint32_t known_queues_ = 1;
-  /// By queue, those that have not been removed.
-  std::map<std::size_t, FrameworkId> frameworks_;
   int offered_tasks_ = 0;
 
   ProgressOracles progress_;

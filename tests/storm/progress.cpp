@@ -72,6 +72,13 @@ void check_not_delayed(const Outlook& outlook, const Claimant& first, Verdicts& 
   const Job& job = *first.job;
   std::vector<Held> later;
   for (const Arrival& arrival : ledger.arrivals) {
+    // A job ahead that loses its room to a more urgent one may take this job's instead.
+    const auto displaces = [&](const Arrival& other) {
+      return may_be_ahead(ledger, *other.job, job) && may_outrank(ledger, *arrival.job, *other.job);
+    };
+    if (is_surely_ahead(ledger, job, *arrival.job) &&
+        std::ranges::any_of(ledger.arrivals, displaces))
+      return;
     if (arrival.was_short || may_outrank(ledger, *arrival.job, job) ||
         may_have_ground(ledger, Cause::revoked, *arrival.job, job))
       return;

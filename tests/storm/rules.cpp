@@ -28,8 +28,8 @@ bool any_guarantee(const Ledger& ledger, const Job& job, const Job& other, auto 
   return false;
 }
 
-bool has_guarantee_against(const Ledger& ledger, const Job& job, const Job& other) {
-  return any_guarantee(ledger, job, other, [](std::size_t /*queue*/) { return true; });
+bool has_guarantee_against(const Ledger& ledger, const Job& insider, const Job& outsider) {
+  return any_guarantee(ledger, insider, outsider, [](std::size_t /*queue*/) { return true; });
 }
 
 bool has_priority_over(const Ledger& ledger, const Job& job, const Job& victim) {
@@ -100,9 +100,9 @@ bool may_have_ground(const Ledger& ledger, Cause ground, const Job& job, const J
          job.spec.shape.gpus() != 0 && has_guarantee_against(ledger, job, victim);
 }
 
-bool may_outrank(const Ledger& ledger, const Job& job, const Job& victim) {
-  return may_have_ground(ledger, Cause::priority, job, victim) ||
-         may_have_ground(ledger, Cause::guarantee, job, victim);
+bool may_outrank(const Ledger& ledger, const Job& claimant, const Job& victim) {
+  return may_have_ground(ledger, Cause::priority, claimant, victim) ||
+         may_have_ground(ledger, Cause::guarantee, claimant, victim);
 }
 
 bool surely_outranks(const Ledger& ledger, const Job& job, const Job& victim, int promised) {

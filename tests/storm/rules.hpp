@@ -25,8 +25,8 @@ Duration min_run_time_of(const Ledger& ledger, const Job& job);
 
 /// Whether the settings and the two jobs' terms could give that ground, whatever their queues hold.
 bool may_have_ground(const Ledger& ledger, Cause ground, const Job& job, const Job& victim);
-/// Whether `job` could preempt `victim` whole, on any ground.
-bool may_outrank(const Ledger& ledger, const Job& job, const Job& victim);
+/// Whether `claimant` could preempt `victim` whole, on any ground.
+bool may_outrank(const Ledger& ledger, const Job& claimant, const Job& victim);
 
 /// Whether `job` may preempt `victim` whole once that has had its minimum run time. `promised` is
 /// the most GPUs that can have been promised to other jobs.

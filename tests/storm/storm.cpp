@@ -52,9 +52,9 @@ std::string log_of(const Scenario& scenario, Verdicts verdicts) {
   std::string log = out.str();
   if (!transcript.snapshots.empty()) return log;  // after a snapshot, a log names jobs by their ids
   for (const auto& [id, name] : transcript.job_names) {
-    const std::string cited = '"' + std::to_string(id.slot) + '.' + std::to_string(id.generation);
-    for (const std::string field : {"job\": ", "jobs\": ", "jobs\": ["})
-      replace_all(log, field + cited + '"', field + '"' + name + '"');
+    const std::string cited = std::to_string(id.slot) + '.' + std::to_string(id.generation);
+    for (const char* field : {R"(job": ")", R"(jobs": ")", R"(jobs": [")"})
+      replace_all(log, field + cited + '"', field + name + '"');
   }
   return log;
 }
