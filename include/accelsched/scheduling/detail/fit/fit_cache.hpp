@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -46,12 +47,17 @@ class FitCache {
 
   View& view_of(const Queue* viewer) {
     if (viewer == nullptr) return common_;
+    std::uint32_t& hint = hints_[viewer->number % hints_.size()];
+    if (hint < others_.size() && others_[hint].viewer == viewer) return others_[hint];
     const auto found = std::ranges::find(others_, viewer, &View::viewer);
+    hint = static_cast<std::uint32_t>(found - others_.begin());
     return found != others_.end() ? *found : others_.emplace_back(View{viewer});
   }
 
   View common_;
   std::vector<View> others_;
+  /// Where in `others_` a viewer was last found, by its number. Every job of every cycle looks.
+  std::array<std::uint32_t, 16> hints_{};
   FailedQuota over_quota_;
   mutable Pin pin_;
 };

@@ -79,7 +79,7 @@ inline std::optional<Loads> forced_loads(const Window& window, const Role& role,
     const Hardware& hardware = window.node_at(slot)->hardware();
     const bool is_clear = window.is_clear(slot);
     if (is_clear && last_clear != nullptr && *last_clear == hardware) {
-      loads.emplace_back(slot, loads.back().second);
+      loads.emplace_back(slot, loads.back().second);  // there is room, so nothing moves
       room += members;
       return;
     }

@@ -22,7 +22,8 @@ class Usage {
     (at < usual_.size() ? usual_[at] : others_[at - usual_.size()]) += units;
   }
   void add(const Usage& other, std::int64_t times = 1) {
-    for (std::size_t at = 0; at < other.size(); ++at) add(at, times * other[at]);
+    for (std::size_t at = 0; at < usual_.size(); ++at) usual_[at] += times * other.usual_[at];
+    for (std::size_t at = usual_.size(); at < other.size(); ++at) add(at, times * other[at]);
   }
 
   [[nodiscard]] bool fits_in(const Usage& other) const {
