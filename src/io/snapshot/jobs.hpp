@@ -33,13 +33,21 @@ constexpr auto description(Of<MemberAllocation> /*type*/) {
 
 /// A stamp for `start_batch` follows it.
 constexpr auto description(Of<Run> /*type*/) {
-  return FieldList{StoredOnly<&Run::started>{},          StoredOnly<&Run::is_revocable>{},
-                   StoredOnly<&Run::is_confirmed>{},     StoredOnly<&Run::members>{},
-                   StoredOnly<&Run::allocations>{},      StoredOnly<&Run::reclaims>{},
-                   StoredOnly<&Run::repair_by>{},        StoredOnly<&Run::is_past_limit>{},
-                   StoredOnly<&Run::is_winding_down>{},  StoredOnly<&Run::announced>{.since = 2},
-                   StoredOnly<&Run::number>{.since = 2}, StoredOnly<&Run::is_backfill>{.since = 2},
-                   Omitted<&Run::start_batch>{},         Omitted<&Run::keys>{}};
+  return FieldList{StoredOnly<&Run::started>{},
+                   StoredOnly<&Run::is_revocable>{},
+                   StoredOnly<&Run::is_confirmed>{},
+                   StoredOnly<&Run::members>{},
+                   StoredOnly<&Run::allocations>{},
+                   StoredOnly<&Run::reclaims>{},
+                   StoredOnly<&Run::repair_by>{},
+                   StoredOnly<&Run::is_past_limit>{},
+                   StoredOnly<&Run::is_winding_down>{},
+                   StoredOnly<&Run::announced>{.since = 2},
+                   StoredOnly<&Run::number>{.since = 2},
+                   StoredOnly<&Run::is_backfill>{.since = 2},
+                   StoredOnly<&Run::last_repair_by>{.since = 2},
+                   Omitted<&Run::start_batch>{},
+                   Omitted<&Run::keys>{}};
 }
 
 /// Version 1 has a flag for a drain in this place, with the same numbers.

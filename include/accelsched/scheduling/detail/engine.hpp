@@ -87,8 +87,8 @@ class Engine {
       {options, timeline, queues, meter, jobs, oracle, reclaims, nominations, outbox}};
   Drains drains{{options, timeline, jobs, drain_planner, planner, reclaims, nominations, migrations,
                  pending, offers, outbox}};
-  NodeEvents nodes{{timeline, queues, meter, loans, jobs, planner, pending, endings, frameworks,
-                    offers, reservations, drains}};
+  NodeEvents nodes{{timeline, queues, meter, loans, jobs, planner, nominations, pending, endings,
+                    frameworks, offers, reservations, drains}};
 
   // The steps of `decide`
   JobLauncher launcher{{clock, queues, meter, oracle, planner, reclaims, nominations, reservations,
@@ -147,7 +147,7 @@ class Engine {
     std::size_t passes_left = 64 + 4 * jobs.size();
     // Victims are stopped only once all else is settled, since their preemptor may yet find other
     // room, or lose its own. The next pass then hands out what they have freed.
-    while (!make_pass() || deadlines.stop_victims() || grow()) {
+    while (!make_pass() || deadlines.stop_victims() || offers.rescind_uncovered() || grow()) {
       if (--passes_left == 0) return outbox.wake_at(clock.now() + tick);
     }
     // Offers are last because they take all that is left on a node.
@@ -174,12 +174,15 @@ class Engine {
     drains.end_finished();
     // A gang below its minimum holds resources that do nothing until it is whole.
     repairer.run();
+    const std::uint64_t activity = jobs.activity_epoch();
     // Work has been stopped for these two, which would be in vain if a queued job took the room.
     kept_room.review_nominations();
     kept_room.restart_migrating_jobs();
     const bool is_settled = cycle.run();
     declarations.remove_met();
-    if (!is_settled) return false;
+    // A start can change which room is the best to hold for a repair.
+    if (!is_settled || (!runs.below_minimum().empty() && jobs.activity_epoch() != activity))
+      return false;
     // Only after the cycle is it known which jobs are blocked.
     drains.review();
     return planner.is_intact() && !nominations.has_news();

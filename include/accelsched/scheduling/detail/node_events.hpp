@@ -23,6 +23,7 @@ class NodeEvents {
     Loans& loans;
     JobTable& jobs;
     BackfillPlanner& planner;
+    Nominations& nominations;
     PendingJobs& pending;
     RunEndings& endings;
     FrameworkTable& frameworks;
@@ -91,6 +92,7 @@ class NodeEvents {
   bool restore_device(NodeId id, std::size_t device) {
     if (cluster().node(id).device(device).health == Health::healthy) return false;
     parts_.timeline.restore_device(id, device);
+    parts_.nominations.note_more_room(id.slot);
     return true;
   }
 

@@ -65,8 +65,9 @@ class KeptRoomStarter {
     const NodeMask own = nodes_of(nomination.booking, parts_.timeline.cluster());
     if (parts_.launcher.launch(job, find_room(job, nomination, own))) return;
     if (nomination.kind == Nomination::Kind::drain) return;
-    if (!is_ready && !parts_.nominations.is_let_down(nomination))
-      return parts_.preemptor.trim(job, nomination);
+    if (!is_ready && !parts_.nominations.is_let_down(nomination) &&
+        parts_.preemptor.trim(job, nomination))
+      return;
     // If this call is late, the job ends later than the bookings made around it expected.
     parts_.planner.drop_all();
     if (is_ready && parts_.launcher.try_claim(job, &own)) return;

@@ -131,10 +131,13 @@ class Pools {
   }
 
   static bool suits(const Node& node, const Request& request) {
+    const bool is_healthy = node.hardware().healthy().size() == node.hardware().device_count();
     for (std::size_t at = 0; at < wish_count(request); ++at) {
       const auto wish = wish_of(request, at);
       if (broken_rule(wish.labels, node.labels()) == nullptr &&
-          !hardware_miss(wish.shape, node.hardware()))
+          !hardware_miss(wish.shape, node.hardware()) &&
+          (is_healthy ||
+           !state_miss(wish.shape, node.hardware(), NodeState::idle(node.hardware()))))
         return true;
     }
     return false;

@@ -50,6 +50,8 @@ struct Run {
   std::vector<ReclaimId> reclaims{};
   /// Set while it is below its minimum size: when it is requeued unless it is repaired first.
   std::optional<Time> repair_by{};
+  /// The `repair_by` that it last had, for when a repair is taken back.
+  Time last_repair_by{};
   /// Whether it has been reclaimed for passing its limit, so that it will not be requeued.
   bool is_past_limit = false;
   /// Whether a member has left for good, so that it is neither grown nor repaired.

@@ -147,6 +147,7 @@ class RunningJobs {
     remove_members(job, std::move(members));
     if (run.announced == run.members.size()) parts_.outbox.retract(JobEvent::Kind::grew, job);
     review(job);
+    if (run.repair_by) extend_repair(job, run.last_repair_by);
   }
 
   /// Gives a run that is below its minimum until then to be repaired.
@@ -277,7 +278,8 @@ class RunningJobs {
       is_below_maximum = is_below_maximum || counts[role] < gang.roles[role].most();
     }
     std::optional<Time>& repair_by = job.run->repair_by;
-    if (!is_below_minimum) repair_by.reset();
+    if (!is_below_minimum && repair_by)
+      job.run->last_repair_by = *std::exchange(repair_by, std::nullopt);
     // A revocable run cannot gain members, so there is no use in waiting for them.
     const bool can_gain = !job.run->is_revocable;
     if (is_below_minimum && !repair_by)

@@ -56,9 +56,6 @@ class OfferRound {
       if (!framework.is_suppressed) order_.emplace(rank_of(*framework.queue), &framework);
     }
     for (const std::size_t slot : slots) {
-      for (const OfferId id : parts_.offers.on(slot)) {
-        if (!parts_.offers.is_covered(*parts_.offers.find(id))) parts_.offers.rescind(id);
-      }
       if (parts_.timeline.cluster().node_at(slot) != nullptr) offer(slot);
     }
   }

@@ -119,6 +119,22 @@ class OpenOffers {
     for (const OfferId id : ids) rescind(id);
   }
 
+  /// Rescinds the offers whose slack has gone. Returns whether there were any.
+  bool rescind_uncovered() {
+    std::set<std::size_t> slots;
+    const ChangeLog& changes = parts_.timeline.use_changes();
+    if (!by_slot_.empty())
+      changes.visit_since(seen_, [&](std::size_t slot) { slots.insert(slot); });
+    seen_ = changes.now();
+    const std::size_t before = by_slot_.size();
+    for (const std::size_t slot : slots) {
+      for (const OfferId id : on(slot)) {
+        if (!is_covered(*find(id))) rescind(id);
+      }
+    }
+    return by_slot_.size() != before;
+  }
+
   /// Rescinds the offers whose time is up. Each counts as declined, so that the next framework gets
   /// a turn.
   void expire() {
@@ -159,6 +175,8 @@ class OpenOffers {
   std::multimap<std::size_t, OfferId> by_slot_;
   std::set<std::pair<Time, OfferId>> expiries_;
   PerQueue<std::uint64_t> counts_;
+  /// How far `rescind_uncovered` has read the timeline's changes of use.
+  ChangeLog::Cursor seen_ = 0;
 };
 
 }  // namespace accelsched::detail

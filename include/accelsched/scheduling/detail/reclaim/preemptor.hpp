@@ -91,17 +91,26 @@ class Preemptor {
   }
 
   /// For a nominated job whose room has been freed. Releases the victims that it can do without.
-  void trim(Job& job, const Nomination& nomination) {
+  /// Returns false if even all of them would no longer let it start.
+  bool trim(Job& job, const Nomination& nomination) {
     std::size_t asked = 0;
     parts_.reclaims.for_each_taken_only_by(
         nomination.awaits, [&](const Job& /*victim*/, std::size_t /*at*/) { ++asked; });
-    if (asked == 0) return;
-    std::optional<PreemptionPlan> plan = search_again(job, nomination, &VictimSearch::among_own);
-    if (!plan) return;
-    std::size_t needed = 0;
-    for (const Victim& victim : plan->victims) needed += victim.members.size();
-    if (needed < asked && (needed > 0 || !plan->counts_on.empty()))
-      nominate(job, std::move(*plan), nomination.is_capped);
+    if (asked == 0) return true;
+    std::optional<PreemptionPlan> plan;
+    {
+      VictimSearch search{parts_.search, job};
+      search.reconsider(nomination);
+      plan = search.among_own();
+      if (!plan) return false;
+      std::size_t needed = 0;
+      for (const Victim& victim : plan->victims) needed += victim.members.size();
+      if (needed >= asked || (needed == 0 && plan->counts_on.empty()) ||
+          lets_others_down(nomination, *plan))
+        return true;
+    }
+    nominate(job, std::move(*plan), nomination.is_capped);
+    return true;
   }
 
   /// For a nominated job whose room has been freed, and will not do. Returns false if it has no
@@ -169,6 +178,36 @@ class Preemptor {
     has_failed_ = true;
   }
 
+  /// Whether another nomination would lose room or quota if only the plan's victims left. It would
+  /// take the spared ones up, and two jobs could hand them back and forth for ever. The timeline
+  /// must show the nomination's victims as staying.
+  [[nodiscard]] bool lets_others_down(const Nomination& nomination,
+                                      const PreemptionPlan& plan) const {
+    Timeline& timeline = parts_.search.timeline;
+    Trial trial{timeline, parts_.search.queues};
+    for (const Victim& victim : plan.victims) {
+      for (const std::size_t at : victim.members) trial.suppose_leaving(*victim.job, at);
+    }
+    trial.book({{}, now(), now() + tick, loads_of(plan.members)});
+    const ExtraUsage own{jobs()[nomination.booking.job].queue, &nomination.promised};
+    return std::ranges::any_of(parts_.nominations.all(), [&](const auto& entry) {
+      const Nomination& other = entry.second;
+      if (std::ranges::find_first_of(other.counts_on, nomination.awaits) == other.counts_on.end())
+        return false;
+      const Job& job = *entry.first.job;
+      trial.suppose_yielded(job, other.booking, &other.promised);
+      const auto fits = [&](const auto& load) {
+        return load.second.fits_in(
+            free_during(timeline, load.first, {job.queue, true}, now(), now() + tick));
+      };
+      const bool holds = std::ranges::all_of(other.booking.loads, fits) &&
+                         !parts_.search.queues.breach(*job.queue, other.promised,
+                                                      Counting::after_reclaims, {&own, 1});
+      trial.suppose_kept(other.booking);
+      return !holds;
+    });
+  }
+
   static bool uses_failed_node(const Job& job, const PreemptionPlan& plan) {
     return std::ranges::any_of(plan.members, [&](const Member& member) {
       return std::ranges::find(job.failed_nodes, member.placement.node) != job.failed_nodes.end();
@@ -196,6 +235,8 @@ class Preemptor {
     nomination.promised = parts_.search.meter.usage_of(job.gang(), plan.members);
     nomination.ready_by = plan.ready_by;
     nomination.is_capped = is_capped;
+    // A second look among a gang's own victims sometimes finds that fewer will do.
+    nomination.is_stale = !job.job_class->is_task && plan.victims.size() > 1;
     nomination.counts_on = std::move(plan.counts_on);
     std::map<JobId, Reclaim> reclaims = reclaims_of(plan.victims, options(), now());
     // The reclaims of an earlier nomination become orphans first, so that this one can adopt them.

@@ -265,7 +265,8 @@ class VictimSearch {
     // are the queues within which it invokes a guarantee.
     std::set<const Queue*> scopes;
     for (const Job* other : runs) {
-      if (rights_.is_owed_anything() && rights_.ground_in(*other->queue) == Cause::guarantee)
+      if (!cap_ && rights_.is_owed_anything() &&
+          rights_.ground_in(*other->queue) == Cause::guarantee)
         scopes.insert(common_ancestor(*job_.queue, *other->queue));
     }
     const auto is_guaranteed = [&](const Usage& usage) {
