@@ -62,8 +62,12 @@ void check_borrowing(const Outlook& outlook, const Claimant& waiting, Verdicts& 
 bool is_plain(const Outlook& outlook) {
   const Ledger& ledger = outlook.ledger;
   const auto borrows = [](const Job* job) { return job->run && job->run->is_revocable; };
-  return !outlook.is_room_held() && outlook.drains.empty() && ledger.offers.empty() &&
-         outlook.claimants.size() <= booked_at_once && std::ranges::none_of(ledger.jobs, borrows);
+  // A drain that has just been called off leaves its job to the next call.
+  const bool is_in_review = ledger.settings.defrag != Settings::Defragmentation::off &&
+                            outlook.decisions.next_call == outlook.now;
+  return !is_in_review && !outlook.is_room_held() && outlook.drains.empty() &&
+         ledger.offers.empty() && outlook.claimants.size() <= booked_at_once &&
+         std::ranges::none_of(ledger.jobs, borrows);
 }
 
 /// The members that have just started must leave the job its earliest room, if they are behind it.
