@@ -33,10 +33,18 @@ class ChangeLog {
   /// Records that `row` has changed.
   void touch(std::size_t row) {
     reserve(row + 1);
-    forget(row);
     const auto self = static_cast<std::uint32_t>(row);
-    links_[row] = {.changed = ++now_, .older = newest_, .newer = none};
-    (newest_ == none ? oldest_ : links_[newest_].newer) = self;
+    Link* const links = links_.data();
+    Link& link = links[row];
+    const bool is_listed = std::exchange(link.changed, ++now_) != 0;
+    if (is_listed) {
+      if (link.newer == none) return;
+      (link.older == none ? oldest_ : links[link.older].newer) = link.newer;
+      links[link.newer].older = link.older;
+    }
+    link.older = newest_;
+    link.newer = none;
+    (newest_ == none ? oldest_ : links[newest_].newer) = self;
     newest_ = self;
   }
 

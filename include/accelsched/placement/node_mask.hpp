@@ -69,7 +69,13 @@ class NodeMask {
     return rest_allowed_ ? ~flipped : flipped;
   }
 
-  void set(std::uint32_t slot, bool allowed);
+  void set(std::uint32_t slot, bool allowed) {
+    if (allows({.slot = slot}) == allowed) return;
+    if (slot / word_bits >= flipped_.size()) grow_to(slot);
+    flipped_[slot / word_bits] ^= std::uint64_t{1} << (slot % word_bits);
+    allowed == rest_allowed_ ? --exceptions_ : ++exceptions_;
+  }
+  void grow_to(std::uint32_t slot);
 
   std::vector<std::uint64_t> flipped_;  // a bit for each slot that differs from the rest
   std::size_t exceptions_ = 0;

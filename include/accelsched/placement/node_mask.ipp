@@ -4,11 +4,8 @@
 
 namespace accelsched {
 
-ACCELSCHED_INLINE void NodeMask::set(std::uint32_t slot, bool allowed) {
-  if (allows({.slot = slot}) == allowed) return;
-  flipped_.resize(std::max<std::size_t>(flipped_.size(), slot / word_bits + 1));
-  flipped_[slot / word_bits] ^= std::uint64_t{1} << (slot % word_bits);
-  allowed == rest_allowed_ ? --exceptions_ : ++exceptions_;
+ACCELSCHED_INLINE void NodeMask::grow_to(std::uint32_t slot) {
+  flipped_.resize(slot / word_bits + 1);
 }
 
 }  // namespace accelsched

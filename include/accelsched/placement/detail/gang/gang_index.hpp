@@ -144,9 +144,10 @@ class GangIndex {
     if (node != nullptr && broken_rule(request.labels, node->labels()) == nullptr) {
       const NodeState state = draft_.state_at(slot);
       const Shape shape{request.resources, request.devices};
-      capacity.room = static_cast<std::uint32_t>(
-          entry.filtered == Filtered::yes ? DeviceAssigner{view_, slot, *node, state, shape}.room()
-                                          : headroom(shape, node->hardware(), state).tasks);
+      capacity.room =
+          static_cast<std::uint32_t>(entry.filtered == Filtered::yes && view_.has_filter()
+                                         ? DeviceAssigner{view_, slot, *node, state, shape}.room()
+                                         : headroom(shape, node->hardware(), state).tasks);
       if (capacity.room != 0) {
         network_.note(slot, *node);
         capacity.spare = spare_on(*node, state);

@@ -76,9 +76,9 @@ inline std::optional<Loads> forced_loads(const Window& window, const Role& role,
   std::size_t members = 0;
   nodes.for_each_slot(window.slot_count(), [&](std::size_t slot) {
     if (!is_forced) return;
-    const Hardware& hardware = window.node_at(slot)->hardware();
+    const Hardware& hardware = window.timeline().hardware_at(slot);
     const bool is_clear = window.is_clear(slot);
-    if (is_clear && last_clear != nullptr && *last_clear == hardware) {
+    if (is_clear && last_clear == &hardware) {
       loads.emplace_back(slot, loads.back().second);  // there is room, so nothing moves
       room += members;
       return;

@@ -97,6 +97,9 @@ class NodeSweep {
     return state;
   }
 
+  /// As `state`, with the commitments left out.
+  [[nodiscard]] const NodeState& unbooked() const { return unbooked_; }
+
   /// The time must not go back.
   void move_to(Time time) {
     for (time_ = time; next_ < changes_.size() && changes_[next_].at <= time; ++next_) {
@@ -143,7 +146,8 @@ void sweep_node(const Timeline& timeline, std::size_t slot, const Viewpoint* vie
                 Visit visit) {
   NodeSweep sweep{timeline, slot, viewpoint, until};
   do {
-    visit(sweep.time(), sweep.state());
+    viewpoint != nullptr ? visit(sweep.time(), sweep.state())
+                         : visit(sweep.time(), sweep.unbooked());
   } while (sweep.move_to_next_change());
 }
 

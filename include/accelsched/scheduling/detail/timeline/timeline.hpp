@@ -9,6 +9,7 @@
 
 #include <accelsched/cluster/cluster.hpp>
 #include <accelsched/placement/detail/label_index.hpp>
+#include <accelsched/placement/detail/node_registry.hpp>
 #include <accelsched/scheduling/detail/shell.hpp>
 #include <accelsched/scheduling/detail/timeline/booking.hpp>
 #include <accelsched/scheduling/detail/timeline/start_list.hpp>
@@ -73,6 +74,11 @@ class Timeline {
   [[nodiscard]] const ChangeLog& early_releases() const { return early_releases_; }
   /// The slots whose commitments have changed.
   [[nodiscard]] const ChangeLog& commitment_changes() const { return commitment_changes_; }
+
+  /// Nodes with equal hardware share one object. The slot must not be empty.
+  [[nodiscard]] const Hardware& hardware_at(std::size_t slot) const {
+    return *rows_[slot].hardware;
+  }
 
   // Nodes by label, as in `LabelIndex`
 
@@ -281,6 +287,7 @@ class Timeline {
   struct Row {
     std::vector<RunningAllocation> running;
     std::vector<Commitment> commitments;
+    const Hardware* hardware = nullptr;  // in `registry_`
   };
 
   [[nodiscard]] LabelIndex::Nodes labelled_nodes() const {
@@ -289,6 +296,12 @@ class Timeline {
 
   void node_changed(std::size_t slot) {
     if (slot >= rows_.size()) rows_.resize(slot + 1);
+    if (const Node* node = cluster_.node_at(slot)) {
+      registry_.record(slot, *node,
+                       [&](const Hardware& shared) { rows_[slot].hardware = &shared; });
+    } else {
+      registry_.erase(slot);
+    }
     commitment_changes_.reserve(slot + 1);
     early_releases_.reserve(slot + 1);
     node_changes_.touch(slot);
@@ -337,6 +350,7 @@ class Timeline {
   PerQueue<NodeReservations> held_;
   StartList<Booking> booking_starts_;
   StartList<NodeReservation> reservation_starts_;
+  NodeRegistry registry_;
   mutable LabelIndex labels_;
   ChangeLog node_changes_;
   ChangeLog use_changes_;
