@@ -86,6 +86,8 @@ class FitOracle {
     const auto is_good = [&](const std::optional<Members>& members) {
       return is_allowed(parts_.meter.usage_of(job.gang(), *members));
     };
+    // No placement uses less than the job's demand.
+    if (!is_allowed(job.demand())) return std::nullopt;
     std::optional<Members> members = on.find(*job.job_class, minimum);
     if (!members || is_good(members)) return members;
     const std::vector<Role>& roles = job.gang().roles;
@@ -149,8 +151,7 @@ class FitOracle {
     const auto is_within = [&](const Usage& usage) {
       return !parts_.queues.breach(*job.queue, usage, Counting::nothing);
     };
-    return !parts_.queues.is_limited(*job.queue) ||
-           (is_within(job.demand()) && find_minimum(idle(), job, nullptr, is_within));
+    return !parts_.queues.is_limited(*job.queue) || find_minimum(idle(), job, nullptr, is_within);
   }
 
   [[nodiscard]] bool may_borrow(const Job& job) const {

@@ -102,7 +102,8 @@ ACCELSCHED_INLINE bool Matcher::may_fit(const JobClass& wanted) {
 }
 
 ACCELSCHED_INLINE bool Matcher::knows_vacancies() const {
-  return shortcuts_ && window_.kind() == Window::Kind::present &&
+  const Window::Kind kind = window_.kind();
+  return shortcuts_ && (kind == Window::Kind::present || kind == Window::Kind::after_reclaims) &&
          window_.until() > window_.timeline().now();
 }
 
@@ -164,7 +165,16 @@ ACCELSCHED_INLINE std::optional<Members> Matcher::find_without(Veto veto, const 
 ACCELSCHED_INLINE std::optional<Members> Matcher::grow(const JobClass& wanted,
                                                        const Members& running, std::size_t at_most,
                                                        const NodeMask* within) {
-  return placers_->gangs.try_grow(wanted.gang, running, {within, at_most});
+  const Gang& gang = wanted.gang;
+  if (knows_vacancies() && gang.roles.size() == 1 && !gang.roles[0].is_even()) {
+    const NodeMask vacant = shortcuts_->vacancies.nodes_for(gang, within);
+    const std::size_t nodes = vacant.count(window_.slot_count());
+    if (nodes == 0 && running.size() >= gang.roles[0].count) return Members{};
+    if (nodes == 0) return std::nullopt;
+    if (nodes <= Shortcuts::few_nodes)
+      return placers_->gangs.try_grow(gang, running, {&vacant, at_most});
+  }
+  return placers_->gangs.try_grow(gang, running, {within, at_most});
 }
 
 ACCELSCHED_INLINE std::optional<Refusal> Matcher::refusal_of(const JobClass& wanted) {

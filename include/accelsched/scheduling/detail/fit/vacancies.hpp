@@ -25,11 +25,11 @@ class Vacancies {
   };
 
   /// Reads the `candidates`, which must include every node whose unused resources suit the request.
-  Vacancies(const Timeline& timeline, const Wish& wish, const Queue* viewer,
+  Vacancies(const Timeline& timeline, const Wish& wish, Viewpoint viewpoint,
             const NodeMask& candidates)
       : timeline_(timeline),
         request_{wish.shape.resources, wish.shape.devices, wish.labels},
-        viewpoint_{viewer} {
+        viewpoint_(viewpoint) {
     read_all(candidates);
     find_named();
     note_seen();
@@ -163,8 +163,11 @@ class Vacancies {
   /// For how many members the node has room if its commitments are left out.
   [[nodiscard]] std::size_t unused_room_on(std::size_t slot) const {
     const Node* node = timeline_.cluster().node_at(slot);
+    if (node == nullptr) return 0;
     const std::size_t room =
-        node != nullptr ? room_in(*node, timeline_.cluster().state_at(slot)) : 0;
+        viewpoint_.after_reclaims && timeline_.is_any_leaving(slot)
+            ? room_in(*node, free_if_uncommitted(timeline_, slot, viewpoint_, min_time, never))
+            : room_in(*node, timeline_.cluster().state_at(slot));
     return room != 0 && broken_rule(request_.labels, node->labels()) == nullptr ? room : 0;
   }
 

@@ -12,7 +12,7 @@
 namespace accelsched::detail {
 
 /// Keeps the `Vacancies` of the requests that were asked about lately, and answers for whole gangs
-/// from them. The window must be of the present, and end after now.
+/// from them. The window must begin now, with or without what is leaving, and end later.
 class VacancyIndex {
  public:
   explicit VacancyIndex(const Window& window) : window_(window) {}
@@ -49,9 +49,17 @@ class VacancyIndex {
   /// Enough for a thousand requests on 10,000 idle nodes, and for far more that are pinned.
   static constexpr std::size_t max_bytes = std::size_t{128} << 20U;
 
+  /// Queues that see the same reservations share their vacancies.
+  static const Queue* viewer_of(const Window& window) {
+    return window.timeline().viewer_for(window.viewpoint().queue);
+  }
+
   struct Entry {
     Entry(const Window& window, const Wish& wish, const NodeMask& candidates)
-        : vacancies(window.timeline(), wish, window.viewpoint().queue, candidates),
+        : vacancies(
+              window.timeline(), wish,
+              {.queue = viewer_of(window), .after_reclaims = window.viewpoint().after_reclaims},
+              candidates),
           hash(wish.hash()) {}
 
     Vacancies vacancies;
@@ -80,7 +88,7 @@ class VacancyIndex {
   Position find_or_add(const Wish& wish) {
     const std::uint64_t hash = wish.hash();
     for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
-      if (at->second->vacancies.is_for(wish, window_.viewpoint().queue)) return at->second;
+      if (at->second->vacancies.is_for(wish, viewer_of(window_))) return at->second;
     }
     const NodeMask candidates = candidates_for(wish);
     trim();

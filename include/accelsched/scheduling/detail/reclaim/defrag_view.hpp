@@ -164,6 +164,10 @@ class SchedulerDefragView final : public DefragView {
     return known->second;
   }
 
+  [[nodiscard]] bool is_closed_to(const Job& job, std::size_t slot, Time start) const {
+    return is_closed(parts_.timeline, slot, {job.queue}, job.end_if_started(start));
+  }
+
   /// The slots of the nodes that could hold some member, the cheapest to empty first.
   std::vector<std::size_t> cheapest_nodes(const Job& job) {
     std::vector<std::pair<double, std::size_t>> ranked;
@@ -175,7 +179,9 @@ class SchedulerDefragView final : public DefragView {
                 !hardware_miss(wish_of(role.request, 0).shape, node->hardware()));
       };
       const std::vector<Role>& roles = job.gang().roles;
-      if (node == nullptr || std::none_of(roles.begin(), roles.end(), suits_node)) continue;
+      if (node == nullptr || is_closed_to(job, slot, now()) ||
+          std::none_of(roles.begin(), roles.end(), suits_node))
+        continue;
       double cost = 0;
       for (const RunningAllocation& each : parts_.timeline.running_on(slot))
         cost += price_of(*each.job).value_or(max_price);
@@ -188,13 +194,19 @@ class SchedulerDefragView final : public DefragView {
     return slots;
   }
 
-  std::optional<Clearance> search(const Job& job, const std::set<std::size_t>& slots) {
-    NodeMask mask;
-    for (const std::size_t slot : slots) mask.allow(parts_.timeline.cluster().id_at(slot));
+  /// The room must be clear of bookings for good, since the drain may last, but of reservations
+  /// only for as long as the job would run if it evicted now.
+  std::optional<Clearance> search(const Job& job, std::set<std::size_t> slots) {
+    Duration grace{};
     // Pricing asks the placer about the present, so it comes before anything is marked.
     for (const std::size_t slot : slots) {
-      for (const RunningAllocation& each : parts_.timeline.running_on(slot)) price_of(*each.job);
+      for (const RunningAllocation& each : parts_.timeline.running_on(slot)) {
+        if (price_of(*each.job)) grace = std::max(grace, each.job->grace(parts_.options));
+      }
     }
+    std::erase_if(slots, [&](std::size_t slot) { return is_closed_to(job, slot, now() + grace); });
+    NodeMask mask;
+    for (const std::size_t slot : slots) mask.allow(parts_.timeline.cluster().id_at(slot));
     Matcher& matcher = parts_.oracle.matcher(Window::Kind::what_if);
     matcher.window().aim(job.queue, min_time, never, job.id);
     const auto loss_of = [&](const Job& run) {

@@ -89,8 +89,11 @@ class Eviction {
     std::ranges::sort(slots);
     slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
     const LossBound bounds{timeline(), needs_, members_};
-    std::erase_if(
-        slots, [&](std::size_t slot) { return !bounds.is_possible_on(slot, std::cref(may_take)); });
+    const Window& window = matcher_.window();
+    std::erase_if(slots, [&](std::size_t slot) {
+      return is_closed(timeline(), slot, window.viewpoint(), window.until()) ||
+             !bounds.is_possible_on(slot, std::cref(may_take));
+    });
     return make_quota(runs, std::move(kept)) ? search(slots) : std::nullopt;
   }
 

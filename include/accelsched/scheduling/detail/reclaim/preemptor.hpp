@@ -116,7 +116,8 @@ class Preemptor {
   /// For a nominated job whose room has been freed, and will not do. Returns false if it has no
   /// other.
   bool renew(Job& job, const Nomination& nomination) {
-    std::optional<PreemptionPlan> plan = search_again(job, nomination, &VictimSearch::among_all);
+    std::optional<PreemptionPlan> plan = search_again(job, nomination, &VictimSearch::among_asked);
+    if (!plan) plan = search_again(job, nomination, &VictimSearch::among_all);
     if (!plan || (plan->victims.empty() && plan->counts_on.empty())) return false;
     nominate(job, std::move(*plan), nomination.is_capped);
     return true;

@@ -60,6 +60,10 @@ class VictimSearch {
   /// Has the search choose afresh among the victims that the job has, with no need of a new ground.
   void reconsider(const Nomination& nomination) {
     if (nomination.is_capped) cap_ = nomination.promised;
+    for (const ReclaimId id : nomination.counts_on) {
+      if (parts_.reclaims.is_orphan(id))
+        orphaned_.push_back(&parts_.jobs[parts_.reclaims.find(id)->run.job]);
+    }
     for (const ReclaimId id : nomination.awaits) {
       const Reclaim* reclaim = parts_.reclaims.find(id);
       if (reclaim == nullptr) continue;
@@ -74,6 +78,16 @@ class VictimSearch {
   std::optional<PreemptionPlan> among_own() {
     rank_limit_.reset();
     return among(own_runs(), {});
+  }
+
+  /// Among those, and the runs of the orphans that it counted on, where that stops no other run.
+  std::optional<PreemptionPlan> among_asked() {
+    std::vector<Job*> runs = own_runs();
+    runs.insert(runs.end(), orphaned_.begin(), orphaned_.end());
+    rank_limit_ = RunIndex::no_victim;
+    std::optional<PreemptionPlan> plan = among(runs, {});
+    const auto is_asked = [&](const Victim& victim) { return victim.is_asked; };
+    return plan && std::ranges::all_of(plan->victims, is_asked) ? std::move(plan) : std::nullopt;
   }
 
   /// Begins with the runs of the lowest rank, and looks further only if those are not enough.
@@ -166,13 +180,7 @@ class VictimSearch {
         !job_.terms.best_effort && take(parts_.runs.revocable(), true, most, cheap);
     has_more_cheap = take(parts_.runs.with_extras(), false, most, cheap) || has_more_cheap;
     std::vector<QueuePosition> whole;
-    bool has_more = take_whole_runs(most, whole);
-    if (whole.size() > most) {
-      std::nth_element(whole.begin(), whole.begin() + static_cast<std::ptrdiff_t>(most),
-                       whole.end());
-      whole.resize(most);
-      has_more = true;
-    }
+    const bool has_more = take_whole_runs(most, whole);
     std::sort(whole.begin(), whole.end());
     rank_limit_ = has_more_cheap ? INT64_MIN : has_more ? whole.back().key[0] : RunIndex::no_victim;
     for (const std::vector<QueuePosition>* list : {&cheap, &whole}) {
@@ -181,29 +189,41 @@ class VictimSearch {
     return found;
   }
 
-  /// Returns whether some queue has more than `most`.
+  /// Lists the first `most` runs of all the queues, in no order. Returns whether there are more.
   bool take_whole_runs(std::size_t most, std::vector<QueuePosition>& found) {
+    bool has_more = false;
+    std::optional<QueuePosition> last;  // no run after it is among the first
+    const auto keep_first = [&] {
+      const auto cut = found.begin() + static_cast<std::ptrdiff_t>(most);
+      std::nth_element(found.begin(), cut, found.end());
+      last = *cut;
+      found.resize(most);
+      has_more = true;
+    };
     const auto take_from = [&](const Queue& queue) {
       const JobList& runs = parts_.runs.preemptible_in(queue);
       const auto ground = runs.empty() ? std::nullopt : rights_.ground_in(queue);
       const std::int64_t below = ground == Cause::priority
                                      ? Job::lowest_rank_of(job_.terms.priority)
                                      : RunIndex::no_victim;
-      return ground && take(runs, true, most, found, below);
+      if (ground) has_more = take(runs, true, most, found, below, last) || has_more;
+      if (found.size() >= 2 * most) keep_first();
     };
-    if (!rights_.is_owed_anything() && parts_.queues.shares().is_on())
-      return take_from(*job_.queue);
-    bool has_more = false;
-    for (const auto& [name, queue] : parts_.queues.by_name())
-      has_more = take_from(queue) || has_more;
+    if (!rights_.is_owed_anything() && parts_.queues.shares().is_on()) {
+      take_from(*job_.queue);
+    } else {
+      for (const auto& [name, queue] : parts_.queues.by_name()) take_from(queue);
+    }
+    if (found.size() > most) keep_first();
     return has_more;
   }
 
   /// Appends the first runs that the job may take. Returns whether it stopped at `most`.
   bool take(const JobList& runs, bool whole, std::size_t most, std::vector<QueuePosition>& found,
-            std::int64_t below_rank = RunIndex::no_victim) {
+            std::int64_t below_rank = RunIndex::no_victim,
+            const std::optional<QueuePosition>& last = {}) {
     for (const QueuePosition& position : runs) {
-      if (position.key[0] >= below_rank) break;
+      if (position.key[0] >= below_rank || (last && *last < position)) break;
       if (most == 0) return true;
       ++examined_;
       const Job& other = *position.job;
@@ -352,6 +372,7 @@ class VictimSearch {
   /// Shows the job's own victims as staying.
   Trial trial_;
   std::multimap<JobId, const Reclaim*> own_;
+  std::vector<Job*> orphaned_;
   std::optional<Usage> cap_;
   /// The highest rank of a victim; unset if the job may take only its own.
   std::optional<std::int64_t> rank_limit_;

@@ -55,6 +55,8 @@ struct Victim {
   bool is_unannounced = false;
   /// Whether they have only just made a gang whole again. It takes the right to the whole run.
   bool is_repair = false;
+  /// Whether a reclaim that is open already would take it as soon as a new one.
+  bool is_asked = false;
   /// When it would be gone.
   Time gone_by{};
   /// How many nodes its going frees something on.
@@ -188,6 +190,7 @@ class Victims {
       rank = Job::lowest_rank_of(job.terms.priority);
     } else if (const std::optional<Time> deadline = asked_by(victim)) {
       lost = 1;
+      victim.is_asked = true;
       victim.gone_by = *deadline;
       rank = Job::lowest_rank_of(job.terms.priority);
     }

@@ -163,6 +163,18 @@ inline NodeState free_if_uncommitted(const Timeline& timeline, std::size_t slot,
   return state;
 }
 
+/// Whether a cordon or a reservation closes the node at some time before `until`, whoever leaves
+/// it.
+inline bool is_closed(const Timeline& timeline, std::size_t slot, const Viewpoint& viewpoint,
+                      Time until) {
+  const auto shuts_out = [&](const Commitment& each) {
+    return each.reservation != nullptr && each.start < until && each.end > timeline.now() &&
+           viewpoint.is_shut_out_by(*each.reservation);
+  };
+  return timeline.cluster().state_at(slot).cordoned ||
+         std::ranges::any_of(timeline.commitments_on(slot), shuts_out);
+}
+
 /// What is free on the node for the whole span.
 inline NodeState free_during(const Timeline& timeline, std::size_t slot, const Viewpoint& viewpoint,
                              Time from, Time until) {

@@ -25,7 +25,7 @@ class Window {
     free_devices,    ///< for a borrower: free devices, and of each resource the free or the slack
     slack_devices,   ///< the same, with the devices' slack in place of their free shares
     future,          ///< what is free between two times
-    what_if,         ///< as `after_reclaims`, for one job and without its own bookings
+    what_if,         ///< as `after_reclaims`, without one job's bookings or any reservation
     idle,            ///< the nodes with nothing on them, but with their cordons and failed devices
   };
   using Cursor = std::array<ChangeLog::Cursor, 3>;
@@ -35,7 +35,8 @@ class Window {
         loans_(loans),
         kind_(kind),
         viewpoint_{.after_reclaims = kind == Kind::after_reclaims || kind == Kind::what_if,
-                   .borrows = kind == Kind::free_devices || kind == Kind::slack_devices} {}
+                   .borrows = kind == Kind::free_devices || kind == Kind::slack_devices,
+                   .sees_reservations = kind != Kind::what_if} {}
 
   /// Whether it changes wholly from one question to the next, so that an index would not pay.
   static bool is_for_scanning(Kind kind) { return kind == Kind::future || kind == Kind::what_if; }
