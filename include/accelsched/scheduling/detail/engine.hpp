@@ -64,7 +64,7 @@ class Engine {
 
   // Two-level scheduling
   FrameworkTable frameworks{timeline};
-  OpenOffers offers{{options, timeline, queues, meter, loans, frameworks, outbox}};
+  OpenOffers offers{{options, timeline, queues, meter, loans, nominations, frameworks, outbox}};
   OfferRound offer_round{{options, timeline, queues, meter, loans, oracle, frameworks, offers}};
   Declarations declarations{{jobs, admission, pending, frameworks, offers}};
   FrameworkCalls framework_calls{{timeline, queues, meter, admission, running, frameworks,
@@ -174,15 +174,20 @@ class Engine {
     drains.end_finished();
     // A gang below its minimum holds resources that do nothing until it is whole.
     repairer.run();
-    const std::uint64_t activity = jobs.activity_epoch();
+    const auto progress = [this] {
+      return std::pair{jobs.activity_epoch(), reclaims.orphans().size()};
+    };
+    const auto before = progress();
     // Work has been stopped for these two, which would be in vain if a queued job took the room.
     kept_room.review_nominations();
     kept_room.restart_migrating_jobs();
     const bool is_settled = cycle.run();
     declarations.remove_met();
-    // A start can change which room is the best to hold for a repair.
-    if (!is_settled || (!runs.below_minimum().empty() && jobs.activity_epoch() != activity))
-      return false;
+    // A start or a released victim can change what is best for a repair. And a start can fill the
+    // idle guarantee that a nominated job was waiting for.
+    const bool is_delicate =
+        !runs.below_minimum().empty() || (queues.keeps_any_idle() && !nominations.empty());
+    if (!is_settled || (is_delicate && progress() != before)) return false;
     // Only after the cycle is it known which jobs are blocked.
     drains.review();
     return planner.is_intact() && !nominations.has_news();

@@ -233,6 +233,11 @@ class GangAttempt {
     Backtracking search{view, needs, std::move(bins), spacing_ == Spacing::strict_spread, steps_};
     const auto assignments = search.run();
     if (!assignments) return false;
+    // Evening out a role that has members can take more newcomers than the role may have.
+    std::vector<std::size_t> added(needs.size());
+    for (const auto& assignment : *assignments) {
+      if (++added[assignment.need] > needs[assignment.need].most) return false;
+    }
     for (const auto& assignment : *assignments)
       partial_.assign(needs[assignment.need], search.slot_of(assignment), assignment.devices);
     if (std::all_of(needs.begin(), needs.end(), [&](const Need& need) { return is_level(need); })) {

@@ -50,6 +50,9 @@ class GangRepairer {
   void hold_room(const Job& job) {
     JobClass missing =
         missing_members_of(job, parts_.timeline.cluster(), parts_.meter, parts_.options);
+    // Quota that is not there to be had would be taken from a preemptor that has cleared it.
+    if (parts_.queues.breach(*job.queue, missing.demand, Counting::after_reclaims))
+      missing.demand = {};
     const Members regained = members_that_fit(job);
     for (const Member& member : regained) --missing.gang.roles[member.role].count;
     Booking booking{job.id, now(), never, loads_of(regained)};

@@ -31,12 +31,13 @@ class JobLauncher {
   explicit JobLauncher(Parts parts) : parts_(parts) {}
 
   /// Starts a queued job firmly if it fits. A framework's declaration gets an offer instead.
-  Fit try_start(Job& job) {
+  Fit try_start(Job& job, bool with_extras = true) {
     std::optional<Members> members;
     Fit fit = Fit::fits;
     do {
       fit = parts_.oracle.try_firm(job, [&](bool learn) { return find_room(job, learn, members); });
     } while (fit == Fit::fits && parts_.planner.book_some_deferred());
+    if (fit == Fit::fits && !with_extras) drop_extras(job.gang(), *members);
     if (fit == Fit::fits) launch(job, std::move(members));
     return fit;
   }
@@ -108,6 +109,13 @@ class JobLauncher {
 
  private:
   [[nodiscard]] Time now() const { return parts_.clock.now(); }
+
+  static void drop_extras(const Gang& gang, Members& members) {
+    std::vector<std::size_t> extras = shrink(gang, members, members.size());
+    std::ranges::sort(extras, std::greater{});
+    for (const std::size_t at : extras)
+      members.erase(members.begin() + static_cast<std::ptrdiff_t>(at));
+  }
 
   /// Calls `attempt(mask)` without the nodes on which the job has failed, and then without only the
   /// latest half of them, and so on, until it returns true.

@@ -115,6 +115,27 @@ class KeptRoomStarter {
     });
   }
 
+  /// Whether the reclaim was of extras, and its run has since lost so many others that they are
+  /// not.
+  [[nodiscard]] bool takes_more_than_extras(ReclaimId id) const {
+    const Reclaim* reclaim = parts_.reclaims.find(id);
+    if (reclaim == nullptr || reclaim->whole) return false;
+    const Job& victim = parts_.jobs[reclaim->run.job];
+    const Run& run = *victim.run;
+    if (parts_.reclaims.stops_in_time(run, std::nullopt)) return false;
+    std::vector<std::size_t> staying(victim.gang().roles.size());
+    for (std::size_t at = 0; at < run.members.size(); ++at) {
+      if (!run.allocations[at].is_leaving) ++staying[run.members[at].role];
+    }
+    for (std::size_t at = 0; at < run.members.size(); ++at) {
+      const std::size_t role = run.members[at].role;
+      if (Reclaims::names(*reclaim, run.allocations[at].id) &&
+          staying[role] < victim.gang().roles[role].count)
+        return true;
+    }
+    return false;
+  }
+
   /// Whether it has lost its purpose. A drain's job may be short of a lowered limit when its
   /// victims are due. And a queue may fall to its guarantee before any victim has left it.
   [[nodiscard]] bool has_lapsed(const Job& job, const Nomination& nomination) const {
@@ -122,6 +143,9 @@ class KeptRoomStarter {
       return is_any_due(nomination) && !parts_.nominations.has_quota(job, Counting::after_reclaims);
     }
     if (job.run && (job.run->is_winding_down || parts_.reclaims.asks_for_whole(*job.run)))
+      return true;
+    if (std::ranges::any_of(nomination.awaits,
+                            [&](ReclaimId id) { return takes_more_than_extras(id); }))
       return true;
     bool has_lost_ground = false;
     for (const ReclaimId id : nomination.awaits) {

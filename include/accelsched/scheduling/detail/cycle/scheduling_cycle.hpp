@@ -86,10 +86,12 @@ class SchedulingCycle {
     return blocked_ == 0 || parts_.options.backfill.depth > 1;
   }
 
-  /// Whether an elastic run must not grow, because a job of the last cycle needs that quota.
+  /// Whether an elastic job must have no more extras, because a job of the last cycle needs that
+  /// quota.
   [[nodiscard]] bool keeps_quota_from(const Job& job) {
     if (!parts_.queues.is_limited(*job.queue)) return false;
-    const std::vector<std::size_t> counts = count_by_role(job.gang(), job.run->members);
+    const std::vector<std::size_t> counts =
+        count_by_role(job.gang(), job.run ? job.run->members : Members{});
     Usage extras;
     for (std::size_t at = 0; at < counts.size(); ++at) {
       const Role& role = job.gang().roles[at];
@@ -147,7 +149,8 @@ class SchedulingCycle {
     if (booked && job.failed_nodes.empty() && parts_.launcher.try_claim(job, &*booked))
       return Verdict::started;
     parts_.planner.make_way_for(job);
-    const Fit fit = parts_.launcher.try_start(job);
+    const Fit fit =
+        parts_.launcher.try_start(job, !job.job_class->is_elastic || !keeps_quota_from(job));
     if (fit == Fit::no_room) return wait_for_room(job, has_other_ways);
     if (fit == Fit::over_quota)
       return parts_.oracle.fits_idle_quota(job) ? wait_for_quota(job, breach) : set_aside(job);

@@ -10,6 +10,7 @@
 #include <accelsched/scheduling/detail/offers/framework_table.hpp>
 #include <accelsched/scheduling/detail/outbox.hpp>
 #include <accelsched/scheduling/detail/quota/queue_tree.hpp>
+#include <accelsched/scheduling/detail/reclaim/nominations.hpp>
 
 namespace accelsched::detail {
 
@@ -33,6 +34,7 @@ class OpenOffers {
     QueueTree& queues;
     Meter& meter;
     Loans& loans;
+    Nominations& nominations;
     FrameworkTable& frameworks;
     Outbox& outbox;
   };
@@ -92,6 +94,7 @@ class OpenOffers {
   OpenOffer take(OfferId id) {
     OpenOffer& open = open_[id.slot];
     parts_.timeline.cancel(open.booking);
+    parts_.nominations.note_more_room(open.offer.node.slot);
     promise(open, -1);
     if (open.offer.expires) expiries_.erase({*open.offer.expires, id});
     auto at = by_slot_.lower_bound(open.offer.node.slot);

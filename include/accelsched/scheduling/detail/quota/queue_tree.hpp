@@ -154,7 +154,11 @@ class QueueTree {
           return QuotaBreach{at, resource, available};
       }
     }
-    return non_lenders_.empty() ? std::nullopt : breach_of_idle_guarantees(queue, demand, held);
+    if (non_lenders_.empty()) return std::nullopt;
+    const auto idle = breach_of_idle_guarantees(queue, demand, held);
+    // A guarantee that is in use now falls idle when its runs have been reclaimed.
+    const bool is_final = idle || counting != Counting::present || !extras.empty();
+    return is_final ? idle : breach(queue, demand, Counting::after_reclaims);
   }
 
   [[nodiscard]] QuotaShortfall describe(const QuotaBreach& breach, const Usage& demand) const {

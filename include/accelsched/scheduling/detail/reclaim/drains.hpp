@@ -105,12 +105,12 @@ class Drains {
   Position call_off(Position entry) {
     if (Job* job = job_of(entry->drain)) {
       parts_.pending.reclassify(*job);
-      parts_.outbox.wake_at(now());  // the scheduling cycle is over, and has not seen this room
     }
     if (!entry->drain.for_job) {
       parts_.reclaims.release(entry->reclaims);
       parts_.timeline.cancel(entry->closed);
     }
+    parts_.planner.drop_all();  // the bookings were made around its room
     return entries_.erase(entry);
   }
 
@@ -133,7 +133,6 @@ class Drains {
         ++entry;
       } else {
         entry = call_off(entry);
-        parts_.outbox.wake_at(now());
       }
     }
     for (Drain& drain : drains) {
