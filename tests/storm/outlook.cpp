@@ -157,8 +157,11 @@ bool Outlook::is_beyond_quota(const Job& job) const {
     return !ledger.queues[queue].lends && !is_within(job.spec.queue, queue);
   };
   int kept = 0;
-  for (std::size_t queue = 1; queue < ledger.queues.size(); ++queue)
-    kept += keeps(queue) && !keeps(queue_parents[queue]) ? ledger.queues[queue].guarantee : 0;
+  for (std::size_t queue = 1; queue < ledger.queues.size(); ++queue) {
+    const std::size_t parent = queue_parents[queue];
+    const int covered = keeps(parent) ? ledger.queues[parent].guarantee : 0;
+    if (keeps(queue)) kept += std::max(ledger.queues[queue].guarantee - covered, 0);
+  }
   return kept != 0 && gpus > left - kept;
 }
 

@@ -72,10 +72,15 @@ int gpus_kept_idle(const Ledger& ledger, std::optional<std::size_t> asker) {
     const SetQueue& spec = ledger.queues[queue];
     return !spec.lends && spec.guarantee != 0 && !(asker && is_within(*asker, queue));
   };
+  const auto idle = [&](std::size_t queue) {
+    return std::max(ledger.queues[queue].guarantee - gpus_used_by(ledger, queue), 0);
+  };
   int kept = 0;
   for (std::size_t queue = 1; queue < ledger.queues.size(); ++queue) {
-    if (keeps(queue) && !(asker && keeps(queue_parents[queue])))
-      kept += std::max(ledger.queues[queue].guarantee - gpus_used_by(ledger, queue), 0);
+    // No queue has two children, so a parent's idle guarantee covers only this one's.
+    const std::size_t parent = queue_parents[queue];
+    if (keeps(queue))
+      kept += std::max(idle(queue) - (asker && keeps(parent) ? idle(parent) : 0), 0);
   }
   return kept;
 }

@@ -65,6 +65,9 @@ class KeptRoomStarter {
     const NodeMask own = nodes_of(nomination.booking, parts_.timeline.cluster());
     if (parts_.launcher.launch(job, find_room(job, nomination, own))) return;
     if (nomination.kind == Nomination::Kind::drain) return;
+    // A new search could swap victims with another job, and let that one down in turn.
+    if (parts_.nominations.is_let_down(nomination) && still_holds(job, nomination))
+      return parts_.nominations.forget_orphans(job);
     if (!is_ready && !parts_.nominations.is_let_down(nomination) &&
         parts_.preemptor.trim(job, nomination))
       return;
@@ -72,6 +75,16 @@ class KeptRoomStarter {
     parts_.planner.drop_all();
     if (is_ready && parts_.launcher.try_claim(job, &own)) return;
     if (!parts_.preemptor.renew(job, nomination)) parts_.pending.drop_nomination(job);
+  }
+
+  /// Whether its room and quota, which must have been freed, will be clear after the reclaims.
+  [[nodiscard]] bool still_holds(const Job& job, const Nomination& nomination) const {
+    const auto fits = [&](const auto& entry) {
+      return entry.second.fits_in(free_during(parts_.timeline, entry.first, {job.queue, true},
+                                              now(), nomination.booking.end));
+    };
+    return std::ranges::all_of(nomination.booking.loads, fits) &&
+           !parts_.queues.breach(*job.queue, nomination.promised, Counting::after_reclaims);
   }
 
   /// If the job starts, the victims that it still has will stay. So it may not count on their

@@ -188,7 +188,8 @@ class QueueTree {
     for (std::size_t resource = 0; resource < demand.size(); ++resource) {
       QuotaBreach kept{nullptr, resource, capacity_[resource] - held(root(), resource), true};
       for (const Queue* other : non_lenders_) {
-        const Wide idle = bound_on(other->guarantee, resource).value_or(0) - held(*other, resource);
+        if (!bound_on(other->guarantee, resource)) continue;
+        const Wide idle = kept_idle_within(*other, resource, held);
         if (idle <= 0 || queue.is_within(other) || is_kept_by_ancestor(*other, queue, resource))
           continue;
         kept.available -= idle;
@@ -198,6 +199,15 @@ class QueueTree {
         return kept;
     }
     return std::nullopt;
+  }
+
+  /// A queue's unused guarantee covers those of the queues below it, but only as far as it goes.
+  template <class Held>
+  [[nodiscard]] Wide kept_idle_within(const Queue& queue, std::size_t resource, Held held) const {
+    Wide below = 0;
+    for (const Queue* child : queue.children) below += kept_idle_within(*child, resource, held);
+    if (std::ranges::find(non_lenders_, &queue) == non_lenders_.end()) return below;
+    return std::max(below, bound_on(queue.guarantee, resource).value_or(0) - held(queue, resource));
   }
 
   /// Whether a queue above `non_lender` keeps the resource from `asker` too, so that it would be

@@ -143,6 +143,14 @@ class Nominations {
     parts_.queues.charge(*job.queue, &Account::promised, nomination.promised, +1);
   }
 
+  /// The job has no need of the orphans that it counted on. It is looked at again.
+  void forget_orphans(const Job& job) {
+    Nomination& nomination = by_job_.at(job.position);
+    std::erase_if(nomination.counts_on,
+                  [&](ReclaimId id) { return parts_.reclaims.is_orphan(id); });
+    nomination.is_stale = true;
+  }
+
   void set_stale(const Job& job, bool is_stale) { by_job_.at(job.position).is_stale = is_stale; }
 
   /// More of the node is free, or will be, than the nominations on it expected.
