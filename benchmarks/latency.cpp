@@ -26,8 +26,8 @@ using namespace std::chrono_literals;
 class EventfulCluster {
  public:
   static constexpr Time busy_from{10s};
-  static constexpr Time wave_at = busy_from + 2min;
-  static constexpr Time busy_until = busy_from + 4min;
+  static constexpr Time wave_at = busy_from + 40s;
+  static constexpr Time busy_until = busy_from + 80s;
 
   explicit EventfulCluster(std::size_t nodes) : nodes_(nodes) {
     for (std::size_t at = 0; at < nodes; ++at) add_node(at);
@@ -130,7 +130,7 @@ class EventfulCluster {
   void add_jobs() {
     const std::size_t nodes = nodes_.size();
     for (std::size_t job = 0; job < nodes * 8 / 5; ++job) add_job({}, 10s + up_to(4h));
-    for (std::size_t job = 0; job < nodes / 18; ++job)
+    for (std::size_t job = 0; job < nodes / 54; ++job)
       add_job(busy_from + up_to(busy_until - busy_from), 1min + up_to(4h));
     for (std::size_t job = 0; job < nodes / 10; ++job) {
       host_.submit_at(wave_at, gang_of(1, share_of_node(8)),
@@ -138,13 +138,13 @@ class EventfulCluster {
     }
   }
 
-  /// One node in 500 is lost for a minute, and as many lose a GPU.
+  /// One node in 500 is lost for 30 s, and as many lose a GPU.
   void add_failures() {
     for (std::size_t first = 0; first + 500 <= nodes_.size(); first += 500) {
       const std::size_t at = first + random_.below(499);
       const Time time = busy_from + 1s + up_to(busy_until - busy_from);
       host_.at(time, [this, at] { scheduler().lose_node(host_.now, nodes_[at]); });
-      host_.at(time + 1min, [this, at] { add_node(at); });
+      host_.at(time + 30s, [this, at] { add_node(at); });
       host_.at(busy_from + up_to(busy_until - busy_from),
                [this, at] { scheduler().fail_device(host_.now, nodes_[at + 1], 0); });
     }
@@ -156,7 +156,7 @@ class EventfulCluster {
     for (std::size_t rack = 0; rack < racks; ++rack) {
       const auto first = nodes_.begin() + static_cast<std::ptrdiff_t>(rack * rack_size);
       const std::vector<NodeId> nodes{first, first + rack_size};
-      const Time start = busy_from + 1min + Duration{24h} / racks * rack;
+      const Time start = busy_from + 30s + Duration{24h} / racks * rack;
       host_.schedule_maintenance({.nodes = nodes, .start = start, .end = start + 10min});
       if (rack < racks / 2 || rack % 5 != 0) continue;  // so as not to meet its maintenance
       const Time from = busy_from + up_to(busy_until - busy_from);
