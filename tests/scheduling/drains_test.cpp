@@ -172,7 +172,7 @@ TEST_CASE("A drain's victim runs on if the job is cancelled, or finds room elsew
   CHECK(host.scheduler.drains().empty());
 }
 
-TEST_CASE("A drain's victim runs on if another job takes the quota meanwhile") {
+TEST_CASE("A drain's job keeps its quota while the victims leave") {
   Host host{with_grace(60s, GENERATE(from_range(prompt_policies)))};
   host.scheduler.set_queue({.name = "q", .limit = {resource("gpu", 4)}});
   start_apart(host, "small", 2);
@@ -181,8 +181,8 @@ TEST_CASE("A drain's victim runs on if another job takes the quota meanwhile") {
   host.run_until(610);
   host.submit("latecomer", gpu_task(1), Host::forever, {.queue = "q"});
   host.run_until(2000);
-  CHECK(host.withdrawn == std::vector{host["small"].reclaims.at(0).id});
-  CHECK(host.stopped.empty());
+  CHECK(host.stopped == Names{"small"});
+  CHECK(host.start_of("large") == 660);
 }
 
 TEST_CASE("A drain's victim runs on if other room comes free just at its deadline") {

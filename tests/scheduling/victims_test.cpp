@@ -87,18 +87,18 @@ TEST_CASE("A gang of one GPU model clears the model that loses the least in all"
   CHECK(host.stopped == Names{"one old job"});
 }
 
-TEST_CASE("A job that has been stopped three times is taken last among its equals") {
+TEST_CASE("A job that has been stopped five times is taken last among its equals") {
   Host host{making_room(), ByPriority{}};
   host.add_nodes(2, 1);
   host.submit("old", gpu_task(1));
   host.run_until(1000);
   host.submit("young", gpu_task(1));
-  for (int second = 1100; second <= 1400; second += 100) {
+  for (int second = 1100; second <= 1600; second += 100) {
     host.run_until(second);
     host.submit("urgent " + std::to_string(second), gpu_task(1), 10, urgent);
   }
   host.decide();
-  CHECK(host.stopped == Names{"young", "young", "young", "old"});
+  CHECK(host.stopped == Names{"young", "young", "young", "young", "young", "old"});
 }
 
 TEST_CASE("Room that is being cleared goes to the most urgent job") {
