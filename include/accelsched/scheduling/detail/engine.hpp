@@ -78,6 +78,7 @@ class Engine {
                        nominations,
                        pending,
                        running,
+                       offers,
                        outbox}};
   Reservations reservations{
       {options, timeline, queues, jobs, oracle, planner, reclaims, pending, offers, outbox}};

@@ -102,7 +102,7 @@ class KeptRoomStarter {
       const Job& victim = parts_.jobs[reclaim->run.job];
       const Booking* target = parts_.migrations.target_of(victim);
       if (target != nullptr && targets.insert(target).second)
-        trial.suppose_yielded(victim, *target, nullptr);
+        trial.suppose_yielded(*victim.queue, *target, nullptr);
     }
     std::optional<Members> members = parts_.launcher.find_claim(job, &own);
     return members ? std::move(members) : parts_.launcher.find_claim(job, nullptr);

@@ -44,6 +44,13 @@ class OpenOffers {
   /// Null once it is over.
   [[nodiscard]] const OpenOffer* find(OfferId id) const { return open_.find(id); }
 
+  [[nodiscard]] bool empty() const { return by_slot_.empty(); }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& [slot, id] : by_slot_) visit(*find(id));
+  }
+
   /// Those of one node, oldest first.
   [[nodiscard]] std::vector<OfferId> on(std::size_t slot) const {
     std::vector<OfferId> ids;

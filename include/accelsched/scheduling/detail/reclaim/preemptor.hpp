@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <accelsched/scheduling/detail/jobs/running_jobs.hpp>
+#include <accelsched/scheduling/detail/offers/open_offers.hpp>
 #include <accelsched/scheduling/detail/reclaim/victim_search.hpp>
 
 namespace accelsched::detail {
@@ -23,6 +24,7 @@ class Preemptor {
     Nominations& nominations;
     PendingJobs& pending;
     RunningJobs& running;
+    OpenOffers& offers;
     Outbox& outbox;
   };
 
@@ -87,6 +89,7 @@ class Preemptor {
         plan.reset();
       if (!plan) back_off(key, search);
     }
+    if (plan) prefer_offered_room(job, *plan);
     return plan ? nominate(job, std::move(*plan)) : Outcome::failed;
   }
 
@@ -196,7 +199,7 @@ class Preemptor {
       if (std::ranges::find_first_of(other.counts_on, nomination.awaits) == other.counts_on.end())
         return false;
       const Job& job = *entry.first.job;
-      trial.suppose_yielded(job, other.booking, &other.promised);
+      trial.suppose_yielded(*job.queue, other.booking, &other.promised);
       const auto fits = [&](const auto& load) {
         return load.second.fits_in(
             free_during(timeline, load.first, {job.queue, true}, now(), now() + tick));
@@ -207,6 +210,31 @@ class Preemptor {
       trial.suppose_kept(other.booking);
       return !holds;
     });
+  }
+
+  /// An offer costs nothing to take back. So if the job needs fewer victims with the room of some,
+  /// they are rescinded, and the plan is replaced.
+  void prefer_offered_room(const Job& job, PreemptionPlan& plan) {
+    if (plan.victims.empty() || parts_.offers.empty()) return;
+    std::optional<PreemptionPlan> other;
+    {
+      Trial trial{parts_.search.timeline, parts_.search.queues};
+      parts_.offers.for_each(
+          [&](const OpenOffer& open) { trial.suppose_yielded(*job.queue, open.booking, nullptr); });
+      other = VictimSearch{parts_.search, job}.among_all();
+    }
+    if (!other || other->victims.size() >= plan.victims.size() ||
+        loss_of(plan) <= loss_of(*other) || uses_failed_node(job, *other))
+      return;
+    for (const Member& member : other->members)
+      parts_.offers.rescind_on(member.placement.node.slot);
+    plan = std::move(*other);
+  }
+
+  static Loss loss_of(const PreemptionPlan& plan) {
+    Loss sum;
+    for (const Victim& victim : plan.victims) sum += victim.loss;
+    return sum;
   }
 
   static bool uses_failed_node(const Job& job, const PreemptionPlan& plan) {

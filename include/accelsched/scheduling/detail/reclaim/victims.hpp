@@ -121,7 +121,8 @@ class Victims {
   }
 
   void mark(Victim& victim) {
-    if (victim.kept != nullptr) trial_.suppose_yielded(*victim.job, *victim.kept, victim.promised);
+    if (victim.kept != nullptr)
+      trial_.suppose_yielded(*victim.job->queue, *victim.kept, victim.promised);
     for (const std::size_t at : victim.members) trial_.suppose_leaving(*victim.job, at);
     victim.is_marked = true;
   }

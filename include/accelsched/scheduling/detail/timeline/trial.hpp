@@ -45,11 +45,11 @@ class Trial {
     timeline_.set_end(change.slot(), change.before.id, change.end, false);
   }
 
-  /// Supposes that a job gives up the room that is kept for it, and any quota `promised` with it.
-  void suppose_yielded(const Job& job, const Booking& booking, const Usage* promised) {
-    yielded_.emplace(&booking, Promise{job.queue, promised});
+  /// Supposes that kept room is given up, and any quota that the queue was `promised` with it.
+  void suppose_yielded(const Queue& queue, const Booking& booking, const Usage* promised) {
+    yielded_.emplace(&booking, Promise{&queue, promised});
     timeline_.set_yielded(booking, true);
-    if (promised != nullptr) queues_.charge(*job.queue, &Account::promised, *promised, -1);
+    if (promised != nullptr) queues_.charge(queue, &Account::promised, *promised, -1);
   }
 
   void suppose_kept(const Booking& booking) {
