@@ -162,6 +162,11 @@ bool WaitOracles::still_binds(const Promise& promise, const Job& job, const Outl
   const Ledger& ledger = outlook.ledger;
   if (!promise.ahead.empty() && promise.early_ends != ledger.early_ends + ledger.cancellations)
     return false;
+  // A borrower may outlast its owner, and a best-effort job cannot revoke it.
+  const auto borrows = [&](const Job* other) {
+    return other != &job && other->run && other->run->is_revocable;
+  };
+  if (job.spec.best_effort && std::ranges::any_of(ledger.jobs, borrows)) return false;
   const auto may_overtake = [&](const Job& other) {
     if (&other == &job) return false;
     const auto is_outranked = [&](const Job* ahead) { return may_outrank(ledger, other, *ahead); };

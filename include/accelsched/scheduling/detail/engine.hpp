@@ -182,12 +182,13 @@ class Engine {
     // Work has been stopped for these two, which would be in vain if a queued job took the room.
     kept_room.review_nominations();
     kept_room.restart_migrating_jobs();
+    const bool nominees_gave_way = !nominations.empty() && planner.has_bookings();
     const bool is_settled = cycle.run();
     declarations.remove_met();
-    // A start or a released victim can change what is best for a repair. And a start can fill the
-    // idle guarantee that a nominated job was waiting for.
-    const bool is_delicate =
-        !runs.below_minimum().empty() || (queues.keeps_any_idle() && !nominations.empty());
+    // A start or a released victim can change what is best for a repair. And a start can end the
+    // booking, or fill the idle guarantee, that a nominated job was waiting behind.
+    const bool is_delicate = !runs.below_minimum().empty() || nominees_gave_way ||
+                             (queues.keeps_any_idle() && !nominations.empty());
     if (!is_settled || (is_delicate && progress() != before)) return false;
     // Only after the cycle is it known which jobs are blocked.
     drains.review();

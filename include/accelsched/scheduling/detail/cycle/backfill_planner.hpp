@@ -153,6 +153,8 @@ class BackfillPlanner {
 
   // At any time
 
+  [[nodiscard]] bool has_bookings() const { return !plans_.empty(); }
+
   /// False if bookings have been dropped since the last cycle began.
   [[nodiscard]] bool is_intact() const { return is_intact_; }
 

@@ -169,6 +169,7 @@ class JobLauncher {
     const Nomination* nomination = parts_.nominations.find(job);
     return nomination != nullptr && parts_.nominations.is_ready(*nomination) &&
            usage.fits_in(nomination->promised) &&
+           !parts_.queues.breach(*job.queue, usage, Counting::running) &&
            !parts_.queues.breach(*job.queue, usage, Counting::after_reclaims);
   }
 

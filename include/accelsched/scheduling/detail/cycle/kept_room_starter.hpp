@@ -164,8 +164,10 @@ class KeptRoomStarter {
     for (const ReclaimId id : nomination.awaits) {
       const Reclaim* reclaim = parts_.reclaims.find(id);
       if (reclaim == nullptr || !nomination.is_capped) return false;
-      if (reclaim->cause != Cause::guarantee) continue;
-      const Queue* queue = parts_.jobs[reclaim->run.job].queue;
+      // A victim under repair would only grow above its guarantee again.
+      const Job& victim = parts_.jobs[reclaim->run.job];
+      if (reclaim->cause != Cause::guarantee || victim.run->repair_by) continue;
+      const Queue* queue = victim.queue;
       for (; !job.queue->is_within(queue); queue = queue->parent)
         has_lost_ground = has_lost_ground || uses_only_its_guarantee(*queue);
     }

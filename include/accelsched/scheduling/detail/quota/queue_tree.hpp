@@ -26,6 +26,7 @@ struct QuotaBreach {
 /// Which of a queue's holdings count against its quota.
 enum class Counting : std::uint8_t {
   nothing,         ///< as if no job ran
+  running,         ///< all that is used, and no promises
   present,         ///< all that is used or promised
   after_reclaims,  ///< the same, less what has been asked back
 };
@@ -140,6 +141,7 @@ class QueueTree {
                                                   std::span<const ExtraUsage> extras = {}) const {
     const auto held = [&](const Queue& by, std::size_t resource) -> Wide {
       if (counting == Counting::nothing) return 0;
+      if (counting == Counting::running) return by.total.used[resource];
       Wide units = by.total.settled(resource);
       if (counting == Counting::present) units += by.total.leaving[resource];
       for (const ExtraUsage& extra : extras) {
