@@ -22,6 +22,17 @@ TEST_CASE("In a storm the scheduler is safe and keeps its promises, with caches 
   }
 }
 
+// Each of these seeds mixes features in a way that the first 500 do not.
+TEST_CASE("The scheduler keeps its promises in rare storms too") {
+  const std::uint64_t seed =
+      GENERATE(1170U, 1437U, 2246U, 3084U, 3905U, 5570U, 7288U, 9779U, 12419U, 12971U, 13289U,
+               13979U, 14574U, 14844U, 16152U, 18784U, 19374U, 22199U, 25865U);
+  CAPTURE(seed);
+  Verdicts verdicts;
+  const std::optional<Fault> fault = find_fault(scenario_for(seed), verdicts);
+  CHECK((fault ? to_string(*fault) : "").empty());
+}
+
 TEST_CASE("The oracles notice a scheduler that does not keep to the storm's settings") {
   const auto notices = [](Oracle oracle, void (*sabotage)(SchedulerOptions&)) {
     Verdicts verdicts;

@@ -39,8 +39,9 @@ constexpr auto description(Of<Framework> /*type*/) {
 }
 
 constexpr auto description(Of<OpenOffer> /*type*/) {
-  return StoredFields<&OpenOffer::offer, &OpenOffer::is_slack, &OpenOffer::booking,
-                      &OpenOffer::usage>{};
+  return FieldList{StoredOnly<&OpenOffer::offer>{}, StoredOnly<&OpenOffer::is_slack>{},
+                   StoredOnly<&OpenOffer::booking>{}, StoredOnly<&OpenOffer::usage>{},
+                   StoredOnly<&OpenOffer::is_declared>{.since = 2}};
 }
 
 template <>

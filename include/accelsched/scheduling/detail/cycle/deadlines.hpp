@@ -53,8 +53,10 @@ class Deadlines {
   /// Stops the victims that are due. Returns whether there were any.
   bool stop_victims() {
     bool has_stopped = false;
-    for (; const Reclaim* due = parts_.reclaims.first_due(true); has_stopped = true)
+    while (const Reclaim* due = parts_.reclaims.first_due(true)) {
       parts_.endings.carry_out(due->id, Notice::stop);
+      has_stopped = true;
+    }
     return has_stopped;
   }
 

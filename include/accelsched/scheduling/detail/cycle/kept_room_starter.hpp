@@ -71,19 +71,47 @@ class KeptRoomStarter {
     if (!is_ready && !parts_.nominations.is_let_down(nomination) &&
         parts_.preemptor.trim(job, nomination))
       return;
+    if (is_ready && parts_.launcher.launch(job, find_before_other_nominees(job, nomination, own)))
+      return;
     // If this call is late, the job ends later than the bookings made around it expected.
     parts_.planner.drop_all();
     if (is_ready && parts_.launcher.try_claim(job, &own)) return;
     if (!parts_.preemptor.renew(job, nomination)) parts_.pending.drop_nomination(job);
   }
 
+  /// Another job on the same nodes holds CPUs from now that its victims have yet to free. That must
+  /// not keep this one from its own, as long as both will fit.
+  std::optional<Members> find_before_other_nominees(const Job& job, const Nomination& nomination,
+                                                    const NodeMask& own) {
+    std::optional<Members> members;
+    {
+      Trial trial{parts_.timeline, parts_.queues};
+      const auto is_shared = [&](const auto& entry) {
+        return nomination.booking.loads.contains(entry.first);
+      };
+      for (const auto& [position, other] : parts_.nominations.all()) {
+        if (&other != &nomination && other.kind == Nomination::Kind::preemption &&
+            !parts_.nominations.is_ready(other) &&
+            std::ranges::any_of(other.booking.loads, is_shared))
+          trial.suppose_yielded(*position.job->queue, other.booking, nullptr);
+      }
+      members = parts_.launcher.find_claim(job, &own);
+    }
+    return members && will_be_clear(job, loads_of(*members), job.needs_room_until(now()))
+               ? std::move(members)
+               : std::nullopt;
+  }
+
+  [[nodiscard]] bool will_be_clear(const Job& job, const Loads& loads, Time until) const {
+    return std::ranges::all_of(loads, [&](const auto& entry) {
+      return entry.second.fits_in(
+          free_during(parts_.timeline, entry.first, {job.queue, true}, now(), until));
+    });
+  }
+
   /// Whether its room and quota, which must have been freed, will be clear after the reclaims.
   [[nodiscard]] bool still_holds(const Job& job, const Nomination& nomination) const {
-    const auto fits = [&](const auto& entry) {
-      return entry.second.fits_in(free_during(parts_.timeline, entry.first, {job.queue, true},
-                                              now(), nomination.booking.end));
-    };
-    return std::ranges::all_of(nomination.booking.loads, fits) &&
+    return will_be_clear(job, nomination.booking.loads, nomination.booking.end) &&
            !parts_.queues.breach(*job.queue, nomination.promised, Counting::after_reclaims);
   }
 

@@ -46,8 +46,10 @@ class Declarations {
   /// reads the job, which therefore stays until `remove_met`.
   void meet(Job& job, const Placement& room) {
     parts_.pending.dequeue(job);
-    parts_.offers.make(parts_.frameworks[*job.declared_by],
-                       {{.node = room.node, .firm = room, .revocable = {.node = room.node}}});
+    parts_.offers.make(
+        parts_.frameworks[*job.declared_by],
+        {.offer = {.node = room.node, .firm = room, .revocable = {.node = room.node}},
+         .is_declared = true});
     met_.push_back(*job.declared_by);
   }
 

@@ -22,6 +22,8 @@ struct OpenOffer {
   Booking booking{};
   /// Of the firm part.
   Usage usage{};
+  /// Whether it meets a declaration, for which work may have been stopped.
+  bool is_declared = false;
 };
 
 /// Owns the offers that frameworks have yet to answer. Each is booked on the timeline and promised

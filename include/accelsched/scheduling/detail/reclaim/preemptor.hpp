@@ -212,22 +212,26 @@ class Preemptor {
     });
   }
 
-  /// An offer costs nothing to take back. So if the job needs fewer victims with the room of some,
-  /// they are rescinded, and the plan is replaced.
+  /// An offer that meets no declaration costs nothing to take back. So if the job needs fewer
+  /// victims with the room of some, they are rescinded, and the plan is replaced.
   void prefer_offered_room(const Job& job, PreemptionPlan& plan) {
     if (plan.victims.empty() || parts_.offers.empty()) return;
     std::optional<PreemptionPlan> other;
     {
       Trial trial{parts_.search.timeline, parts_.search.queues};
-      parts_.offers.for_each(
-          [&](const OpenOffer& open) { trial.suppose_yielded(*job.queue, open.booking, nullptr); });
+      parts_.offers.for_each([&](const OpenOffer& open) {
+        if (!open.is_declared) trial.suppose_yielded(*job.queue, open.booking, nullptr);
+      });
       other = VictimSearch{parts_.search, job}.among_all();
     }
     if (!other || other->victims.size() >= plan.victims.size() ||
         loss_of(plan) <= loss_of(*other) || uses_failed_node(job, *other))
       return;
-    for (const Member& member : other->members)
-      parts_.offers.rescind_on(member.placement.node.slot);
+    for (const Member& member : other->members) {
+      for (const OfferId id : parts_.offers.on(member.placement.node.slot)) {
+        if (!parts_.offers.find(id)->is_declared) parts_.offers.rescind(id);
+      }
+    }
     plan = std::move(*other);
   }
 
