@@ -76,7 +76,8 @@ class VacancyIndex {
   }
 
   const Vacancies& of(const Wish& wish) {
-    recent_.splice(recent_.begin(), recent_, find_or_add(wish));
+    const auto found = find_or_add(wish);  // it may drop the first entry
+    recent_.splice(recent_.begin(), recent_, found);
     Entry& entry = recent_.front();
     entry.vacancies.catch_up();
     entry.used_at = window_.timeline().use_changes().now();

@@ -210,7 +210,7 @@ class SchedulerDefragView final : public DefragView {
     Matcher& matcher = parts_.oracle.matcher(Window::Kind::what_if);
     matcher.window().aim(job.queue, min_time, never, job.id);
     const auto loss_of = [&](const Job& run) {
-      return static_cast<Wide>(std::min(*price_of(run), max_price) * 1000) + 1;
+      return static_cast<Wide>(std::min(price_of(run).value_or(max_price), max_price) * 1000) + 1;
     };
     const auto permit = [&](const Victim& victim) {
       return price_of(*victim.job) ? std::optional{Cause::defragmentation} : std::nullopt;
