@@ -93,10 +93,10 @@ class GangRepairer {
   std::optional<Booking> earliest_room(const Job& job, const JobClass& missing, Booking regained) {
     if (std::ranges::none_of(missing.gang.roles, &Role::count)) return std::nullopt;
     // The gang's own members end only with it, so their room is of no use for its repair.
-    Trial trial{parts_.timeline, parts_.queues};
+    Supposition supposition{parts_.timeline, parts_.queues};
     for (std::size_t member = 0; member < job.run->members.size(); ++member)
-      trial.suppose_endless(job, member);
-    trial.book(std::move(regained));
+      supposition.suppose_endless(job, member);
+    supposition.book(std::move(regained));
     return parts_.earliest_start.find({job.id, &missing, job.queue});
   }
 

@@ -86,7 +86,7 @@ class KeptRoomStarter {
                                                     const NodeMask& own) {
     std::optional<Members> members;
     {
-      Trial trial{parts_.timeline, parts_.queues};
+      Supposition supposition{parts_.timeline, parts_.queues};
       const auto is_shared = [&](const auto& entry) {
         return nomination.booking.loads.contains(entry.first);
       };
@@ -94,7 +94,7 @@ class KeptRoomStarter {
         if (&other != &nomination && other.kind == Nomination::Kind::preemption &&
             !parts_.nominations.is_ready(other) &&
             std::ranges::any_of(other.booking.loads, is_shared))
-          trial.suppose_yielded(*position.job->queue, other.booking, nullptr);
+          supposition.suppose_yielded(*position.job->queue, other.booking, nullptr);
       }
       members = parts_.launcher.find_claim(job, &own);
     }
@@ -118,10 +118,10 @@ class KeptRoomStarter {
   /// going, and the room that they would have moved to is free.
   std::optional<Members> find_room(const Job& job, const Nomination& nomination,
                                    const NodeMask& own) {
-    Trial trial{parts_.timeline, parts_.queues};
+    Supposition supposition{parts_.timeline, parts_.queues};
     parts_.reclaims.for_each_taken_only_by(
         nomination.awaits,
-        [&](const Job& victim, std::size_t at) { trial.suppose_unasked(victim, at); });
+        [&](const Job& victim, std::size_t at) { supposition.suppose_unasked(victim, at); });
     std::set<const Booking*> targets;
     for (const ReclaimId id : nomination.awaits) {
       const Reclaim* reclaim = parts_.reclaims.find(id);
@@ -129,7 +129,7 @@ class KeptRoomStarter {
       const Job& victim = parts_.jobs[reclaim->run.job];
       const Booking* target = parts_.migrations.target_of(victim);
       if (target != nullptr && targets.insert(target).second)
-        trial.suppose_yielded(*victim.queue, *target, nullptr);
+        supposition.suppose_yielded(*victim.queue, *target, nullptr);
     }
     std::optional<Members> members = parts_.launcher.find_claim(job, &own);
     if (members && !job.has_failed_at(*members)) return members;
@@ -150,10 +150,10 @@ class KeptRoomStarter {
     });
     if (broken == nullptr) return false;
     const Job& booked = parts_.jobs[broken->job];
-    Trial trial{parts_.timeline, parts_.queues};
-    trial.suppose_yielded(*booked.queue, *broken, nullptr);
+    Supposition supposition{parts_.timeline, parts_.queues};
+    supposition.suppose_yielded(*booked.queue, *broken, nullptr);
     const std::optional<Booking> soonest = parts_.earliest_start.find(StartQuery::of(booked));
-    trial.book({job.id, now(), job.needs_room_until(now()), loads_of(members)});
+    supposition.book({job.id, now(), job.needs_room_until(now()), loads_of(members)});
     return soonest && !parts_.earliest_start.find(StartQuery::of(booked), soonest->start);
   }
 

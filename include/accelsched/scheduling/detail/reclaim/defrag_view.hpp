@@ -17,7 +17,7 @@
 namespace accelsched::detail {
 
 /// A scheduler as a defragmentation policy sees it. The rooms that `clearance` finds stay booked,
-/// in a `Trial`, for as long as this lives.
+/// in a `Supposition`, for as long as this lives.
 class SchedulerDefragView final : public DefragView {
  public:
   struct Parts {
@@ -233,7 +233,7 @@ class SchedulerDefragView final : public DefragView {
     std::erase_if(slots, [&](std::size_t slot) { return is_closed_to(job, slot, now() + grace); });
     NodeMask mask;
     for (const std::size_t slot : slots) mask.allow(parts_.timeline.cluster().id_at(slot));
-    Trial unbooked{parts_.timeline, parts_.queues};
+    Supposition unbooked{parts_.timeline, parts_.queues};
     for (const Booking* booking : bookings_behind(job, slots))
       unbooked.suppose_yielded(*job.queue, *booking, nullptr);
     Matcher& matcher = parts_.oracle.matcher(Window::Kind::what_if);
@@ -264,7 +264,7 @@ class SchedulerDefragView final : public DefragView {
 
   Parts parts_;
   std::vector<Drain> drains_;
-  Trial rooms_;
+  Supposition rooms_;
   // Of the `clearance` under way: its job, its pricing, and the answers so far.
   const Job* client_ = nullptr;
   const Price* price_ = nullptr;

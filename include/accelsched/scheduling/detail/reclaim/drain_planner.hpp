@@ -34,7 +34,7 @@ class DrainPlanner {
     if (checked.plan.review_at) expect_valid(*checked.plan.review_at, "a review's time");
     std::set<NodeId> nodes;
     std::vector<Drain> kept;
-    Trial rooms{parts_.timeline, parts_.queues};  // so that no run is moved into a drain
+    Supposition rooms{parts_.timeline, parts_.queues};  // so that no run is moved into a drain
     for (Drain& drain : checked.plan.drains) {
       complete(drain);
       std::set<NodeId> with_it = nodes;
@@ -118,7 +118,7 @@ class DrainPlanner {
 
   /// Sorts the runs that the policy would stop into those that move, those that are evicted, and
   /// those that must be waited for. What they lose is taken from the budget that is `left`.
-  void settle_victims(Drain& drain, std::optional<double>& left, Trial& rooms,
+  void settle_victims(Drain& drain, std::optional<double>& left, Supposition& rooms,
                       std::map<JobId, Booking>& targets) {
     std::vector<JobId> named = std::exchange(drain.evict, {});
     named.insert(named.end(), drain.move.begin(), drain.move.end());

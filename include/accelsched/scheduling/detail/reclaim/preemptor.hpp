@@ -242,23 +242,23 @@ class Preemptor {
   [[nodiscard]] bool lets_others_down(const Nomination& nomination,
                                       const PreemptionPlan& plan) const {
     Timeline& timeline = parts_.search.timeline;
-    Trial trial{timeline, parts_.search.queues};
+    Supposition supposition{timeline, parts_.search.queues};
     for (const Victim& victim : plan.victims) {
-      for (const std::size_t at : victim.members) trial.suppose_leaving(*victim.job, at);
+      for (const std::size_t at : victim.members) supposition.suppose_leaving(*victim.job, at);
     }
-    trial.book({{}, now(), now() + tick, loads_of(plan.members)});
+    supposition.book({{}, now(), now() + tick, loads_of(plan.members)});
     const ExtraUsage own{jobs()[nomination.booking.job].queue, &nomination.promised};
     return std::ranges::any_of(parts_.nominations.all(), [&](const auto& entry) {
       const Nomination& other = entry.second;
       if (std::ranges::find_first_of(other.counts_on, nomination.awaits) == other.counts_on.end())
         return false;
       const Job& job = *entry.first.job;
-      trial.suppose_yielded(*job.queue, other.booking, &other.promised);
+      supposition.suppose_yielded(*job.queue, other.booking, &other.promised);
       const bool holds =
           has_room(timeline, other.booking.loads, {job.queue, true}, now(), now() + tick) &&
           !parts_.search.queues.breach(*job.queue, other.promised, Counting::after_reclaims,
                                        {&own, 1});
-      trial.suppose_kept(other.booking);
+      supposition.suppose_kept(other.booking);
       return !holds;
     });
   }
@@ -272,13 +272,13 @@ class Preemptor {
       return entry.second.fits_in(parts_.search.timeline.cluster().state_at(entry.first));
     };
     if (!std::ranges::all_of(loads, is_free)) return false;
-    Trial trial{parts_.search.timeline, queues};
+    Supposition supposition{parts_.search.timeline, queues};
     std::vector<const Job*> stopped;
     std::set<const Booking*> taken;
     for (const Victim& victim : plan.victims) {
       if (victim.kept != nullptr) {
-        trial.suppose_yielded(*victim.job->queue, **taken.insert(victim.kept).first,
-                              victim.promised);
+        supposition.suppose_yielded(*victim.job->queue, **taken.insert(victim.kept).first,
+                                    victim.promised);
       } else if (victim.whole && !victim.is_unannounced) {
         stopped.push_back(victim.job);
       } else {
@@ -290,7 +290,7 @@ class Preemptor {
       const Job& booked = jobs()[booking.job];
       const auto goes_first = [&](const Job* it) { return is_ahead(*it, booked, queues.shares()); };
       if (!taken.contains(&booking) && std::ranges::all_of(stopped, goes_first))
-        trial.suppose_yielded(*booked.queue, booking, nullptr);
+        supposition.suppose_yielded(*booked.queue, booking, nullptr);
     });
     return has_room(parts_.search.timeline, loads, {job.queue}, now(),
                     job.needs_room_until(plan.ready_by));
@@ -302,9 +302,9 @@ class Preemptor {
     if (plan.victims.empty() || parts_.offers.empty()) return;
     std::optional<PreemptionPlan> other;
     {
-      Trial trial{parts_.search.timeline, parts_.search.queues};
+      Supposition supposition{parts_.search.timeline, parts_.search.queues};
       parts_.offers.for_each([&](const OpenOffer& open) {
-        if (!open.is_declared) trial.suppose_yielded(*job.queue, open.booking, nullptr);
+        if (!open.is_declared) supposition.suppose_yielded(*job.queue, open.booking, nullptr);
       });
       other = VictimSearch{parts_.search, job}.among_all();
     }

@@ -50,7 +50,7 @@ class VictimSearch {
                                                             parts.meter, parts.options)}
                          : std::nullopt),
         rights_(job, wanted().demand, parts.options, parts.queues.shares()),
-        trial_(parts.timeline, parts.queues) {}
+        supposition_(parts.timeline, parts.queues) {}
 
   /// How many runs it has looked at.
   [[nodiscard]] std::size_t examined() const { return examined_; }
@@ -72,7 +72,7 @@ class VictimSearch {
     }
     parts_.reclaims.for_each_taken_only_by(
         nomination.awaits,
-        [&](const Job& victim, std::size_t at) { trial_.suppose_unasked(victim, at); });
+        [&](const Job& victim, std::size_t at) { supposition_.suppose_unasked(victim, at); });
   }
 
   /// Among only the victims from `reconsider`.
@@ -116,8 +116,8 @@ class VictimSearch {
     for (const NodeId node : job_.failed_nodes) {
       if (cluster.contains(node)) closed.loads[node.slot] = load_of_whole(cluster, node);
     }
-    Trial trial{parts_.timeline, parts_.queues};
-    trial.book(std::move(closed));
+    Supposition supposition{parts_.timeline, parts_.queues};
+    supposition.book(std::move(closed));
     std::optional<PreemptionPlan> other = among_all();
     if (other && highest_priority_in(*other) <= highest_priority_in(plan)) plan = std::move(*other);
   }
@@ -284,9 +284,9 @@ class VictimSearch {
 
   /// The holder's promise would go with its room, and so does not use up the job's guarantee.
   [[nodiscard]] bool may_take_victims_of(const Job& holder, const Nomination& nomination) const {
-    Trial trial{parts_.timeline, parts_.queues};
+    Supposition supposition{parts_.timeline, parts_.queues};
     if (nomination.is_capped)
-      trial.suppose_yielded(*holder.queue, nomination.booking, &nomination.promised);
+      supposition.suppose_yielded(*holder.queue, nomination.booking, &nomination.promised);
     const Entitlement rights{job_, wanted().demand, parts_.options, parts_.queues.shares()};
     return std::ranges::all_of(nomination.awaits, [&](ReclaimId id) {
       const Reclaim* reclaim = parts_.reclaims.find(id);
@@ -476,7 +476,7 @@ class VictimSearch {
   std::optional<JobClass> missing_;
   Entitlement rights_;
   /// Shows the job's own victims as staying.
-  Trial trial_;
+  Supposition supposition_;
   std::multimap<JobId, const Reclaim*> own_;
   std::vector<Job*> orphaned_;
   std::set<const Job*> spared_;

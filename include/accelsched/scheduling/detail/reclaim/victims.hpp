@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <accelsched/scheduling/detail/reclaim/reclaims.hpp>
-#include <accelsched/scheduling/detail/timeline/trial.hpp>
+#include <accelsched/scheduling/detail/timeline/supposition.hpp>
 
 namespace accelsched::detail {
 
@@ -70,7 +70,7 @@ struct Victim {
 };
 
 /// The victims that one search has looked at. Marking one shows the timeline and the accounts as if
-/// it had been asked back. The marks are part of a `Trial`, and so go with this object.
+/// it had been asked back. The marks are part of a `Supposition`, and so go with this object.
 class Victims {
  public:
   /// Gives a run's loss in place of the usual one. With it, only whole runs are victims.
@@ -85,7 +85,7 @@ class Victims {
   };
 
   explicit Victims(Parts parts, Pricing pricing = {})
-      : parts_(parts), pricing_(std::move(pricing)), trial_(parts.timeline, parts.queues) {}
+      : parts_(parts), pricing_(std::move(pricing)), supposition_(parts.timeline, parts.queues) {}
 
   /// The run's members beyond its minimum, newest first, and last the whole run. There are none if
   /// it is leaving anyway.
@@ -122,14 +122,14 @@ class Victims {
 
   void mark(Victim& victim) {
     if (victim.kept != nullptr)
-      trial_.suppose_yielded(*victim.job->queue, *victim.kept, victim.promised);
-    for (const std::size_t at : victim.members) trial_.suppose_leaving(*victim.job, at);
+      supposition_.suppose_yielded(*victim.job->queue, *victim.kept, victim.promised);
+    for (const std::size_t at : victim.members) supposition_.suppose_leaving(*victim.job, at);
     victim.is_marked = true;
   }
 
   void unmark(Victim& victim) {
-    if (victim.kept != nullptr) trial_.suppose_kept(*victim.kept);
-    for (const std::size_t at : victim.members) trial_.suppose_staying(*victim.job, at);
+    if (victim.kept != nullptr) supposition_.suppose_kept(*victim.kept);
+    for (const std::size_t at : victim.members) supposition_.suppose_staying(*victim.job, at);
     victim.is_marked = false;
   }
 
@@ -208,7 +208,7 @@ class Victims {
   Pricing pricing_;
   std::unordered_map<const Job*, std::vector<Victim>> by_job_;
   std::map<const Booking*, Victim> kept_;
-  Trial trial_;
+  Supposition supposition_;
 };
 
 /// One reclaim for each run among the victims, due after its grace period.

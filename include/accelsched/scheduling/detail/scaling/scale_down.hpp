@@ -109,29 +109,29 @@ class ScaleDown {
 
   /// Leaves the moves made in the sandbox, if all the jobs find room.
   std::optional<std::vector<JobMove>> find_moves(NodeId node, const std::vector<const Job*>& jobs) {
-    Sandbox& trial = sandbox();
-    const Sandbox::Mark mark = trial.mark();
-    const bool was_closed = trial.cluster().state_at(slots_.at(node)).cordoned;
-    trial.set_cordoned(slots_.at(node), true);
+    Sandbox& copy = sandbox();
+    const Sandbox::Mark mark = copy.mark();
+    const bool was_closed = copy.cluster().state_at(slots_.at(node)).cordoned;
+    copy.set_cordoned(slots_.at(node), true);
     for (const Job* job : jobs) set_free(*job, true);
     std::vector<JobMove> moves;
     for (const Job* job : jobs) {
       Usage held;
       for (const MemberAllocation& each : job->run->allocations) held.add(each.usage);
-      std::optional<Members> members = trial.place(*job, at_present_size(*job), held);
+      std::optional<Members> members = copy.place(*job, at_present_size(*job), held);
       if (!members) break;
       moves.push_back({job->id, std::move(*members)});
     }
     if (moves.size() < jobs.size()) {
-      trial.undo_to(mark);
+      copy.undo_to(mark);
       for (const Job* job : jobs) set_free(*job, false);
-      trial.set_cordoned(slots_.at(node), was_closed);
+      copy.set_cordoned(slots_.at(node), was_closed);
       return std::nullopt;
     }
     for (JobMove& move : moves) {
       moved_.insert(move.job);
       for (Member& member : move.to) {
-        member.placement.node = trial.real_id_at(member.placement.node.slot);
+        member.placement.node = copy.real_id_at(member.placement.node.slot);
         member.placement.revision = cluster().revision_at(member.placement.node.slot);
         targets_.insert(member.placement.node);
       }

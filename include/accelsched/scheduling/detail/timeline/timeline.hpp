@@ -24,7 +24,7 @@ struct RunningAllocation {
   Job* job = nullptr;
   /// By the job's limit or a reclaim's deadline; `unknown_end` if it has neither.
   Time end = unknown_end;
-  /// Whether it must leave within its grace period, or a `Trial` supposes so.
+  /// Whether it must leave within its grace period, or a `Supposition` supposes so.
   bool is_leaving = false;
 };
 
@@ -36,7 +36,7 @@ struct Commitment {
   const Booking* booking = nullptr;
   const Load* load = nullptr;
   const NodeReservation* reservation = nullptr;
-  /// Whether a `Trial` supposes that the booking has been given up.
+  /// Whether a `Supposition` supposes that the booking has been given up.
   bool is_yielded = false;
 
   [[nodiscard]] auto sort_key() const {
@@ -211,7 +211,7 @@ class Timeline {
   void cancel_lifted() { ++plan_epoch_; }
 
   /// Expires the remembered failures to fit, and has the bookings planned again. The other mutators
-  /// do this by themselves, except `set_end`, which trials use too.
+  /// do this by themselves, except `set_end`, which suppositions use too.
   void room_came_free() {
     ++capacity_epoch_;
     ++plan_epoch_;
@@ -293,7 +293,7 @@ class Timeline {
  private:
   template <class>
   friend struct Stored;
-  friend class Trial;
+  friend class Supposition;
 
   struct Row {
     std::vector<RunningAllocation> running;

@@ -12,13 +12,13 @@ namespace accelsched::detail {
 
 /// Tentative changes to the timeline and the queues' accounts, for asking "what if?". The
 /// destructor undoes them all, and needs no memory. No run that they name may change meanwhile.
-class Trial {
+class Supposition {
  public:
-  Trial(Timeline& timeline, QueueTree& queues) : timeline_(timeline), queues_(queues) {}
-  Trial(const Trial&) = delete;
-  Trial& operator=(const Trial&) = delete;
+  Supposition(Timeline& timeline, QueueTree& queues) : timeline_(timeline), queues_(queues) {}
+  Supposition(const Supposition&) = delete;
+  Supposition& operator=(const Supposition&) = delete;
 
-  ~Trial() {
+  ~Supposition() {
     for (const Booking& booking : bookings_) timeline_.unbook(booking);
     while (!yielded_.empty()) suppose_kept(*yielded_.begin()->first);
     for (auto& [id, change] : changes_) {
