@@ -13,6 +13,7 @@ accelsched_scheduler_options default_options() {
   options.fair_half_life = ACCELSCHED_UNSET;
   options.backfill_depth = usual.backfill.depth;
   options.backfill_reservations = usual.backfill.reservations;
+  options.backfill_trial_period = usual.backfill.trial_period.count();
   options.grace = usual.grace.count();
   options.start_timeout = ms_of(usual.start_timeout);
   options.repair_timeout = usual.repair_timeout.count();
@@ -47,7 +48,9 @@ SchedulerParts scheduler_parts_of(const accelsched_scheduler_options* options) {
   const std::string order = text_of(given.order, "fifo");
   const auto half_life = unless_unset<Duration>(given.fair_half_life);
   if (half_life && order != "fair") throw InvalidInput("only the fair order has a half-life");
-  return {{.backfill = {given.backfill_depth, given.backfill_reservations},
+  return {{.backfill = {given.backfill_depth, given.backfill_reservations,
+                        narrow<std::uint32_t>(given.backfill_trials, "backfill_trials"),
+                        Duration{given.backfill_trial_period}},
            .preemption = {given.preempt_for_priority != 0, given.preempt_for_guarantees != 0,
                           Duration{given.min_run_time},
                           narrow<std::uint32_t>(given.max_stops_per_job, "max_stops_per_job"),
@@ -202,7 +205,8 @@ const accelsched_decisions* result_of(const Cluster& cluster, const Decisions& d
                               arena.keep(to_c(arena, cluster, each.members, each.allocations)),
                               ids_in(arena, each.allocations),
                               flag(each.joins),
-                              flag(each.revocable)};
+                              flag(each.revocable),
+                              flag(each.on_trial)};
     };
     const auto reclaim = [&](const Reclaim& each) { return to_c(arena, each); };
     const auto offer = [&](const Offer& each) {

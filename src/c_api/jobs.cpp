@@ -68,7 +68,8 @@ accelsched_job_status job_status_to_c(Arena& arena, Scheduler& scheduler, JobId 
           .failures = job.failures,
           .times_preempted = job.times_preempted,
           .ended = job.ending ? ms_of(job.ending->time) : ACCELSCHED_UNSET,
-          .end_cause = arena.text(has_end_cause ? to_string(*job.ending->cause) : "")};
+          .end_cause = arena.text(has_end_cause ? to_string(*job.ending->cause) : ""),
+          .is_on_trial = flag(job.is_on_trial)};
 }
 
 accelsched_queue_status queue_status_to_c(Arena& arena, const QueueSpec& spec,

@@ -42,7 +42,10 @@ std::string start_text(const log::Decision& it) {
         fmt::format("{} ({})", shown(started.node), contents(started.member.placement)));
   }
   return fmt::format("{} {}on {}{}", shown(it.job), it.joins ? "grows " : "",
-                     fmt::join(members, ", "), it.revocable ? ", revocable" : "");
+                     fmt::join(members, ", "),
+                     it.revocable  ? ", revocable"
+                     : it.on_trial ? ", on trial"
+                                   : "");
 }
 
 std::string decision_text(const log::Decision& it) {

@@ -49,6 +49,20 @@ TEST_CASE("C: a scheduler's caches are on unless a struct that has the field tur
   CHECK(c_api::scheduler_parts_of(&options).options.use_caches);
 }
 
+TEST_CASE("C: a job passes a blocked one on trial, knows it, and makes way") {
+  auto options = initialised(accelsched_scheduler_options_init);
+  options.backfill_trials = 3;
+  const CManager host{&options};
+  const accelsched_id busy = host.submit({4, 0});
+  host.submit({8, 0});
+  const accelsched_id later = host.submit({2, 0});
+  CHECK(host.decide()->starts[1]->on_trial == 1);
+  CHECK(result_of<accelsched_job_status>(accelsched_scheduler_job_status, host.scheduler, later)
+            ->is_on_trial == 1);
+  REQUIRE(accelsched_scheduler_cancel(host.scheduler, 0, busy, nullptr) == ACCELSCHED_OK);
+  CHECK(std::string{host.decide()->reclaims[0]->cause} == "trial");
+}
+
 TEST_CASE("C: a stage scheduler's caches are turned off in the same way") {
   auto options = initialised(accelsched_stages_options_init);
   CHECK(c_api::stage_parts_of(&options).options.use_caches);

@@ -57,9 +57,9 @@ TEST_CASE("A field keeps its default in a snapshot from before it was added") {
 
 TEST_CASE("A stored enumeration takes its last enumerator, and no number above it") {
   detail::Writer out;
-  out(Cause::dependency, static_cast<int>(Cause::dependency) + 1);
+  out(Cause::trial, static_cast<int>(Cause::trial) + 1);
   detail::Reader in{out.bytes, snapshot_version};
-  CHECK(in.take<Cause>() == Cause::dependency);
+  CHECK(in.take<Cause>() == Cause::trial);
   CHECK_THROWS_WITH(in.take<Cause>(), "a choice is out of range");
 }
 

@@ -82,6 +82,16 @@ TEST_CASE("Devices that were guessed make way for those that are known") {
   CHECK(scheduler.decide({}).starts.size() == 1);
 }
 
+TEST_CASE("Work that was adopted under a fallback keeps it when its devices are guessed again") {
+  Scheduler scheduler;
+  const NodeId node = scheduler.add_node({.name = "n", .devices = gpus(3, "T4")});
+  const Request request{.devices = gpu(2).of_model("H100"), .fallbacks = {{.devices = gpu(1)}}};
+  const JobId guessed = scheduler.adopt({}, {gang_of(1, request), {{node}}});
+  scheduler.adopt({}, on_node(node, 1, scheduler.members(guessed)[0].placement.devices()));
+  CHECK(scheduler.members(guessed)[0].placement.wish == 1);
+  CHECK(scheduler.cluster().allocated().gpus() == Quantity{2});
+}
+
 TEST_CASE("Our own adopted work can be preempted, and someone else's is never touched") {
   SchedulerOptions options = making_room();
   options.enforce_limits = true;

@@ -83,4 +83,27 @@ TEST_CASE(
   CHECK(host.evicted.empty());
 }
 
+TEST_CASE("Multifactor weighs a job's size and priority against the time that another has waited") {
+  const Multifactor order{.size_weight = 500, .max_age = 100s, .full_size = 8};
+  const auto lead_of = [&](double devices, std::int32_t priority) {
+    return Duration{-order.key({.priority = priority, .devices = devices})[0]};
+  };
+  CHECK(lead_of(4, 0) == 25s);
+  CHECK(lead_of(64, 0) == 50s);
+  CHECK(lead_of(0, -2) == -200s);
+}
+
+TEST_CASE("Under Multifactor, the queue that has used least goes first") {
+  const bool shares = GENERATE(true, false);
+  Host host{{}, shares ? Multifactor{} : Multifactor{.half_life = std::nullopt}};
+  host.add_nodes(1, 1);
+  for (const char* queue : {"heavy", "light"}) host.scheduler.set_queue({.name = queue});
+  host.submit("first", gpu_task(1), 3600, {.queue = "heavy"});
+  host.submit("second", gpu_task(1), 10, {.queue = "heavy"});
+  host.run_until(60);
+  host.submit("newcomer", gpu_task(1), 10, {.queue = "light"});
+  host.run_until(4000);
+  CHECK(host.start_of("newcomer") == (shares ? 3600 : 3610));
+}
+
 }  // namespace accelsched::testing

@@ -74,13 +74,15 @@ bool any_beneficiary(const Outlook& outlook, auto has_right) {
 /// Whether the run's own terms and its history let that cause stop it.
 bool is_exposed_to(const Ledger& ledger, Cause cause, const Job& job, const Run& run,
                    bool is_whole) {
-  const bool is_ripe = run.started + min_run_time_of(ledger, job) <= ledger.now;
+  const bool is_ripe =
+      run.began_on_trial || run.started + min_run_time_of(ledger, job) <= ledger.now;
   switch (cause) {
     case Cause::priority:
     case Cause::fair_share:
     case Cause::guarantee: return job.spec.preemptible && is_ripe && !run.is_revocable;
     case Cause::elastic: return job.spec.preemptible && is_ripe && !is_whole;
     case Cause::revoked: return run.is_revocable;
+    case Cause::trial: return run.began_on_trial;
     case Cause::maintenance: return ledger.is_in_a_window(job, run);
     case Cause::reservation:
       return ledger.is_in_a_window(job, run) && (job.spec.preemptible || run.is_revocable);

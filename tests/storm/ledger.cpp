@@ -21,7 +21,7 @@ void add_to(Room& room, const Placement& placement) {
 
 bool is_preemption(Cause cause) {
   return cause == Cause::priority || cause == Cause::guarantee || cause == Cause::revoked ||
-         cause == Cause::elastic || cause == Cause::fair_share;
+         cause == Cause::elastic || cause == Cause::fair_share || cause == Cause::trial;
 }
 
 NodeSet nodes_of(std::span<const Held> members) {
@@ -78,7 +78,11 @@ void Ledger::start(const Start& start) {
     throw Error("a start names a job that is not ready for it");
   Arrival arrival{job, {}, start.joins, job->is_short(), job->attempts, job->failed_on};
   arrival.had_victims = std::exchange(job->has_victims, false);
-  if (!start.joins) job->run = Run{start.run.attempt, now, start.revocable};
+  if (!start.joins)
+    job->run = Run{.attempt = start.run.attempt,
+                   .started = now,
+                   .is_revocable = start.revocable,
+                   .began_on_trial = start.on_trial};
   for (std::size_t at = 0; at < start.members.size(); ++at) {
     const Placement& placement = start.members[at].placement;
     Held held{start.allocations[at], start.members[at].role != 0, number_of(placement.node),
@@ -168,6 +172,7 @@ void Ledger::depart(Job& job, std::span<const AllocationId> leaving, JobState st
     if (is_preemption(departure.cause) && !is_in_a_window(job, *job.run))
       ++job.times_only_preempted;
     if (departure.cause == Cause::defragmentation) ++job.times_drained;
+    if (departure.cause == Cause::trial) ++job.times_stopped_on_trial;
     end(job, state);
   } else {
     std::erase_if(departure.run.members, [&](const Held& held) { return !names(leaving, held); });

@@ -31,6 +31,7 @@ struct Run {
   /// Since when it has been below its minimum.
   std::optional<Time> short_since{};
   std::vector<Held> members{};
+  bool began_on_trial = false;
 };
 
 struct Job {
@@ -51,6 +52,7 @@ struct Job {
   /// How often it has been stopped whole: for other jobs, and by defragmentation.
   int times_preempted = 0;
   int times_drained = 0;
+  int times_stopped_on_trial = 0;
   /// The stops for other jobs that no window called for too.
   int times_only_preempted = 0;
   /// The nodes of the failure since its last start, and those of all its failures.

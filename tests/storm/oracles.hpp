@@ -66,6 +66,9 @@ class EvictionOracles {
 /// No job is stopped for others more often than the settings allow.
 void check_stops_are_bounded(const Outlook& outlook, Verdicts& verdicts);
 
+/// Only runs on trial are stopped as such, and they keep nobody ahead of them waiting.
+void check_trials(const Outlook& outlook, const Scheduler& scheduler, Verdicts& verdicts);
+
 /// The right victims are taken, and gangs are repaired.
 void check_victims(const Outlook& outlook, Verdicts& verdicts);
 

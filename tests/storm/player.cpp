@@ -249,8 +249,11 @@ class Player {
     const Outlook outlook{ledger_, made, answers_, drains};
     check_safety(outlook, scheduler_, *verdicts_);
     if (weather_.tantrum_odds != 0) return;
+    const bool has_trials = scenario_.settings.backfill == Settings::Passing::trial;
+    if (has_trials) check_trials(outlook, scheduler_, *verdicts_);
     if (scenario_.settings.is_opaque) return check_stops_are_bounded(outlook, *verdicts_);
     evictions_.check(outlook, *verdicts_);
+    if (has_trials) return;  // the other oracles take every run to keep its room to its end
     progress_.check(outlook, *verdicts_);
     check_victims(outlook, *verdicts_);
     check_retries(outlook, *verdicts_);

@@ -111,6 +111,11 @@ bool may_have_ground(const Ledger& ledger, Cause ground, const Job& job, const J
   if (&job == &victim) return false;
   if (ground == Cause::revoked) return victim.spec.best_effort;
   if (!victim.spec.preemptible && victim.run) return false;  // it guards a run, and no held room
+  if (ground == Cause::trial) {
+    return ledger.settings.backfill == Settings::Passing::trial &&
+
+           (job.run || may_be_ahead(ledger, job, victim));
+  }
   if (ground == Cause::priority) return has_priority_over(ledger, job, victim);
   if (ground == Cause::elastic)
     return victim.spec.shape.extras != 0 && !keeps_extras_by_priority(ledger, job, victim);
@@ -123,6 +128,7 @@ bool may_have_ground(const Ledger& ledger, Cause ground, const Job& job, const J
 
 bool may_outrank(const Ledger& ledger, const Job& claimant, const Job& victim) {
   return may_have_ground(ledger, Cause::priority, claimant, victim) ||
+         may_have_ground(ledger, Cause::trial, claimant, victim) ||
          may_have_ground(ledger, Cause::fair_share, claimant, victim) ||
          may_have_ground(ledger, Cause::guarantee, claimant, victim);
 }

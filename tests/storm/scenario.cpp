@@ -288,7 +288,9 @@ class Generator {
 
 Scenario scenario_for(std::uint64_t seed) {
   Scenario scenario = Generator{seed}.generate();
-  if (seed >= first_busy_host_seed) add_busy_host(scenario, seed);
+  if (seed >= first_trial_seed) scenario.settings.backfill = Settings::Passing::trial;
+  if (seed >= first_busy_host_seed && (seed < first_trial_seed || seed % 2 == 1))
+    add_busy_host(scenario, seed);
   return scenario;
 }
 

@@ -250,7 +250,7 @@ struct Event {
 
 struct Settings {
   enum class Order : std::uint8_t { fifo, priority, shortest, balanced, fair, fair_with_history };
-  enum class Passing : std::uint8_t { easy, conservative, none, greedy, shallow };
+  enum class Passing : std::uint8_t { easy, conservative, none, greedy, shallow, trial };
   enum class Slack : std::uint8_t { off, fixed, measured };
   enum class Defragmentation : std::uint8_t { off, periodic, demand };
 
@@ -304,6 +304,8 @@ inline constexpr std::uint64_t first_busy_host_seed = 1'000'000;
 /// From this seed on, every storm `is_opaque`, and gangs also have segments, a rack for their
 /// workers, or spread over racks.
 inline constexpr std::uint64_t first_level_seed = 2'000'000;
+/// From this seed on, backfill is on trial. Every other storm also has a busy host with segments.
+inline constexpr std::uint64_t first_trial_seed = 3'000'000;
 
 /// The seed switches each feature on or off, and then draws the events.
 Scenario scenario_for(std::uint64_t seed);

@@ -35,8 +35,8 @@ Role role_of(const Need& need, const Shape& shape) {
 
 SchedulerOptions options_of(const Settings& settings) {
   const Duration beat = settings.beat;
-  constexpr std::array backfills{Backfill::easy(), Backfill::conservative(), Backfill::none(),
-                                 Backfill::greedy(), Backfill{shallow_depth, 2}};
+  constexpr std::array backfills{Backfill::easy(),   Backfill::conservative(),   Backfill::none(),
+                                 Backfill::greedy(), Backfill{shallow_depth, 2}, Backfill::trial()};
   SchedulerOptions options{
       .backfill = backfills.at(static_cast<std::size_t>(settings.backfill)),
       .preemption = {settings.for_priority, settings.for_guarantees, settings.min_run_time * beat},

@@ -22,8 +22,8 @@ TEST_CASE("In a storm the scheduler is safe and keeps its promises, with caches 
   }
 }
 
-TEST_CASE("It keeps them too for a busy host, and for gangs in segments") {
-  const std::uint64_t first = GENERATE(first_busy_host_seed, first_level_seed);
+TEST_CASE("It keeps them too for a busy host, for gangs in segments, and for runs on trial") {
+  const std::uint64_t first = GENERATE(first_busy_host_seed, first_level_seed, first_trial_seed);
   Verdicts verdicts;
   for (std::uint64_t seed = first; seed < first + 250; ++seed) {
     const std::optional<Fault> fault = find_fault(scenario_for(seed), verdicts);
@@ -41,7 +41,7 @@ TEST_CASE("The scheduler keeps its promises in rare storms too") {
       40311U, 41042U, 48459U, 51866U, 53228U, 54681U, 55424U, 57868U, 58458U, 64836U, 66219U,
       67116U, 69192U, 71204U, 73510U, 75099U, 67468U, 77435U, 78604U, 79340U, 81587U, 83555U,
       89326U, 98636U, 35665U, 59635U, 75975U, 1004822U, 1008466U, 1009465U, 1012910U, 1013730U,
-      1017048U, 1018893U, 1020799U, 1021911U, 1025428U, 1040873U);
+      1017048U, 1018893U, 1020799U, 1021911U, 1025428U, 1040873U, 3007916U);
   CAPTURE(seed);
   Verdicts verdicts;
   const std::optional<Fault> fault = find_fault(scenario_for(seed), verdicts);

@@ -15,7 +15,8 @@ typedef struct accelsched_scheduler accelsched_scheduler;
 typedef struct accelsched_scheduler_options {
   /** The `sizeof` of this struct. */
   size_t size;
-  /** Which jobs go first: "fifo" (the default), "priority", "sjf", "balanced" or "fair". */
+  /** Which jobs go first: "fifo" (the default), "priority", "sjf", "balanced", "fair" or
+   * "multifactor". */
   const char* order;
   /** For the fair order, how fast past use is forgotten. If unset, only present use counts. */
   accelsched_ms fair_half_life;
@@ -61,6 +62,10 @@ typedef struct accelsched_scheduler_options {
   accelsched_ms ageing;
   /** If set, members keep their room after a stop until the host reports them as vacated. */
   accelsched_bool confirm_stops;
+  /** If above 0, a job may pass a blocked one on trial, until it has been stopped this often. */
+  uint64_t backfill_trials;
+  /** A run's trial ends once it has lasted this long, unless it is on a booked node. */
+  accelsched_ms backfill_trial_period;
 } accelsched_scheduler_options;
 
 /** What becomes of a job that fails, or loses a member with its node or device. */
@@ -225,6 +230,8 @@ typedef struct accelsched_start {
   accelsched_bool joins;
   /** Whether the run is on borrowed resources, which firm work can take back. */
   accelsched_bool revocable;
+  /** Whether the run starts ahead of its turn, and may be stopped for a job ahead of it. */
+  accelsched_bool on_trial;
 } accelsched_start;
 
 /** Tells the host to kill members now. Their resources count as free already, unless it has a
@@ -377,6 +384,8 @@ typedef struct accelsched_job_status {
   accelsched_ms ended;
   /** Why it was then given up, as for a stop. Empty if it succeeded. */
   const char* end_cause;
+  /** Whether its present run is still on trial. */
+  accelsched_bool is_on_trial;
 } accelsched_job_status;
 
 /** Sets the first `size` bytes of the options to the defaults. */

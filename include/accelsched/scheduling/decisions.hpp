@@ -33,6 +33,7 @@ enum class Cause : std::uint8_t {
   resized,          ///< `Scheduler::update` has lowered the gang's maximum
   taken_back,       ///< the host could not carry out its start
   dependency,       ///< a job that it was to run after has not succeeded
+  trial,            ///< it ran on trial, and a job ahead of it can now start
 };
 
 /// The enumerator's name, as logs have it.
@@ -57,6 +58,7 @@ constexpr std::string_view to_string(Cause cause) {
     case Cause::resized: return "resized";
     case Cause::taken_back: return "taken_back";
     case Cause::dependency: return "dependency";
+    case Cause::trial: return "trial";
   }
   return "unknown";
 }
@@ -73,6 +75,8 @@ struct Start {
   bool joins = false;
   /// True if the run is on borrowed resources, which firm work can take back.
   bool revocable = false;
+  /// True if the run starts ahead of its turn, and may be stopped for that: see `Backfill::trials`.
+  bool on_trial = false;
 
   friend bool operator==(const Start&, const Start&) = default;
 };

@@ -19,6 +19,11 @@ struct Backfill {
   /// a job that can use a node that none of them can. These are not the node reservations of
   /// `Scheduler::reserve`.
   std::size_t reservations = 1;
+  /// If above 0, a preemptible job that might delay a booked one starts all the same, on trial. It
+  /// is stopped if that lets a job ahead of it start. After this many such stops it waits its turn.
+  std::uint32_t trials = 0;
+  /// A run's trial ends once it has lasted this long, unless it is on a booked node.
+  Duration trial_period = std::chrono::seconds{30};
 
   /// Nothing passes a blocked job.
   static constexpr Backfill none() { return {1, 0}; }
@@ -28,10 +33,12 @@ struct Backfill {
   static constexpr Backfill easy(std::size_t depth = 500) { return {depth, 1}; }
   /// Later jobs may start if they delay no blocked one.
   static constexpr Backfill conservative(std::size_t depth = 500) { return {depth, depth}; }
+  /// As `easy`, but any later job may start on trial. It needs no time limits.
+  static constexpr Backfill trial(std::size_t depth = 500) { return {depth, 1, 3}; }
 };
 
 /// When a waiting job may have running ones stopped. By default, never: it can take only what has
-/// been lent, and what elastic gangs have beyond their minimum.
+/// been lent, what elastic gangs have beyond their minimum, and what runs on trial.
 struct Preemption {
   /// Whether a job may preempt jobs of a lower priority.
   bool for_priority = false;

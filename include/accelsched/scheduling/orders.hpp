@@ -74,4 +74,40 @@ struct Fair {
   [[nodiscard]] FairSharing sharing() const { return {half_life, history_weight}; }
 };
 
+/// After Slurm's multifactor priority. The queue that has used least for its weight goes first, as
+/// where fair share outweighs all other factors. Within a queue, the highest weighted sum of age,
+/// size and priority goes first. Unlike in Slurm, age goes on counting past `max_age`.
+struct Multifactor {
+  /// What a wait of `max_age` is worth. It counts as at least 1.
+  std::uint32_t age_weight = 1000;
+  /// What asking for `full_size` devices is worth.
+  std::uint32_t size_weight = 1000;
+  /// What each level of `JobTerms::priority` is worth.
+  std::uint32_t priority_weight = 1000;
+  /// Slurm's `PriorityMaxAge`.
+  Duration max_age = std::chrono::days{7};
+  /// The devices in the cluster. No job counts as larger.
+  std::uint32_t full_size = 1000;
+  /// Slurm's `PriorityDecayHalfLife`. If unset, fair share plays no part.
+  std::optional<Duration> half_life = std::chrono::days{7};
+
+  /// The time of submission, less the wait that the job's size and priority are worth.
+  [[nodiscard]] OrderKey key(const JobFacts& job) const {
+    const double size = std::min(job.devices / std::max(full_size, 1U), 1.0);
+    const double worth = size * size_weight + static_cast<double>(job.priority) * priority_weight;
+    const double lead = worth / std::max(age_weight, 1U) * static_cast<double>(max_age.count());
+    return {job.submitted.time_since_epoch().count() -
+            static_cast<std::int64_t>(std::clamp(lead, -0x1p61, 0x1p61))};
+  }
+
+  /// Past use all but decides, as in Slurm. Present use breaks near ties.
+  [[nodiscard]] std::optional<FairSharing> sharing() const {
+    constexpr double history_weight = 100;
+    return half_life ? std::optional{FairSharing{half_life, history_weight}} : std::nullopt;
+  }
+
+  /// Compares every setting.
+  friend bool operator==(const Multifactor&, const Multifactor&) = default;
+};
+
 }  // namespace accelsched

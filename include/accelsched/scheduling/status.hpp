@@ -56,6 +56,8 @@ struct JobStatus {
   std::uint32_t times_preempted = 0;
   /// Set if it is among the last `remembered_endings` jobs to have gone.
   std::optional<JobEnding> ending{};
+  /// Whether its present run is still on trial: see `Backfill::trials`.
+  bool is_on_trial = false;
 };
 
 /// How many jobs a scheduler remembers the end of, for `JobStatus::ending` and `JobTerms::after`.

@@ -42,19 +42,21 @@ Signature* find(const std::array<Maker<Signature>, Count>& makers, std::string_v
                      joined(names_in(makers)));
 }
 
-constexpr std::array<Maker<AnyOrder()>, 5> orders{{
+constexpr std::array<Maker<AnyOrder()>, 6> orders{{
     {"fifo", []() -> AnyOrder { return Fifo{}; }},
     {"priority", []() -> AnyOrder { return ByPriority{}; }},
     {"sjf", []() -> AnyOrder { return ShortestFirst{}; }},
     {"fair", []() -> AnyOrder { return Fair{}; }},
     {"balanced", []() -> AnyOrder { return Balanced{}; }},
+    {"multifactor", []() -> AnyOrder { return Multifactor{}; }},
 }};
 
-constexpr std::array<Maker<Backfill(std::size_t)>, 4> backfills{{
+constexpr std::array<Maker<Backfill(std::size_t)>, 5> backfills{{
     {"easy", [](std::size_t depth) { return Backfill::easy(depth); }},
     {"none", [](std::size_t) { return Backfill::none(); }},
     {"greedy", [](std::size_t depth) { return Backfill::greedy(depth); }},
     {"conservative", [](std::size_t depth) { return Backfill::conservative(depth); }},
+    {"trial", [](std::size_t depth) { return Backfill::trial(depth); }},
 }};
 
 constexpr std::array<Maker<Defrag()>, 3> defrags{{

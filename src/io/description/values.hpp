@@ -276,8 +276,9 @@ constexpr auto description(Of<UseReading> /*type*/) {
 // Decisions. A log holds them with names in place of handles: see log/decisions.hpp.
 
 constexpr auto description(Of<Start> /*type*/) {
-  return StoredFields<&Start::run, &Start::members, &Start::allocations, &Start::joins,
-                      &Start::revocable>{};
+  return FieldList{StoredOnly<&Start::run>{},         StoredOnly<&Start::members>{},
+                   StoredOnly<&Start::allocations>{}, StoredOnly<&Start::joins>{},
+                   StoredOnly<&Start::revocable>{},   StoredOnly<&Start::on_trial>{.since = 2}};
 }
 
 constexpr auto description(Of<Stop> /*type*/) {

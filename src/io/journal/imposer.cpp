@@ -237,6 +237,10 @@ void Imposer::start(const log::Decision& start, Job& job, const log::Names& name
   if (start.joins) return engine_.running.grow(job, std::move(members));
   expect_to_follow(job.unmet_dependencies == 0);
   job.numbering = {job.attempts, start.attempt};
+  if (start.on_trial) {
+    expect_to_follow(job.terms.preemptible && !from_slack);
+    return engine_.running.start_on_trial(job, std::move(members));
+  }
   engine_.running.start(job, std::move(members), from_slack);
 }
 

@@ -27,12 +27,13 @@ Decision with_names(const Stop& stop, const Names& names) {
 }
 
 Decision with_names(const Start& start, const Names& names) {
-  const auto& [run, members, allocations, joins, revocable] = start;
+  const auto& [run, members, allocations, joins, revocable, on_trial] = start;
   Decision decision{.kind = Decision::Kind::start,
                     .job = names.name_of(run.job),
                     .attempt = run.attempt,
                     .joins = joins,
-                    .revocable = revocable};
+                    .revocable = revocable,
+                    .on_trial = on_trial};
   for (std::size_t at = 0; at < members.size(); ++at) {
     decision.members.push_back(
         {names.name_of(members[at].placement.node), text_of(allocations[at]), members[at]});

@@ -37,6 +37,7 @@ struct Decision {
   std::vector<StartedMember> members{};
   bool joins = false;
   bool revocable = false;
+  bool on_trial = false;
 
   // Stops and reclaims
   std::vector<std::string> allocations{};
@@ -66,6 +67,7 @@ constexpr auto description(detail::Of<Decision> /*type*/) {
       detail::Field<&Decision::members>{"members"},
       detail::Field<&Decision::joins>{"joins"},
       detail::Field<&Decision::revocable>{"revocable"},
+      detail::Field<&Decision::on_trial>{"on_trial"},
       detail::Field<&Decision::allocations>{"allocations"},
       detail::Field<&Decision::cause>{"cause"},
       detail::Field<&Decision::leaves_job>{"leaves_job"},

@@ -39,6 +39,8 @@ void map_fields(RecordMapper& mapper, Header& header) {
   mapper.always("backfill", header.backfill);
   mapper.optional("backfill_depth", header.backfill_depth);
   mapper.optional("backfill_reservations", header.backfill_reservations);
+  mapper.optional("backfill_trials", header.backfill_trials);
+  mapper.optional("backfill_trial_period", header.backfill_trial_period);
   mapper.optional("defrag", header.defrag);
   mapper.optional("lending", header.lending);
   mapper.flatten(header.options);

@@ -34,8 +34,10 @@ struct Header {
   std::string policy = "lookahead";
   std::string backfill = "easy";
   std::size_t backfill_depth = Backfill{}.depth;
-  /// Set only if it does not follow from `backfill`.
+  /// These three are set only if they do not follow from `backfill`.
   std::optional<std::size_t> backfill_reservations{};
+  std::optional<std::uint32_t> backfill_trials{};
+  std::optional<Duration> backfill_trial_period{};
   std::string defrag = "off";
   std::optional<LendingSettings> lending{};
   /// The remaining options. Its backfill, defragmentation, lending and observer are not used.

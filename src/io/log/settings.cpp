@@ -2,6 +2,8 @@
 
 #include <accelsched/scheduling/orders.hpp>
 
+#include "../builtins/builtins.hpp"
+
 namespace accelsched::io::log {
 namespace {
 
@@ -22,6 +24,8 @@ std::string_view name_of(const AnyOrder& order) {
   if (order.target<ByPriority>() != nullptr) return "priority";
   if (order.target<ShortestFirst>() != nullptr) return "sjf";
   if (const auto* fair = order.target<Fair>()) return fits_in_header(*fair) ? "fair" : custom;
+  if (const auto* factors = order.target<Multifactor>())
+    return *factors == Multifactor{} ? "multifactor" : custom;
   const auto* balanced = order.target<Balanced>();
   return balanced != nullptr && has_default_settings(*balanced) ? "balanced" : custom;
 }
@@ -42,7 +46,8 @@ std::string_view name_of(const Defrag& defrag, const std::string& given) {
 }
 
 std::string_view name_of(Backfill backfill) {
-  const auto [depth, reservations] = backfill;
+  const auto [depth, reservations, trials, trial_period] = backfill;
+  if (trials > 0) return "trial";
   if (reservations == 0) return depth == 1 ? "none" : "greedy";
   return reservations == depth ? "conservative" : "easy";
 }
@@ -73,8 +78,12 @@ Header header_for(const SchedulerOptions& options, const AnyOrder& order, const 
                 .defrag = std::string(name_of(options.defrag, names.defrag)),
                 .options = options};
   if (header.backfill != "none") header.backfill_depth = options.backfill.depth;
-  if (header.backfill == "easy" && options.backfill.reservations != 1)
+  const Backfill named = builtins::make_backfill(header.backfill, options.backfill.depth);
+  if (options.backfill.reservations != named.reservations)
     header.backfill_reservations = options.backfill.reservations;
+  if (options.backfill.trials != named.trials) header.backfill_trials = options.backfill.trials;
+  if (options.backfill.trial_period != named.trial_period)
+    header.backfill_trial_period = options.backfill.trial_period;
   if (options.lending) header.lending = settings_of(*options.lending);
   return header;
 }

@@ -39,7 +39,8 @@ constexpr auto description(Of<JobRecord> /*type*/) {
                    StoredOnly<&It::is_updated>{.since = 2},
                    StoredOnly<&It::is_foreign>{.since = 2},
                    StoredOnly<&It::times_taken_back>{.since = 2},
-                   StoredOnly<&It::paused_until>{.since = 2}};
+                   StoredOnly<&It::paused_until>{.since = 2},
+                   StoredOnly<&It::times_stopped_on_trial>{.since = 2}};
 }
 
 constexpr auto description(Of<MemberAllocation> /*type*/) {
@@ -84,7 +85,8 @@ constexpr auto description(Of<Run> /*type*/) {
                    Omitted<&Run::keys>{},
                    StoredOnly<&Run::stopping>{.since = 2},
                    StoredOnly<&Run::limit_reclaim>{.since = 2},
-                   StoredOnly<&Run::resize_reclaim>{.since = 2}};
+                   StoredOnly<&Run::resize_reclaim>{.since = 2},
+                   StoredOnly<&Run::is_on_trial>{.since = 2}};
 }
 
 /// Version 1 has a flag for a drain in this place, with the same numbers.

@@ -28,7 +28,7 @@ struct Stored<BackfillPlanner> {
       Reader::expect(
           job != nullptr && job->phase() == Job::Phase::queued && booked.insert(job->id).second,
           "a booking has no job");
-      from.engine.timeline.book(booking);
+      from.engine.timeline.book(booking, true);
     }
   }
 };

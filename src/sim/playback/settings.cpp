@@ -22,6 +22,8 @@ AnyOrder order_of(const io::log::Header& header) {
 Backfill backfill_of(const io::log::Header& header) {
   Backfill backfill = make_backfill(header.backfill, header.backfill_depth);
   backfill.reservations = header.backfill_reservations.value_or(backfill.reservations);
+  backfill.trials = header.backfill_trials.value_or(backfill.trials);
+  backfill.trial_period = header.backfill_trial_period.value_or(backfill.trial_period);
   return backfill;
 }
 

@@ -117,8 +117,9 @@ class Engine {
                          reclaims, nominations, launcher, preemptor}};
   KeptRoomStarter kept_room{{options, timeline, queues, jobs, oracle, earliest_start, planner,
                              reclaims, nominations, migrations, pending, launcher, preemptor}};
+  TrialRuns trials{{options, timeline, queues, runs, earliest_start, planner, running}};
   SchedulingCycle cycle{{options, timeline, queues, meter, jobs, runs, oracle, planner, reclaims,
-                         pending, launcher, preemptor, outbox}};
+                         pending, launcher, preemptor, trials, outbox}};
   GangGrower grower{{runs, launcher, cycle}};
   PassReview pass_review{{timeline, jobs, runs, planner, reclaims, nominations}};
   WaitExplainer explainer{{timeline, queues, meter, jobs, dependencies, runs, oracle, planner,
@@ -229,6 +230,9 @@ class Engine {
 
   static SchedulerOptions checked(SchedulerOptions given) {
     if (given.backfill.depth == 0) throw InvalidInput("the backfill depth must be at least 1");
+    if (given.backfill.trials > 0 && given.backfill.reservations == 0)
+      throw InvalidInput("trial backfill needs at least one booking, for the job that it protects");
+    expect_valid(given.backfill.trial_period, "the trial period");
     expect_valid(given.ageing.value_or(tick), "the time of ageing");
     if (given.ageing == Duration{}) throw InvalidInput("the time of ageing is zero");
     expect_valid(given.grace, "the grace period");

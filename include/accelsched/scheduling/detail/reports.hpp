@@ -15,6 +15,7 @@ inline void describe_run(const Job& job, JobStatus& status) {
   status.run = job.run_id();
   status.started = run.started;
   status.is_revocable = run.is_revocable;
+  status.is_on_trial = run.is_on_trial;
   status.is_stopping = run.stopping.has_value();
   status.reclaims = run.reclaims;
   if (!run.repair_by || run.stopping) return;

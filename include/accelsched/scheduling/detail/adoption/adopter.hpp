@@ -148,15 +148,15 @@ class Adopter {
   }
 
   void add(Job& job, const AdoptedMember& adopted) {
-    const std::size_t wish = wish_for(adopted, job.gang().roles[adopted.role].request);
-    const Request request = wish_of(job.gang().roles[adopted.role].request, wish).as_request();
+    const Request& wishes = job.gang().roles[adopted.role].request;
+    const std::size_t wish = wish_for(adopted, wishes);
+    const Request request = wish_of(wishes, wish).as_request();
     const Hardware& hardware = cluster().node(adopted.node).hardware();
     const NodeState& state = cluster().state(adopted.node);
     const bool is_guessed = adopted.devices.empty() && !request.devices.empty();
     const DeviceSet devices =
         is_guessed ? guess_devices(request, hardware, state) : adopted.devices;
-    Placement placement = holding_of(request, adopted.node, hardware, devices);
-    placement.wish = wish;
+    const Placement placement = holding_of(wishes, wish, adopted.node, hardware, devices);
     const Placement held = clipped_to(state, placement);
     parts_.running.add_adopted(job, {adopted.role, placement}, held, is_guessed);
     if (held != placement) parts_.overcommits.close(adopted.node.slot);

@@ -48,10 +48,13 @@ inline void add_grant(Placement& placement, std::size_t device, Quantity share) 
                                  : placement.grants.push_back({{device}, share});
 }
 
-/// What the request holds with these devices, all of which are of kinds that it asks for.
-inline Placement holding_of(const Request& request, NodeId node, const Hardware& hardware,
-                            DeviceSet devices) {
+/// What one alternative of the request holds with these devices, all of which are of kinds that it
+/// asks for.
+inline Placement holding_of(const Request& wishes, std::size_t wish, NodeId node,
+                            const Hardware& hardware, DeviceSet devices) {
+  const Request request = wish_of(wishes, wish).as_request();
   Placement placement{node, request.resources};
+  placement.wish = wish;
   for (const std::size_t device : devices) {
     const DeviceGroup& group = hardware.group_of(device);
     add_grant(placement, device, share_taken(group, *request.devices.find(group.kind)));

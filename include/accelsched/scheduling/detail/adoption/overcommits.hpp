@@ -93,10 +93,11 @@ class Overcommits {
 
   void guess_again(const Unsettled& it, const Hardware& hardware, const NodeState& state) {
     Placement& placement = it.member().placement;
-    const Request& request = it.job->gang().roles[it.member().role].request;
+    const Request& wishes = it.job->gang().roles[it.member().role].request;
+    const Request request = wish_of(wishes, placement.wish).as_request();
     const DeviceSet devices = guess_devices(request, hardware, state, placement.devices());
     if (devices == placement.devices()) return;
-    placement = holding_of(request, placement.node, hardware, devices);
+    placement = holding_of(wishes, placement.wish, placement.node, hardware, devices);
     parts_.running.update_derived(*it.job, it.at);
   }
 

@@ -109,17 +109,44 @@ class BackfillPlanner {
     while (next_ != plans_.end()) lift(next_);
   }
 
+  /// Whether the job that the cycle has come to is booked if it cannot start.
+  [[nodiscard]] bool is_first_in_line(const Job& job) {
+    const std::size_t most = parts_.options.backfill.reservations;
+    // A victim that is back in line takes no job's booking. If it did, the room that it has just
+    // left could go to a job that this booking had kept out, and it would have left in vain.
+    const bool stays_booked =
+        passed_ - passed_victims_ < most && (is_next(job) || lifted_.contains(job.id));
+    return passed_ < most || stays_booked || (most != 0 && pools_.has_unclaimed_node(job));
+  }
+
+  /// Whether the cycle has booked any job so far.
+  [[nodiscard]] bool has_passed_any() const { return passed_ != 0; }
+
+  /// Whether it has booked one that could use a node of this job's, and of which `holds`.
+  template <class Holds>
+  [[nodiscard]] bool has_passed_rival_of(const Job& job, Holds holds) const {
+    return std::any_of(plans_.begin(), std::list<Plan>::const_iterator{next_}, [&](const Plan& it) {
+      const Job& booked = parts_.jobs[it.booking.job];
+      return holds(booked) && pools_.overlap(booked, job);
+    });
+  }
+
+  /// The latest booked start among those rivals; nothing if there is none.
+  [[nodiscard]] std::optional<Time> last_start_passed_by(const Job& job) const {
+    std::optional<Time> last;
+    for (auto at = plans_.begin(); at != next_; ++at) {
+      if (last < at->booking.start && pools_.overlap(parts_.jobs[at->booking.job], job))
+        last = at->booking.start;
+    }
+    return last;
+  }
+
   /// The job cannot start now. Returns whether it is among the first in line, and so is booked.
   ///
   /// A booking matters only once a later job could start, and under conservative backfill an early
   /// end moves them all. So beyond the first few they are deferred until `book_some_deferred`.
   bool book(const Job& job) {
-    const std::size_t most = parts_.options.backfill.reservations;
-    // A victim that is back in line takes no job's booking. If it did, the room that it has just
-    // left could go to a job that this booking had kept out, and it would have left in vain.
-    const bool stays_booked = passed_ - passed_victims_ < most && lifted_.contains(job.id);
-    if (passed_ >= most && !stays_booked && (most == 0 || !pools_.has_unclaimed_node(job)))
-      return false;
+    if (!is_first_in_line(job)) return false;
     const bool defers = ++searches_ > max_eager_searches;
     if (defers) deferred_.push_back(job.id);
     if (!defers && !plan(job)) return false;
@@ -284,7 +311,7 @@ class BackfillPlanner {
   }
 
   void insert(Booking booking) {
-    parts_.timeline.book(plans_.insert(next_, {std::move(booking), epoch()})->booking);
+    parts_.timeline.book(plans_.insert(next_, {std::move(booking), epoch()})->booking, true);
   }
 
   /// Returns false if the job has no time and place at all.

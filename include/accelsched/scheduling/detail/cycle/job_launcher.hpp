@@ -41,12 +41,21 @@ class JobLauncher {
   /// Starts a queued job firmly if it fits. A framework's declaration gets an offer instead.
   Fit try_start(Job& job, bool with_extras = true) {
     std::optional<Members> members;
-    Fit fit = Fit::fits;
-    do {
-      fit = parts_.oracle.try_firm(job, [&](bool learn) { return find_room(job, learn, members); });
-    } while (fit == Fit::fits && parts_.planner.book_some_deferred());
+    const Fit fit = find_unbooked_room(job, members);
     if (fit == Fit::fits && !with_extras) drop_extras(job.gang(), *members);
     if (fit == Fit::fits) launch(job, std::move(members));
+    return fit;
+  }
+
+  /// Starts a queued job on trial. It keeps off the booked room if it can, since it is then less
+  /// likely to be stopped.
+  Fit try_on_trial(Job& job) {
+    std::optional<Members> members;
+    Fit fit = find_unbooked_room(job, members);
+    if (fit == Fit::no_room && (members = find_booked_room(job))) fit = Fit::fits;
+    if (fit != Fit::fits) return fit;
+    drop_extras(job.gang(), *members);
+    parts_.running.start_on_trial(job, std::move(*members));
     return fit;
   }
 
@@ -117,6 +126,36 @@ class JobLauncher {
 
  private:
   [[nodiscard]] Time now() const { return parts_.timeline.now(); }
+
+  Fit find_unbooked_room(Job& job, std::optional<Members>& members) {
+    Fit fit = Fit::fits;
+    do {
+      fit = parts_.oracle.try_firm(job, [&](bool learn) { return find_room(job, learn, members); });
+    } while (fit == Fit::fits && parts_.planner.book_some_deferred());
+    return fit;
+  }
+
+  /// The job's minimum, within its quota, as if no job had a backfill booking.
+  std::optional<Members> find_booked_room(const Job& job) {
+    std::optional<Members> members;
+    const auto matcher = [&]() -> Matcher& {
+      Matcher& found = parts_.oracle.matcher(Window::Kind::on_trial);
+      found.window().aim(job.queue, min_time, job.end_if_started(now()));
+      return found;
+    };
+    const auto has_room = [&] {
+      return matcher().find(*job.job_class, {.minimum_only = true}).has_value();
+    };
+    const auto fits_within = [&](const NodeMask* nodes) {
+      members = parts_.oracle.find_minimum(matcher(), job, nodes, [&](const Usage& usage) {
+        return !parts_.queues.breach(*job.queue, usage, Counting::present);
+      });
+      return members.has_value();
+    };
+    if (parts_.oracle.try_on_trial(job, has_room) && !avoiding_failed_nodes(job, fits_within))
+      fits_within(nullptr);
+    return members;
+  }
 
   /// Calls `attempt(mask)` without the nodes on which the job has failed, and then without only the
   /// latest half of them, and so on, until it returns true.
@@ -189,7 +228,8 @@ class JobLauncher {
 
   std::optional<Members> find_more(const Job& job, std::size_t at_most, const NodeMask* nodes) {
     const Run& run = *job.run;
-    if (run.is_revocable || parts_.reclaims.is_any_stopping(run)) return std::nullopt;
+    if (run.is_revocable || run.is_on_trial || parts_.reclaims.is_any_stopping(run))
+      return std::nullopt;
     std::optional<Members> members;
     do {
       members = parts_.oracle.present(job.queue, job.needs_room_until(now()))

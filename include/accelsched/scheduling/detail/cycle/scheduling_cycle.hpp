@@ -6,6 +6,7 @@
 #include <accelsched/scheduling/detail/cycle/job_launcher.hpp>
 #include <accelsched/scheduling/detail/cycle/queue_walk.hpp>
 #include <accelsched/scheduling/detail/cycle/quota_guard.hpp>
+#include <accelsched/scheduling/detail/cycle/trial_runs.hpp>
 #include <accelsched/scheduling/detail/reclaim/preemptor.hpp>
 
 namespace accelsched::detail {
@@ -27,6 +28,7 @@ class SchedulingCycle {
     PendingJobs& pending;
     JobLauncher& launcher;
     Preemptor& preemptor;
+    TrialRuns& trials;
     Outbox& outbox;
   };
 
@@ -73,6 +75,7 @@ class SchedulingCycle {
       }
     }
     parts_.planner.lift_unreached();
+    if (parts_.planner.is_intact()) parts_.trials.end_those_out_of_the_way();
     return is_settled_ && parts_.planner.is_intact() && !walk_.would_look_deeper();
   }
 
@@ -105,6 +108,8 @@ class SchedulingCycle {
   /// However small the depth, so many jobs that wait for quota do not hide the rest of their queue.
   static constexpr std::size_t min_quota_depth = 32;
 
+  using Passing = TrialRuns::Passing;
+
   enum class Verdict : std::uint8_t {
     started,
     nominated,
@@ -135,6 +140,7 @@ class SchedulingCycle {
   Verdict consider(Job& job) {
     if (!parts_.oracle.fits_idle_cluster(job)) return set_aside(job);
     job.held_back_by.reset();
+    parts_.trials.end_those_ahead_of(job);
     std::optional<QuotaBreach> breach;
     if (parts_.queues.is_limited(*job.queue)) {
       breach = parts_.queues.breach(*job.queue, job.demand(), Counting::present);
@@ -147,21 +153,31 @@ class SchedulingCycle {
         return wait_for_quota(job, std::nullopt);
       }
     }
-    // A job whose booking stands is still tried if it may have gained victims, or slack to borrow.
-    const bool has_other_ways = parts_.preemptor.may_preempt(job) || parts_.oracle.may_borrow(job);
-    if (!has_other_ways && parts_.planner.keep(job)) return note_booked(job);
+    // A job whose booking stands is still tried if it may have gained victims, slack to borrow, or
+    // room for a trial.
+    const Passing passing = parts_.trials.passing_of(job);
+    if (passing == Passing::firmly && !parts_.preemptor.may_preempt(job) &&
+        !parts_.oracle.may_borrow(job) && parts_.planner.keep(job))
+      return note_booked(job);
     if (start_as_booked(job)) return Verdict::started;
     parts_.planner.make_way_for(job);
-    const Fit fit =
-        parts_.launcher.try_start(job, !job.job_class->is_elastic || !keeps_quota_from(job));
-    if (fit == Fit::no_room) return wait_for_room(job, has_other_ways);
+    const Fit fit = try_start(job, passing);
+    if (fit == Fit::no_room) return wait_for_room(job);
     if (fit == Fit::over_quota) {
       if (!parts_.oracle.fits_idle_quota(job)) return set_aside(job);
-      return has_other_models(job) ? wait_for_room(job, has_other_ways)
-                                   : wait_for_quota(job, breach);
+      return has_other_models(job) ? wait_for_room(job) : wait_for_quota(job, breach);
     }
     if (parts_.planner.note_backfill(job) && blocked_ > 1) is_settled_ = false;
     return Verdict::started;
+  }
+
+  Fit try_start(Job& job, Passing passing) {
+    if (passing == Passing::not_at_all) return Fit::no_room;
+    if (passing == Passing::only_on_trial) return parts_.launcher.try_on_trial(job);
+    const Fit fit =
+        parts_.launcher.try_start(job, !job.job_class->is_elastic || !keeps_quota_from(job));
+    const bool tries_trial = fit == Fit::no_room && passing == Passing::either_way;
+    return tries_trial ? parts_.launcher.try_on_trial(job) : fit;
   }
 
   bool start_as_booked(Job& job) {
@@ -203,9 +219,10 @@ class SchedulingCycle {
     return parts_.launcher.try_borrow(job) ? std::optional{Verdict::started} : std::nullopt;
   }
 
-  Verdict wait_for_room(Job& job, bool has_other_ways) {
-    if (const auto verdict = has_other_ways ? preempt_or_borrow(job, true) : std::nullopt)
-      return *verdict;
+  Verdict wait_for_room(Job& job) {
+    const bool may_preempt =
+        parts_.preemptor.may_preempt(job) || parts_.trials.are_in_the_way_of(job);
+    if (const auto verdict = preempt_or_borrow(job, may_preempt)) return *verdict;
     return parts_.planner.book(job) ? note_booked(job) : Verdict::blocked;
   }
 
@@ -224,7 +241,9 @@ class SchedulingCycle {
 
   Verdict wait_for_quota(Job& job, std::optional<QuotaBreach> breach) {
     if (exceeds_idle_quota(job)) return set_aside(job);
-    const bool may_preempt = parts_.preemptor.may_preempt(job) && may_preempt_for_quota(job);
+    const bool may_preempt =
+        (parts_.preemptor.may_preempt(job) || parts_.trials.may_stop_for(job)) &&
+        may_preempt_for_quota(job);
     parts_.planner.make_way_for(job);
     if (const auto verdict = preempt_or_borrow(job, may_preempt)) return *verdict;
     const Backfill& backfill = parts_.options.backfill;

@@ -37,6 +37,7 @@ class FitCache {
     std::uint64_t idle_epoch = 0;
     FailedFit firm{};
     FailedFit revocable{};
+    FailedFit on_trial{};
   };
 
   /// There was room, but every placement broke this queue's quota.

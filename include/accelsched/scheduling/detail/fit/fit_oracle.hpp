@@ -83,7 +83,7 @@ class FitOracle {
   /// For when a queue is removed, since these indexes remember whose turn it last was.
   void forget_queues() {
     using enum Window::Kind;
-    for (const Window::Kind kind : {after_reclaims, free_devices, slack_devices})
+    for (const Window::Kind kind : {after_reclaims, on_trial, free_devices, slack_devices})
       matchers_.erase({kind, nullptr});
   }
 
@@ -177,7 +177,7 @@ class FitOracle {
   }
 
   // Can it run now? Most jobs behind a blocked one are like another that has just failed, so these
-  // two call `search` only if no such failure is remembered.
+  // three call `search` only if no such failure is remembered.
 
   /// `search(learn)` tries to place the job firmly, and returns a `Fit`. The policy observes each
   /// job once, so a job's first search is always made.
@@ -199,16 +199,26 @@ class FitOracle {
   /// `search()` tries to place the job on revocable resources, and returns whether it could.
   template <class Searcher>
   bool try_revocable(const Job& job, Searcher search) {
-    FitCache::FailedFit& failed = view_of(job).revocable;
-    if (covers(failed, job)) return !parts_.options.use_caches && search();
-    if (search()) return true;
-    failed = failure_of(job);
-    return false;
+    return try_unless(view_of(job).revocable, job, search);
+  }
+
+  /// As above, on room that is free or only booked.
+  template <class Searcher>
+  bool try_on_trial(const Job& job, Searcher search) {
+    return try_unless(view_of(job).on_trial, job, search);
   }
 
  private:
   template <class>
   friend struct Stored;
+
+  template <class Searcher>
+  bool try_unless(FitCache::FailedFit& failed, const Job& job, Searcher search) {
+    if (covers(failed, job)) return !parts_.options.use_caches && search();
+    if (search()) return true;
+    failed = failure_of(job);
+    return false;
+  }
 
   [[nodiscard]] std::span<const NodeReservation* const> permanent_before(Time until) const {
     const auto& all = parts_.timeline.permanent_reservations();

@@ -81,6 +81,8 @@ struct Run {
   /// The reclaims that it retains: for having passed its limit, and for being above its maximum.
   ReclaimId limit_reclaim{};
   ReclaimId resize_reclaim{};
+  /// See `TrialRuns`. It gains no members meanwhile.
+  bool is_on_trial = false;
 
   [[nodiscard]] std::size_t slot_of(std::size_t member) const {
     return members[member].placement.node.slot;
@@ -143,6 +145,8 @@ struct JobRecord {
   /// (`RunEndings`).
   std::uint32_t times_taken_back = 0;
   std::optional<Time> paused_until{};
+  /// How many of its runs on trial have had to make way (`RunEndings`).
+  std::uint32_t times_stopped_on_trial = 0;
 };
 
 /// A job, from its submission until it is gone. The `JobTable` owns it.
@@ -241,6 +245,11 @@ class Job : public JobRecord {
 
   [[nodiscard]] Time expected_end() const { return span ? run->started + *span : unknown_end; }
 
+  /// When bookings may count on its room.
+  [[nodiscard]] Time planned_end() const {
+    return run->is_on_trial ? run->started : expected_end();
+  }
+
   /// When the run fails unless the host confirms it; `never` if it need not.
   [[nodiscard]] Time start_deadline(const SchedulerOptions& options) const {
     const std::optional<Duration>& timeout = options.start_timeout;
@@ -253,9 +262,9 @@ class Job : public JobRecord {
                                                                                 : never;
   }
 
-  /// When its minimum run time ends. A revocable run has none.
+  /// When its minimum run time ends. A run that is revocable or on trial has none.
   [[nodiscard]] Time preemptible_at(const SchedulerOptions& options) const {
-    if (run->is_revocable) return run->started;
+    if (run->is_revocable || run->is_on_trial) return run->started;
     return run->started + terms.min_run_time.value_or(options.preemption.min_run_time);
   }
 

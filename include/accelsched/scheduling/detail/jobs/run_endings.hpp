@@ -236,8 +236,9 @@ class RunEndings {
 
   static void count_stop(Job& job, Cause cause) {
     if (cause == Cause::defragmentation) ++job.times_drained;
+    if (cause == Cause::trial) ++job.times_stopped_on_trial;
     if (cause == Cause::priority || cause == Cause::guarantee || cause == Cause::fair_share ||
-        cause == Cause::revoked)
+        cause == Cause::revoked || cause == Cause::trial)
       ++job.times_preempted;
   }
 

@@ -20,9 +20,10 @@ class RunIndex {
   /// The elastic gangs that have their minimum and could take more, in queue order.
   [[nodiscard]] const JobList& below_maximum() const { return below_maximum_; }
 
-  // These three are in the order in which a search for victims takes its candidates: the lowest
+  // These four are in the order in which a search for victims takes its candidates: the lowest
   // `Job::eviction_rank` first, and then the newest.
   [[nodiscard]] const JobList& revocable() const { return revocable_; }
+  [[nodiscard]] const JobList& on_trial() const { return on_trial_; }
   /// The preemptible elastic gangs that are above their minimum.
   [[nodiscard]] const JobList& with_extras() const { return with_extras_; }
   /// The queue's own firm runs that are preemptible.
@@ -90,6 +91,7 @@ class RunIndex {
     if (job.span) set(runs.ending, {keys.end.time_since_epoch().count()});
     if (!job.terms.preemptible) return;
     set(runs.preemptible, keys.for_eviction);
+    if (job.run->is_on_trial) set(on_trial_, keys.for_eviction);
     if (keys.has_extras) set(with_extras_, keys.for_eviction);
     std::size_t& count = count_by_priority_[job.terms.priority];
     if ((is_listed ? ++count : --count) == 0) count_by_priority_.erase(job.terms.priority);
@@ -98,6 +100,7 @@ class RunIndex {
   JobList below_minimum_;
   JobList below_maximum_;
   JobList revocable_;
+  JobList on_trial_;
   JobList with_extras_;
   PerQueue<QueueRuns> by_queue_;
   std::map<std::int32_t, std::size_t> count_by_priority_;

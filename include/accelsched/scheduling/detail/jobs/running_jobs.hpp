@@ -43,6 +43,21 @@ class RunningJobs {
     parts_.outbox.emit(JobEvent::Kind::started, job);
   }
 
+  void start_on_trial(Job& job, Members members) {
+    begin(job, {.started = now(), .is_on_trial = true});
+    add(job, std::move(members), {});
+    parts_.outbox.emit(JobEvent::Kind::started, job);
+  }
+
+  /// The run's turn has come, and it goes on like any other.
+  void end_trial(Job& job) {
+    parts_.index.remove(job);
+    job.run->keys.reset();
+    job.run->is_on_trial = false;
+    parts_.reclaims.update_ends(job);
+    review(job);
+  }
+
   /// Gives a waiting job a run that the host has started by itself. `add_adopted` enters its
   /// members, and `review` must follow those.
   void begin_adopted(Job& job, Time since) {
@@ -257,14 +272,17 @@ class RunningJobs {
   void add(Job& job, Members members, std::span<const Placement> from_slack) {
     Run& run = *job.run;
     if (!parts_.outbox.has_start_of(run)) run.announced = run.members.size();
-    Start start{.run = job.run_id(), .joins = !run.members.empty(), .revocable = run.is_revocable};
+    Start start{.run = job.run_id(),
+                .joins = !run.members.empty(),
+                .revocable = run.is_revocable,
+                .on_trial = run.is_on_trial};
     for (const Member& member : members) {
       const Placement& placement = member.placement;
       const AllocationId id =
           run.is_revocable
               ? parts_.lender.allocate_borrowed(job, placement,
                                                 from_slack[start.allocations.size()])
-              : parts_.timeline.allocate(placement, {owner_of(job.id)}, job, job.expected_end());
+              : parts_.timeline.allocate(placement, {owner_of(job.id)}, job, job.planned_end());
       run.members.push_back(member);
       run.allocations.push_back({id, parts_.meter.usage_of(job.gang(), {&member, 1}), now()});
       if (run.members.size() == 1) parts_.meter.add_job(run.allocations.back().usage);
@@ -334,8 +352,8 @@ class RunningJobs {
     std::optional<Time>& repair_by = job.run->repair_by;
     if (!is_below_minimum && repair_by)
       job.run->last_repair_by = *std::exchange(repair_by, std::nullopt);
-    // A revocable run cannot gain members, so there is no use in waiting for them.
-    const bool can_gain = !job.run->is_revocable;
+    // A run that cannot gain members has no use in waiting for them.
+    const bool can_gain = !job.run->is_revocable && !job.run->is_on_trial;
     if (is_below_minimum && !repair_by)
       repair_by = now() + (can_gain ? parts_.options.repair_timeout : Duration{});
     parts_.index.set_size(job, is_below_minimum, is_below_maximum && can_gain);

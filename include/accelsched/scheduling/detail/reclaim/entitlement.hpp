@@ -11,6 +11,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include <accelsched/scheduling/decisions.hpp>
+#include <accelsched/scheduling/detail/cycle/queue_walk.hpp>
 #include <accelsched/scheduling/detail/jobs/job.hpp>
 #include <accelsched/scheduling/detail/quota/queue_tree.hpp>
 
@@ -112,6 +113,7 @@ class Entitlement {
     // Best-effort jobs do not revoke each other, or they would take turns at it for ever.
     if (victim.run->is_revocable)
       return job_.terms.best_effort ? std::nullopt : std::optional{Cause::revoked};
+    if (victim.run->is_on_trial && goes_before(victim)) return Cause::trial;
     if (!victim.terms.preemptible || holds_guaranteed_model(victim)) return std::nullopt;
     if (whole && has_sheltered_minimum(victim)) return std::nullopt;
     if (const auto ground = ground_over(victim); ground || whole) return ground;
@@ -119,6 +121,12 @@ class Entitlement {
     const bool is_more_urgent = priorities_compare && victim.terms.priority > job_.terms.priority;
     if (is_more_urgent || !path_to(*victim.queue).is_above) return std::nullopt;
     return Cause::elastic;
+  }
+
+  /// Whether a run on trial must make way for the job. One that could take the room straight back
+  /// need not.
+  [[nodiscard]] bool goes_before(const Job& run) const {
+    return (job_.run || is_ahead(job_, run, shares_)) && !is_outranked_by(run);
   }
 
   /// Whether a run that was stopped for the job, with no ground, could preempt it in return.

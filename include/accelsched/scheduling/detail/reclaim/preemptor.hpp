@@ -75,11 +75,13 @@ class Preemptor {
   /// Whether a search has failed in this pass. A later start may change who is above a guarantee.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
-  /// False if the job surely has no victim. It is asked of every blocked job, so it is cheap.
+  /// False if the job surely has no victim, but for those that `TrialRuns` allows a queued job. It
+  /// is asked of every blocked job, so it is cheap.
   [[nodiscard]] bool may_preempt(const Job& job) const {
     const RunIndex& runs = parts_.search.runs;
     if (!runs.with_extras().empty() || (!job.terms.best_effort && !runs.revocable().empty()))
       return true;
+    if (job.run && !runs.on_trial().empty()) return true;
     const Preemption& allowed = options().preemption;
     if (!job.terms.may_preempt) return false;
     if (allowed.for_fair_share &&
@@ -98,7 +100,7 @@ class Preemptor {
 
   /// For a queued job, or a gang under repair that holds no room.
   Outcome try_for(Job& job) {
-    if (!may_preempt(job)) return Outcome::failed;
+    if (!may_preempt(job) && parts_.search.runs.on_trial().empty()) return Outcome::failed;
     // No other job lacks what a gang under repair does, so its search has a key of its own.
     const SearchKey key{job.job_class->serial,
                         job.queue->number,

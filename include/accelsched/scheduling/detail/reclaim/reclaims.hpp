@@ -272,7 +272,7 @@ class Reclaims {
     Run& run = *job.run;
     for (std::size_t at = 0; at < run.allocations.size(); ++at) {
       MemberAllocation& held = run.allocations[at];
-      Time end = run.is_past_limit ? unknown_end : job.expected_end();
+      Time end = run.is_past_limit ? unknown_end : job.planned_end();
       bool is_leaving = false;
       for (const ReclaimId id : run.reclaims) {
         const Reclaim& reclaim = *find(id);

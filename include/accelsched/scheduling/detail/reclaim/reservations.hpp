@@ -286,8 +286,9 @@ class Reservations {
       Time clear_at = window.start;
       std::size_t in_the_way = 0;
       for (const RunningAllocation& each : parts_.timeline.running_on(slot)) {
-        if (each.job->queue->is_within(window.holder) || each.end <= window.start) continue;
-        clear_at = std::max(clear_at, each.end);
+        const Time end = each.job->run->is_on_trial ? each.job->expected_end() : each.end;
+        if (each.job->queue->is_within(window.holder) || end <= window.start) continue;
+        clear_at = std::max(clear_at, end);
         ++in_the_way;
       }
       free.emplace_back(clear_at, in_the_way, slot);

@@ -193,8 +193,8 @@ class VictimSearch {
     return spares_by_priority_ && cause == Cause::priority && loses_work ? std::nullopt : cause;
   }
 
-  /// Up to `most` revocable runs, as many gangs with extras, and as many other runs. It sets the
-  /// limit on ranks, so that no run is taken while one of a lower rank has not been looked at.
+  /// Up to `most` each of revocable runs, runs on trial, gangs with extras and other runs. It sets
+  /// the limit on ranks, so that no run is taken while one of a lower rank has not been looked at.
   std::vector<Job*> candidates(std::size_t most) {
     std::vector<Job*> found = own_runs();
     for (const ReclaimId id : parts_.reclaims.orphans())
@@ -202,6 +202,7 @@ class VictimSearch {
     std::vector<QueuePosition> cheap;
     bool has_more_cheap =
         !job_.terms.best_effort && take(parts_.runs.revocable(), true, most, cheap);
+    has_more_cheap = take(parts_.runs.on_trial(), true, most, cheap) || has_more_cheap;
     has_more_cheap = take(parts_.runs.with_extras(), false, most, cheap) || has_more_cheap;
     std::vector<QueuePosition> whole;
     const bool has_more = take_whole_runs(most, whole);

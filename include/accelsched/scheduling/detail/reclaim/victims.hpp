@@ -21,7 +21,7 @@ struct Loss {
   std::int64_t rank = INT64_MIN;
   /// The work lost by stopping those.
   Wide by_stopping = 0;
-  /// The work lost by taking elastic extras, and by revoking borrowers.
+  /// The work lost by taking elastic extras, revoking borrowers and stopping runs on trial.
   Wide by_shrinking = 0;
 
   Loss& operator+=(const Loss& other) {
@@ -198,7 +198,7 @@ class Victims {
     if (pricing_) {
       victim.loss = {0, pricing_(job)};
     } else {
-      victim.loss = (victim.whole || victim.is_repair) && !run.is_revocable
+      victim.loss = (victim.whole || victim.is_repair) && !run.is_revocable && !run.is_on_trial
                         ? Loss{rank, lost}
                         : Loss{.by_shrinking = lost};
     }

@@ -70,9 +70,12 @@ class Sandbox {
   /// Starts again with the policy as the scheduler has it.
   void reset_policy() {
     matcher_.reset();
+    domains_.reset();
     policy_ = engine_.oracle.policy();
-    matcher_.emplace(Window{timeline_, loans_, Window::Kind::present}, SharedPolicy{&*policy_},
-                     engine_.options.levels, Search::index);
+    domains_.emplace(cluster(), *policy_, engine_.options.levels, true);
+    matcher_.emplace(Window{timeline_, loans_, Window::Kind::present},
+                     SharedPolicy{&*policy_, nullptr, &*domains_}, engine_.options.levels,
+                     Search::index);
   }
 
   NodeId add_node(const NodeSpec& spec) {
@@ -164,6 +167,7 @@ class Sandbox {
   std::vector<NodeId> real_ids_;
   std::vector<AllocationId> used_;
   std::optional<AnyPolicy> policy_;
+  std::optional<LedgerDomains> domains_;
   std::optional<Matcher> matcher_;
   std::vector<std::pair<NodeId, Usage>> added_;
   std::vector<std::pair<std::size_t, AllocationId>> allocations_;

@@ -53,7 +53,8 @@ inline RoomChanges room_changes_on(const Timeline& timeline, std::size_t slot,
   });
   if (viewpoint == nullptr) return changes;
   for (const Commitment& commitment : timeline.commitments_on(slot)) {
-    if (commitment.start >= until || commitment.end <= timeline.now() || commitment.is_yielded)
+    if (commitment.start >= until || commitment.end <= timeline.now() || commitment.is_yielded ||
+        (commitment.is_for_backfill && !viewpoint->sees_backfill_bookings))
       continue;
     if (commitment.reservation != nullptr ? !viewpoint->is_shut_out_by(*commitment.reservation)
                                           : commitment.booking->job == viewpoint->self)

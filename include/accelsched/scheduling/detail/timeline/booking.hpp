@@ -61,6 +61,8 @@ struct Viewpoint {
   bool sees_reservations = true;
   /// A job whose own bookings are not in the way.
   std::optional<JobId> self{};
+  /// False for a run on trial, which may have the room of backfill bookings.
+  bool sees_backfill_bookings = true;
 
   [[nodiscard]] bool is_shut_out_by(const NodeReservation& reservation) const {
     return sees_reservations && !(borrows && reservation.lends) &&

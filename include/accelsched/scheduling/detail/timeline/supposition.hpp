@@ -40,7 +40,7 @@ class Supposition {
   /// Supposes that a running member has not been asked back at all.
   void suppose_unasked(const Job& job, std::size_t member) {
     Change& change = change_of(job, member);
-    change.end = job.expected_end();
+    change.end = job.planned_end();
     if (std::exchange(change.departures, 0) > 0) charge_as_leaving(change, -1);
     timeline_.set_end(change.slot(), change.before.id, change.end, false);
   }

@@ -38,6 +38,8 @@ struct Commitment {
   const NodeReservation* reservation = nullptr;
   /// Whether a `Supposition` supposes that the booking has been given up.
   bool is_yielded = false;
+  /// Whether the booking is one of the `BackfillPlanner`'s.
+  bool is_for_backfill = false;
 
   [[nodiscard]] auto sort_key() const {
     return std::tuple{start, end, booking != nullptr ? std::optional{booking->job} : std::nullopt,
@@ -189,10 +191,10 @@ class Timeline {
 
   // Bookings
 
-  void book(const Booking& booking) {
+  void book(const Booking& booking, bool is_for_backfill = false) {
     booking_starts_.insert(booking);
     for (const auto& [slot, load] : booking.loads)
-      add(slot, {booking.start, booking.end, &booking, &load});
+      add(slot, {booking.start, booking.end, &booking, &load, nullptr, false, is_for_backfill});
   }
 
   /// Takes a booking off while its job is tried or planned again. The other bookings stay valid.

@@ -22,6 +22,7 @@ class Window {
   enum class Kind : std::uint8_t {
     present,         ///< what is free from now to a given time
     after_reclaims,  ///< the same, once what has been asked back is gone
+    on_trial,        ///< as `present`, with the room of backfill bookings
     free_devices,    ///< for a borrower: free devices, and of each resource the free or the slack
     slack_devices,   ///< the same, with the devices' slack in place of their free shares
     future,          ///< what is free between two times
@@ -36,7 +37,8 @@ class Window {
         kind_(kind),
         viewpoint_{.after_reclaims = kind == Kind::after_reclaims || kind == Kind::what_if,
                    .borrows = kind == Kind::free_devices || kind == Kind::slack_devices,
-                   .sees_reservations = kind != Kind::what_if} {}
+                   .sees_reservations = kind != Kind::what_if,
+                   .sees_backfill_bookings = kind != Kind::on_trial} {}
 
   /// Whether it changes wholly from one question to the next, so that an index would not pay.
   static bool is_for_scanning(Kind kind) { return kind == Kind::future || kind == Kind::what_if; }
