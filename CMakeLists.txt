@@ -89,7 +89,7 @@ if(ACCELSCHED_INSTALL AND PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-      "libboost-dev, libeigen3-dev, librange-v3-dev, libpugixml-dev, libyaml-cpp-dev, libicu-dev")
+      "libboost-dev, libeigen3-dev, librange-v3-dev, libpugixml-dev, libyaml-cpp-dev, libicu-dev, zlib1g-dev")
   set(CPACK_SOURCE_GENERATOR TGZ)
   set(CPACK_SOURCE_IGNORE_FILES /[.]git/ ^${PROJECT_SOURCE_DIR}/build/)
   include(CPack)

@@ -20,7 +20,7 @@ if(ACCELSCHED_INSTALL)
 endif()
 
 # Gives the target accelsched_NAME the settings that all parts share. With NEEDS_PARSERS, the
-# installed package offers it only to a project that has pugixml, yaml-cpp and ICU.
+# installed package offers it only to a project that has pugixml, yaml-cpp, ICU and zlib.
 function(accelsched_part name)
   cmake_parse_arguments(PARSE_ARGV 1 part NEEDS_PARSERS "" "")
   set(target accelsched_${name})
@@ -156,7 +156,7 @@ endif()
 
 accelsched_find_packages(has_io "io, sim, the C API and the command"
   Iconv "fmt CONFIG" "nlohmann_json CONFIG" "pugixml 1.11 CONFIG" "yaml-cpp CONFIG"
-  "ICU 60 COMPONENTS uc")
+  "ICU 60 COMPONENTS uc" ZLIB)
 if(NOT has_io)
   if(ACCELSCHED_BUILD_EXAMPLES OR ACCELSCHED_BUILD_BENCHMARKS)
     message(FATAL_ERROR "The examples and benchmarks need io, and so these packages: ${missing}. "
@@ -166,7 +166,7 @@ if(NOT has_io)
 endif()
 
 # Tables, job logs and snapshots can be large, and the built-in policies are hot. The rest is cold.
-set(cold "^io/((journal|log|slurm|smi|spark|yarn)/|(files|horovod|mesos|terminal_text|xml)[.]cpp)")
+set(cold "^io/((journal|log|nodes|slurm|smi|spark|yarn)/|(files|horovod|mesos|terminal_text|xml)[.]cpp)")
 accelsched_sources(sources io)
 set(cold_sources ${sources})
 list(FILTER sources EXCLUDE REGEX ${cold})
@@ -185,8 +185,9 @@ if(TARGET yaml-cpp::yaml-cpp)
   set(parsers pugixml::pugixml yaml-cpp::yaml-cpp)
 endif()
 target_link_libraries(accelsched_io
-  PUBLIC accelsched::detail_inventory PRIVATE ${header_packages} ${parsers} ICU::uc)
-target_link_libraries(accelsched_io_cold PRIVATE accelsched::compiled ${header_packages} ${parsers})
+  PUBLIC accelsched::detail_inventory PRIVATE ${header_packages} ${parsers} ICU::uc ZLIB::ZLIB)
+target_link_libraries(accelsched_io_cold PRIVATE
+  accelsched::compiled ${header_packages} ${parsers} ZLIB::ZLIB)
 if(NOT Iconv_IS_BUILT_IN)
   target_include_directories(accelsched_io_cold PRIVATE ${Iconv_INCLUDE_DIRS})
   target_link_libraries(accelsched_io PRIVATE ${Iconv_LIBRARIES})
@@ -205,7 +206,7 @@ target_link_libraries(accelsched_sim PUBLIC accelsched::io)
 
 add_subdirectory(c_api)
 
-accelsched_find_packages(has_command "the command" "CLI11 CONFIG")
+accelsched_find_packages(has_command "the command" "CLI11 CONFIG" Threads)
 if(has_command)
   accelsched_sources(sources cli)
   add_executable(accelsched_cli ${sources})
@@ -216,7 +217,7 @@ if(has_command)
     OUTPUT_NAME accelsched RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_compile_definitions(accelsched_cli PRIVATE ACCELSCHED_VERSION="${PROJECT_VERSION}")
   target_link_libraries(accelsched_cli PRIVATE
-    accelsched::probe accelsched::sim CLI11::CLI11 ${header_packages})
+    accelsched::probe accelsched::sim CLI11::CLI11 Threads::Threads ${header_packages})
   configure_file(cli/accelsched-spark-gpus ${PROJECT_BINARY_DIR}/bin/accelsched-spark-gpus COPYONLY)
   if(ACCELSCHED_INSTALL)
     install(PROGRAMS cli/accelsched-spark-gpus TYPE BIN)

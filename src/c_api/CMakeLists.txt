@@ -31,7 +31,7 @@ if(ACCELSCHED_INSTALL)
   if(NOT Iconv_IS_BUILT_IN)
     string(APPEND private_libraries " -liconv")
   endif()
-  string(APPEND private_libraries " -lpugixml -lyaml-cpp -licuuc -lstdc++ -lm -ldl -lpthread")
+  string(APPEND private_libraries " -lpugixml -lyaml-cpp -licuuc -lz -lstdc++ -lm -ldl -lpthread")
   # Relative to the file, so that the installed tree can be moved.
   file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(accelsched.pc.in accelsched.pc @ONLY)

@@ -24,13 +24,4 @@ std::string legend(std::span<const std::string> names);
 /// The first row is the heading.
 std::string table(std::span<const std::vector<std::string>> rows);
 
-struct Point {
-  double x;
-  double y;
-};
-
-/// An SVG chart with one line for each series, and axes that fit the points.
-std::string line_chart(std::span<const std::vector<Point>> series, std::string_view x_label,
-                       std::string_view y_label);
-
 }  // namespace accelsched::cli::html

@@ -11,11 +11,12 @@
 #include <accelsched/error.hpp>
 
 #include "../io/text.hpp"
+#include "outputs.hpp"
 #include "pack_command.hpp"
 #include "plan_command.hpp"
 #include "probe_command.hpp"
 #include "replay_command.hpp"
-#include "simulate_command.hpp"
+#include "simulate/command.hpp"
 
 namespace {
 
@@ -37,8 +38,39 @@ std::string check_not_empty(const std::string& text) {
   return text.empty() ? "the value is empty" : "";
 }
 
-CLI::Option* add_file(CLI::App& command, const char* name, std::string& path, const char* help) {
-  return command.add_option(name, path, help)->type_name("FILE")->check(check_not_empty);
+/// `paths` is one path, or a list for an option that may be repeated.
+template <class Paths>
+CLI::Option* add_file(CLI::App& command, const char* name, Paths& paths, const char* help,
+                      std::string_view for_dash = accelsched::cli::standard_input) {
+  return command.add_option(name, paths, help)
+      ->type_name("FILE")
+      ->check(check_not_empty)
+      ->transform([for_dash](const std::string& path) {
+        return path == "-" ? std::string(for_dash) : path;
+      });
+}
+
+CLI::Option* add_output(CLI::App& command, const char* name, std::string& path, const char* help) {
+  return add_file(command, name, path, help, accelsched::cli::standard_output);
+}
+
+/// Whether `-` has sent a file to standard output, where nothing may be mixed into it.
+bool has_output_to_dash(const CLI::App& command) {
+  return std::ranges::any_of(command.get_options(), [](const CLI::Option* option) {
+    return std::ranges::count(option->results(), accelsched::cli::standard_output) != 0;
+  });
+}
+
+constexpr const char* order_help = "fifo, priority, sjf, fair, balanced or multifactor";
+constexpr const char* backfill_help = "none, greedy, easy, conservative or trial";
+
+void add_preempt_flags(CLI::App& command, std::optional<bool>& preempt) {
+  auto* on = command.add_flag_callback(
+      "--preempt", [&preempt] { preempt = true; }, "Preempt for priority and for guarantees");
+  command
+      .add_flag_callback(
+          "--no-preempt", [&preempt] { preempt = false; }, "Never preempt")
+      ->excludes(on);
 }
 
 void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
@@ -64,10 +96,10 @@ void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
       ->transform(whole_number)
       ->check(CLI::Range(1, 10'000).description(""))
       ->needs(compare);
-  add_file(command, "--placements", options.placements,
-           "Write a row of task,node,devices for each task")
+  add_output(command, "--placements", options.placements,
+             "Write a row of task,node,devices for each task")
       ->excludes(compare);
-  add_file(command, "--report", options.report, "Write a self-contained HTML page");
+  add_output(command, "--report", options.report, "Write a self-contained HTML page");
   command
       .add_option("--seed", options.seed, "Seeds the built-in workload, --inflate, fgd and random")
       ->transform(whole_number)
@@ -81,21 +113,15 @@ void describe_plan(CLI::App& command, accelsched::cli::PlanOptions& options) {
   command.add_option("--set", options.pairs, "One more setting, which overrides the file")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  command
-      .add_option("--yarn", options.yarn,
-                  "resource-types.xml; again for yarn-site.xml or capacity-scheduler.xml")
-      ->type_name("FILE")
-      ->check(check_not_empty);
+  add_file(command, "--yarn", options.yarn,
+           "resource-types.xml; again for yarn-site.xml or capacity-scheduler.xml");
   add_file(command, "--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
   command.add_flag("--json", options.json, "Print the plan as JSON");
 }
 
 void describe_probe(CLI::App& command, accelsched::cli::ProbeOptions& options) {
-  auto* from = command
-                   .add_option("--from", options.files,
-                               "Read saved nvidia-smi output or Slurm's topology file")
-                   ->type_name("FILE")
-                   ->check(check_not_empty);
+  auto* from = add_file(command, "--from", options.files,
+                        "Read saved nvidia-smi output or Slurm's topology file");
   command.add_option("--columns", options.columns, "Name the columns of a CSV that has no header")
       ->type_name("A,B")
       ->delimiter(',')
@@ -122,8 +148,8 @@ void describe_replay(CLI::App& command, accelsched::cli::ReplayOptions& options)
       ->type_name("JOB")
       ->check(check_not_empty);
   add_name("--at", options.at, "Stop at this time")->type_name("SECONDS");
-  add_name("--order", options.order, "fifo, priority, sjf, fair or balanced");
-  auto* backfill = add_name("--backfill", options.backfill, "none, greedy, easy or conservative");
+  add_name("--order", options.order, order_help);
+  auto* backfill = add_name("--backfill", options.backfill, backfill_help);
   command.add_option("--backfill-depth", options.depth, "How many blocked jobs backfill looks at")
       ->transform(CLI::Validator{check_whole_number, ""})
       ->check(CLI::Range(1, 1'000'000).description(""))
@@ -131,56 +157,65 @@ void describe_replay(CLI::App& command, accelsched::cli::ReplayOptions& options)
       ->capture_default_str();
   add_name("--policy", options.policy, "As for pack, but not fgd");
   add_name("--defrag", options.defrag, "off, periodic or demand");
-  auto* preempt = command.add_flag_callback(
-      "--preempt", [&options] { options.preempt = true; },
-      "Preempt for priority and for guarantees");
-  command
-      .add_flag_callback(
-          "--no-preempt", [&options] { options.preempt = false; }, "Never preempt")
-      ->excludes(preempt);
+  add_preempt_flags(command, options.preempt);
   command.add_flag("--json", options.json, "Print the decisions as JSON");
   command.footer("A setting given here replaces the log's. The status is 3 if a decision differs.");
 }
 
 void describe_simulate(CLI::App& command, accelsched::cli::SimulateOptions& options) {
+  const CLI::Validator whole_number{check_whole_number, ""};
+  const auto add_text = [&](const char* name, auto& value, const char* form,
+                            const std::string& help) {
+    return command.add_option(name, value, help)->type_name(form)->check(check_not_empty);
+  };
+  const auto add_list = [&](const char* name, auto& values, const char* form,
+                            const std::string& help) {
+    return add_text(name, values, form, help)->delimiter(',');
+  };
   add_file(command, "--jobs", options.jobs,
-           "SWF, or CSV with job, submit, duration, gpus [, limit, ...]")
+           "sacct's output, SWF, an event log, or CSV with submit, duration, gpus, ...")
       ->required();
-  command
-      .add_option("--column", options.columns,
-                  "Where a field is in another log: submit=submit_time:us")
-      ->type_name("FIELD=COLUMN[:UNIT]")
-      ->delimiter(',');
   auto* nodes =
-      add_file(command, "--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
-  command.add_option("--cluster", options.cluster, "Nodes and GPUs on each: 20x8")
-      ->type_name("NxG")
-      ->excludes(nodes);
-  command.add_option("--order", options.order, "fifo, priority, sjf, fair or balanced")
-      ->type_name("NAME")
-      ->capture_default_str();
-  command.add_option("--backfill", options.backfill, "none, greedy, easy or conservative")
-      ->type_name("NAME")
-      ->capture_default_str();
+      add_file(command, "--nodes,--topology,--partitions", options.nodes,
+               "CSV, or Slurm's listing of its nodes; again for its topology or partitions");
+  add_list("--column", options.columns, "FIELD=COLUMN[:UNIT]",
+           "Where a field is: submit=submit_time:us, nodes.gpus=cards");
+  add_list("--levels", options.levels, "A,B",
+           "The nodes' labels that name network domains, widest first");
+  auto* cluster = add_list("--cluster", options.clusters, "NxG", "Nodes and GPUs on each: 20x8")
+                      ->excludes(nodes);
+  add_list("--node-count", options.node_counts, "N", "Scale the listed nodes to this many")
+      ->transform(whole_number)
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->excludes(cluster);
+  add_list("--order", options.orders, "NAME", order_help + std::string(" (default: fifo)"));
+  add_list("--weights", options.weights, "FACTOR=N",
+           "For multifactor: age, size, priority, fairshare");
+  add_list("--backfill", options.backfills, "NAME",
+           backfill_help + std::string(" (default: easy)"));
   command.add_option("--backfill-depth", options.depth, "How many blocked jobs backfill looks at")
-      ->transform(CLI::Validator{check_whole_number, ""})
+      ->transform(whole_number)
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->capture_default_str();
-  command.add_option("--policy", options.policy, accelsched::cli::policy_help())
-      ->type_name("NAME")
-      ->check(check_not_empty);
-  command
-      .add_option("--queue", options.queues,
-                  "A queue's settings: eng:weight=2,guarantee=8,limit=64")
-      ->type_name("NAME:SETTINGS");
-  command.add_option("--defrag", options.defrag, "off, periodic or demand")
-      ->type_name("NAME")
-      ->capture_default_str();
-  command.add_flag("--preempt", options.preempt, "Preempt for priority and for guarantees");
-  add_file(command, "--schedule", options.schedule,
-           "Write a row of job,node,gpus,start,end for each node of each run");
-  add_file(command, "--report", options.report, "Write a self-contained HTML page");
+  add_list("--policy", options.policies, "NAME", accelsched::cli::policy_help());
+  add_text("--queue", options.queues, "NAME:SETTINGS",
+           "A queue's settings: eng:weight=2,guarantee=8,limit=64");
+  add_text("--defrag", options.defrag, "NAME", "off (default), periodic or demand");
+  add_preempt_flags(command, options.preempt);
+  auto* compare =
+      command.add_flag("--compare", options.compare,
+                       "Run every mix of the listed orders, backfills, policies and sizes");
+  add_text("--why", options.why, "JOB", "Tell when and why this job waits")->excludes(compare);
+  add_text("--from", options.from, "TIME",
+           "Leave out of the figures what is before: a date, 2d, or 10% of the jobs");
+  add_text("--until", options.until, "TIME",
+           "Likewise, what is after; 100% is the last submission");
+  add_output(command, "--schedule", options.schedule,
+             "Write a row of job,node,gpus,start,end for each node of each run")
+      ->excludes(compare);
+  add_output(command, "--report", options.report, "Write a self-contained HTML page");
   command.add_flag("--json", options.json, "Print the figures as JSON");
+  command.footer("A file may be gzipped, and - is standard input or output.");
 }
 
 int run(int argc, char** argv) {
@@ -225,7 +260,8 @@ int run(int argc, char** argv) {
     output = std::move(replayed.text);
     if (replayed.differs) status = exit_differs;
   }
-  if (std::cout << output << std::flush) return status;
+  std::ostream& out = has_output_to_dash(*app.get_subcommands().front()) ? std::cerr : std::cout;
+  if (out << output << std::flush) return status;
   throw accelsched::Error("cannot write to standard output");
 }
 

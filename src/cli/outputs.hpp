@@ -1,12 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <initializer_list>
 #include <string>
+#include <vector>
 
 #include <accelsched/io/file_error.hpp>
 
 namespace accelsched::cli {
+
+/// What `-` stands for.
+inline constexpr std::string_view standard_input = "/dev/stdin";
+inline constexpr std::string_view standard_output = "/dev/fd/1";
 
 inline bool is_same_file(const std::string& one, const std::string& other) {
   namespace fs = std::filesystem;
@@ -18,8 +24,12 @@ inline bool is_same_file(const std::string& one, const std::string& other) {
 }
 
 /// Throws if writing an output would destroy an input or another output. Empty paths are skipped.
-inline void expect_separate(std::initializer_list<std::string> inputs,
+inline void expect_separate(const std::vector<std::string>& inputs,
                             std::initializer_list<std::string> outputs) {
+  if (std::ranges::count(inputs, standard_input) > 1)
+    throw InvalidInput("only one file can come from standard input");
+  if (std::ranges::count(outputs, standard_output) > 1)
+    throw InvalidInput("only one file can go to standard output");
   for (const std::string* output = outputs.begin(); output != outputs.end(); ++output) {
     for (const std::string& input : inputs) {
       if (is_same_file(*output, input))

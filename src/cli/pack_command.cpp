@@ -40,9 +40,15 @@ std::set<std::string> models_in(const sim::Workload& workload) {
 
 void warn_of_unknown_models(const sim::Workload& workload) {
   constexpr std::size_t most_shown = 5;
+  const auto names_model = [](const io::Task& task) {
+    return !task.request.devices.empty() && !task.request.devices[0].models.empty();
+  };
+  if (std::ranges::none_of(workload.tasks, names_model)) return;
   const Cluster cluster = sim::make_cluster(workload.nodes);
   detail::Vocabulary vocabulary{cluster};
-  for (const io::Task& task : workload.tasks) vocabulary.note_request(task.request, "a task");
+  for (const io::Task& task : workload.tasks) {
+    if (names_model(task)) vocabulary.note_request(task.request, "a task");
+  }
   std::size_t count = 0;
   for (const UnknownName& unknown : vocabulary.unknown_names()) {
     if (unknown.kind == UnknownName::Kind::model && ++count <= most_shown) warn(to_string(unknown));

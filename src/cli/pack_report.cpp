@@ -7,6 +7,7 @@
 
 #include <accelsched/cluster/views.hpp>
 
+#include "charts.hpp"
 #include "html.hpp"
 #include "pack_summary.hpp"
 

@@ -4,6 +4,7 @@
 #include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -34,12 +35,12 @@ bool is_utf16(std::string_view bytes) {
   return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
 }
 
-/// Reads to the end, or until `is_enough(bytes, last_block)`.
-template <class Enough>
-std::string read_until(const fs::path& path, Enough is_enough) {
-  const File file{std::fopen(path.c_str(), "rb")};
+/// Calls `read_block(buffer, size)` until it returns 0, or `is_enough(bytes, last_block)`.
+template <class ReadBlock, class Enough>
+std::string read_until(const fs::path& path, int descriptor, ReadBlock read_block,
+                       Enough is_enough) {
   struct stat status {};
-  if (!file || fstat(fileno(file.get()), &status) != 0) fail(path, "read");
+  if (fstat(descriptor, &status) != 0) fail(path, "read");
   const auto expect_room = [&](std::size_t size) {
     if (size > max_file_size) throw FileError(path.string(), "is larger than 1 GiB");
     return size;
@@ -47,13 +48,38 @@ std::string read_until(const fs::path& path, Enough is_enough) {
   std::string bytes;
   if (S_ISREG(status.st_mode)) bytes.reserve(expect_room(static_cast<std::size_t>(status.st_size)));
   std::array<char, 1U << 16U> block{};
-  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+  while (const std::size_t size = read_block(block.data(), block.size())) {
     expect_room(bytes.size() + size);
     bytes.append(block.data(), size);
     if (is_enough(bytes, std::string_view{block.data(), size})) break;
   }
-  if (std::ferror(file.get()) != 0) fail(path, "read");
   return bytes;
+}
+
+/// zlib passes a file that is not gzipped through as it is.
+std::string read_unzipped(const fs::path& path) {
+  // Standard input may be a socket, which cannot be opened by its name.
+  const int descriptor =
+      path == "/dev/stdin" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail(path, "read");
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file{gzdopen(descriptor, "rb"), gzclose};
+  if (!file) {
+    close(descriptor);
+    throw std::bad_alloc{};
+  }
+  const auto read_block = [&](char* block, std::size_t size) {
+    const std::size_t count = gzfread(block, 1, size, file.get());
+    int error = Z_OK;
+    gzerror(file.get(), &error);
+    if (error == Z_ERRNO) fail(path, "read");
+    if (error != Z_OK) throw FileError(path.string(), "is gzipped, and damaged or cut short");
+    return count;
+  };
+  // `decode` refuses a NUL, so the rest of a binary file or a device need not be read.
+  const auto is_binary = [](std::string_view bytes, std::string_view block) {
+    return !is_utf16(bytes) && block.find('\0') != std::string_view::npos;
+  };
+  return read_until(path, descriptor, read_block, is_binary);
 }
 
 /// The bytes as UTF-8 without a byte order mark. Converting UTF-8 to itself checks it. A zero byte
@@ -163,15 +189,19 @@ void sync_folder_of(const fs::path& path) {
 }
 
 std::string read_bytes(const fs::path& path) {
-  return read_until(path, [](std::string_view, std::string_view) { return false; });
+  const File file{std::fopen(path.c_str(), "rb")};
+  if (!file) fail(path, "read");
+  const auto read_block = [&](char* block, std::size_t size) {
+    const std::size_t count = std::fread(block, 1, size, file.get());
+    if (std::ferror(file.get()) != 0) fail(path, "read");
+    return count;
+  };
+  return read_until(path, fileno(file.get()), read_block,
+                    [](std::string_view, std::string_view) { return false; });
 }
 
 TextFile read_text(const fs::path& path) {
-  // `decode` refuses a NUL, so the rest of a binary file or a device need not be read.
-  const auto is_binary = [](std::string_view bytes, std::string_view block) {
-    return !is_utf16(bytes) && block.find('\0') != std::string_view::npos;
-  };
-  return {path.string(), decode(path, read_until(path, is_binary))};
+  return {path.string(), decode(path, read_unzipped(path))};
 }
 
 void write_texts(std::span<const TextFile> files) {

@@ -34,6 +34,12 @@ inline void expect_few_enough_lines(const TextFile& file) {
   }
 }
 
+/// How many records to make room for. Blank lines cannot make that more than the bytes allow.
+inline std::size_t most_rows_in(const TextFile& file, std::size_t shortest_row) {
+  const auto lines = static_cast<std::size_t>(std::count(file.text.begin(), file.text.end(), '\n'));
+  return std::min(lines, file.text.size() / shortest_row);
+}
+
 inline void expect_cluster_size(std::size_t nodes, std::size_t gpus) {
   if (nodes > 1'000'000) throw InvalidInput("a cluster has at most a million nodes");
   if (gpus > 8'000'000) throw InvalidInput("a cluster has at most 8 million GPUs");

@@ -83,6 +83,7 @@ std::vector<Task> parse_openb_tasks(const TextFile& file) {
   const auto models = table.find_column("gpu_spec");
 
   std::vector<Task> tasks;
+  tasks.reserve(most_rows_in(file, 10));
   while (table.next_row()) {
     Task task{table.row_name(name), {.resources = scalars.read(table)}};
     DeviceRequest asked{.count = static_cast<std::size_t>(table.whole_number(count, max_gpus)),

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <accelsched/detail/spelling.hpp>
 
 #include "limits.hpp"
@@ -30,7 +32,8 @@ CsvRecord read_as_header(CsvReader& reader) {
 std::vector<std::string_view> missing_from(const CsvRecord& header,
                                            std::vector<std::string_view> names) {
   std::erase_if(names, [&](std::string_view name) {
-    return std::find(header.fields.begin(), header.fields.end(), name) != header.fields.end();
+    const std::vector<std::string_view> choices = split(name, '|');
+    return std::ranges::find_first_of(header.fields, choices) != header.fields.end();
   });
   return names;
 }
@@ -47,6 +50,7 @@ std::string column_name(std::string_view text) {
 Table::Table(const TextFile& file, const std::vector<std::string_view>& required)
     : file_(&file), reader_(file, ',') {
   expect_few_enough_lines(file);
+  if (trimmed(file.text).empty()) throw FileError(file.name, "is empty");
   std::vector<std::string_view> missing = required;
   for (const char separator : {',', ';', '\t'}) {
     CsvReader start{file, separator};
@@ -66,10 +70,14 @@ Table::Table(const TextFile& file, const std::vector<std::string_view>& required
   throw FileError(file.name, std::max<std::size_t>(header_.line, 1), header_.fields.size() + 1,
                   (header_.fields.empty() ? "no header line names the columns "
                                           : "the header has no column for ") +
-                      joined(missing));
+                      boost::replace_all_copy(joined(missing), "|", " or "));
 }
 
 std::optional<Table::Column> Table::find_column(std::string_view name) const {
+  if (const std::size_t bar = name.find('|'); bar != std::string_view::npos) {
+    const std::optional<Column> first = find_column(name.substr(0, bar));
+    return first ? first : find_column(name.substr(bar + 1));
+  }
   std::optional<Column> found;
   for (std::size_t at = 0; at < header_.fields.size(); ++at) {
     if (header_.fields[at] != name) continue;
@@ -78,7 +86,17 @@ std::optional<Table::Column> Table::find_column(std::string_view name) const {
     }
     found = Column{at};
   }
+  if (found) found_.emplace(name);
   return found;
+}
+
+std::vector<std::string> Table::unused_columns() const {
+  std::set<std::string> seen = found_;
+  std::vector<std::string> names;
+  for (const std::string& name : header_.fields) {
+    if (!name.empty() && seen.insert(name).second) names.push_back(name);
+  }
+  return names;
 }
 
 void Table::expect_no_misspelling(const std::vector<std::string_view>& names) const {
@@ -121,12 +139,14 @@ std::string_view Table::optional_text(Column column) const {
   constexpr std::array<std::string_view, 7> no_value{"nan",  "na",   "n/a", "#n/a",
                                                      "null", "none", "_"};
   const std::string& text = cell(column);
-  if (std::find(no_value.begin(), no_value.end(), column_name(text)) != no_value.end()) return {};
+  if (text.size() <= 4 && std::ranges::find(no_value, column_name(text)) != no_value.end())
+    return {};
   return text;
 }
 
-std::int64_t Table::whole_number(Column column, std::int64_t most) const {
-  const std::string_view given = text(column);
+std::int64_t Table::whole_number(Column column, std::string_view given, std::int64_t most) const {
+  if (const auto plain = io::whole_number(given, static_cast<std::uint64_t>(most)))
+    return static_cast<std::int64_t>(*plain);
   const auto reject = [&](const std::string& cause) { fail(column, shown(given) + " " + cause); };
   std::string number{given.substr(given.starts_with('+') ? 1 : 0)};
   std::replace(number.begin(), number.end(), ',', '.');

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,12 +23,18 @@ class Table {
  public:
   enum class Column : std::size_t {};
 
-  /// The file must outlive the table.
+  /// The file must outlive the table. Here and in `find_column`, a name such as `gpu|gpus` stands
+  /// for the first of those that the header has.
   Table(const TextFile& file, const std::vector<std::string_view>& required);
 
   [[nodiscard]] char separator() const { return separator_; }
 
   [[nodiscard]] std::optional<Column> find_column(std::string_view name) const;
+  [[nodiscard]] const std::string& name_of(Column column) const {
+    return header_.fields[static_cast<std::size_t>(column)];
+  }
+  /// The names of the columns that `find_column` has not returned, each once.
+  [[nodiscard]] std::vector<std::string> unused_columns() const;
   /// Fails if the header lacks one of `names`, and has another column that is spelt almost so. That
   /// column would otherwise be ignored.
   void expect_no_misspelling(const std::vector<std::string_view>& names) const;
@@ -49,7 +56,12 @@ class Table {
   [[nodiscard]] const std::string& row_name(Column column) const;
   /// From 0 to `most`. `8.0` and `8e0` will do for 8; `8.000` will not, as it
   /// may mean 8000.
-  [[nodiscard]] std::int64_t whole_number(Column column, std::int64_t most) const;
+  [[nodiscard]] std::int64_t whole_number(Column column, std::int64_t most) const {
+    return whole_number(column, text(column), most);
+  }
+  /// As above, for one part of the cell.
+  [[nodiscard]] std::int64_t whole_number(Column column, std::string_view given,
+                                          std::int64_t most) const;
 
   [[noreturn]] void fail(Column column, const std::string& cause) const;
 
@@ -59,6 +71,7 @@ class Table {
   char separator_ = ',';
   CsvRecord header_;
   CsvRecord row_;
+  mutable std::set<std::string> found_;
 };
 
 }  // namespace accelsched::io

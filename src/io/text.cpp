@@ -18,7 +18,8 @@ constexpr auto is_space = [](char letter) {
 }  // namespace
 
 std::string_view take_line(std::string_view& rest) {
-  const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+  const auto ends_line = [](char letter) { return letter == '\n' || letter == '\r'; };
+  const std::string_view line{rest.begin(), std::find_if(rest.begin(), rest.end(), ends_line)};
   rest.remove_prefix(line.size());
   if (!rest.empty()) rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
   return line;
@@ -82,6 +83,16 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   boost::split(pieces, text, [&](char letter) { return letter == separator; });
   std::transform(pieces.begin(), pieces.end(), pieces.begin(), trimmed);
   return pieces;
+}
+
+std::vector<std::string> names_in(std::string_view text, std::string_view separators) {
+  std::vector<std::string> names;
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, text.find_first_of(separators));
+    if (!trimmed(piece).empty()) names.push_back(composed(trimmed(piece)));
+    text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  }
+  return names;
 }
 
 }  // namespace accelsched::io

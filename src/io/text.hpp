@@ -52,6 +52,9 @@ std::vector<std::string_view> words_of(std::string_view text);
 /// Split at each separator, and trimmed. Empty pieces are kept.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// Split at any of the separators, trimmed and `composed`. Empty pieces are left out.
+std::vector<std::string> names_in(std::string_view text, std::string_view separators);
+
 /// "a, b, c"
 std::string joined(std::span<const std::string_view> parts, std::string_view separator = ", ");
 std::string joined(std::span<const std::string> parts, std::string_view separator = ", ");

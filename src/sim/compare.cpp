@@ -63,7 +63,8 @@ std::vector<PolicyFigures> compare(const Workload& workload, const CompareOption
   report();
   for (std::size_t round = 0; round < options.seeds; ++round) {
     const std::uint64_t seed = options.first_seed + round;
-    const Workload arrivals = options.load ? inflate(workload, *options.load, seed) : workload;
+    const Workload inflated = options.load ? inflate(workload, *options.load, seed) : Workload{};
+    const Workload& arrivals = options.load ? inflated : workload;
     for (Averager& averager : averagers) {
       averager.add(pack(arrivals, make_policy(averager.policy(), arrivals, seed)));
       report();

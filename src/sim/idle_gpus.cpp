@@ -14,15 +14,23 @@ namespace {
 
 constexpr std::size_t max_sample = 1000;
 
-std::vector<const Request*> sample_gpu_requests(std::span<const io::Task> tasks) {
+/// Requests, each once, and their shares of the sample.
+using Sample = std::vector<std::pair<const Request*, double>>;
+
+Sample sample_gpu_requests(std::span<const io::Task> tasks) {
   std::vector<const Request*> all;
   for (const io::Task& task : tasks) {
     if (task.request.devices.find(gpu_kind) != nullptr) all.push_back(&task.request);
   }
-  std::vector<const Request*> sample(std::min(all.size(), max_sample));
-  for (std::size_t at = 0; at < sample.size(); ++at) {
-    sample[at] = all[at * all.size() / sample.size()];
+  const std::size_t size = std::min(all.size(), max_sample);
+  Sample sample;
+  for (std::size_t at = 0; at < size; ++at) {
+    const Request* request = all[at * all.size() / size];
+    const auto same =
+        std::ranges::find_if(sample, [&](const auto& it) { return *it.first == *request; });
+    (same != sample.end() ? *same : sample.emplace_back(request, 0)).second += 1;
   }
+  for (auto& entry : sample) entry.second /= static_cast<double>(size);
   return sample;
 }
 
@@ -58,7 +66,7 @@ void classify(IdleGpus& idle, const Request& request, const NodeState& state,
 }  // namespace
 
 IdleGpus measure_idle_gpus(const Cluster& cluster, std::span<const io::Task> tasks) {
-  const std::vector<const Request*> sample = sample_gpu_requests(tasks);
+  const Sample sample = sample_gpu_requests(tasks);
   if (sample.empty()) {
     return {.usable =
                 cluster.capacity().gpus().to_double() - cluster.allocated().gpus().to_double()};
@@ -68,9 +76,8 @@ IdleGpus measure_idle_gpus(const Cluster& cluster, std::span<const io::Task> tas
     const auto idle_devices =
         devices_of(node) | ranges::views::filter(is_idle_gpu) | ranges::to_vector;
     if (idle_devices.empty()) continue;
-    for (const Request* request : sample) {
-      classify(idle, *request, node.state, idle_devices, 1 / static_cast<double>(sample.size()));
-    }
+    for (const auto& [request, weight] : sample)
+      classify(idle, *request, node.state, idle_devices, weight);
   }
   return idle;
 }

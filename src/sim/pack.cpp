@@ -63,6 +63,7 @@ PackResult pack(const Workload& workload, AnyPolicy policy) {
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
+  result.placements.reserve(held.size());
   for (std::size_t task = 0; task < held.size(); ++task) {
     io::TaskPlacement& row = result.placements.emplace_back();
     row.task = workload.tasks[task].name;

@@ -11,6 +11,7 @@
 
 #include "../io/text.hpp"
 #include "job_shapes.hpp"
+#include "wait_sampler.hpp"
 
 namespace accelsched::sim {
 namespace {
@@ -52,8 +53,9 @@ class SimulatedHost {
                    options.policy.value_or(DefaultPolicy{})),
         arrivals_(jobs.size()) {
     for (const NodeSpec& node : nodes) {
+      const Hardware& hardware = scheduler_.cluster().node(scheduler_.add_node(node)).hardware();
       replay_.gpus +=
-          scheduler_.cluster().node(scheduler_.add_node(node)).hardware().healthy(gpu_kind).size();
+          detail::free_cards(hardware, NodeState::idle(hardware), hardware.healthy(gpu_kind));
     }
     std::set<std::string> queues;
     for (const io::LoggedJob& job : jobs) queues.insert(job.queue);
@@ -66,6 +68,7 @@ class SimulatedHost {
 
   Replay run() && {
     for (std::optional<Time> now = next_time(); now; now = next_time()) {
+      if (last_call_) explain(*last_call_, *now);
       while (!ends_.empty() && ends_.begin()->first == *now) finish(*now, ends_.begin()->second);
       while (arrived_ < jobs_.size() && jobs_[arrivals_[arrived_]].submit == *now) submit(*now);
       const Decisions decisions = scheduler_.decide(*now);
@@ -86,10 +89,12 @@ class SimulatedHost {
   struct ActiveJob {
     std::size_t job;
     Duration left;
+    const Gang* gang;
     RunId run{};
     Time start{};
     bool is_revocable = false;
-    std::optional<bool> could_run{};
+    bool is_waiting = true;
+    Quantity gpus{};
     std::vector<io::ScheduleRow> rows{};
   };
 
@@ -105,13 +110,42 @@ class SimulatedHost {
   [[nodiscard]] bool is_idle() const { return ends_.empty() && arrived_ == jobs_.size(); }
 
   /// Whether the nodes and quotas would let the job run. They never change in a replay, so the
-  /// scheduler is asked only once.
-  bool could_run(JobId id, ActiveJob& active) {
-    if (!active.could_run) {
+  /// scheduler is asked only once about the jobs of one queue that ask for the same.
+  bool could_run(JobId id, const ActiveJob& active) {
+    const auto [known, is_new] = could_run_.try_emplace({active.gang, jobs_[active.job].queue});
+    if (is_new) {
       const Wait::Reason reason = scheduler_.why(id).value_or(Wait{}).reason;
-      active.could_run = reason != Wait::Reason::never && reason != Wait::Reason::unavailable;
+      known->second = reason != Wait::Reason::never && reason != Wait::Reason::unavailable;
     }
-    return *active.could_run;
+    return known->second;
+  }
+
+  /// Nothing has changed since `from`.
+  void explain(Time from, Time until) {
+    if (until == from) return;
+    for (const JobId id : newly_waiting_) {
+      const auto found = active_.find(id);
+      if (found == active_.end() || !found->second.is_waiting || !could_run(id, found->second))
+        continue;
+      sampler_.remove(id);
+      sampler_.add({id, found->second.job, found->second.gang, jobs_[found->second.job].gpus});
+    }
+    newly_waiting_.clear();
+    if (options_.finds_causes) sampler_.sample(from, until);
+    if (followed_) follow(*followed_, from, until);
+  }
+
+  void follow(JobId id, Time from, Time until) {
+    std::optional<Wait> wait = scheduler_.why(id);
+    if (!wait || !could_run(id, active_.at(id))) return;
+    wait->estimated_start.reset();
+    WaitSpell spell{from, until, sampler_.cause_of(*wait, *active_.at(id).gang), to_string(*wait)};
+    if (const auto other = wait->behind ? wait->behind : wait->held_for)
+      spell.behind = active_.at(*other).job;
+    WaitSpell* last = replay_.spells.empty() ? nullptr : &replay_.spells.back();
+    const bool goes_on = last != nullptr && last->until == from && last->cause == spell.cause &&
+                         last->behind == spell.behind;
+    goes_on ? static_cast<void>(last->until = until) : replay_.spells.push_back(std::move(spell));
   }
 
   bool has_work_left() {
@@ -148,13 +182,21 @@ class SimulatedHost {
       options_.progress(arrived_, jobs_.size());
     const std::size_t at = arrivals_[arrived_++];
     const io::LoggedJob& job = jobs_[at];
-    const JobId id = scheduler_.submit_gang(now, shapes_.gang_for(job),
-                                            {.queue = job.queue,
-                                             .priority = job.priority,
-                                             .limit = job.limit,
-                                             .checkpoint_interval = job.checkpoint_interval,
-                                             .best_effort = job.best_effort});
-    active_.emplace(id, ActiveJob{at, job.duration});
+    try {
+      const Gang& gang = shapes_.gang_for(job);
+      const JobId id = scheduler_.submit_gang(now, gang,
+                                              {.queue = job.queue,
+                                               .priority = job.priority,
+                                               .limit = job.limit,
+                                               .preemptible = job.preemptible,
+                                               .checkpoint_interval = job.checkpoint_interval,
+                                               .best_effort = job.best_effort});
+      active_.emplace(id, ActiveJob{at, job.duration, &gang});
+      if (options_.finds_causes) newly_waiting_.push_back(id);
+      if (at == options_.followed_job) followed_ = id;
+    } catch (const InvalidInput& error) {
+      throw InvalidInput("job " + io::shown(job.name) + ": " + error.what());
+    }
     fruitless_calls_ = 0;
   }
 
@@ -168,6 +210,7 @@ class SimulatedHost {
   void carry_out(Time now, const Decisions& decisions) {
     for (const Stop& stop : decisions.stops) {
       close(now, active_.at(stop.run.job), false);
+      if (options_.finds_causes) newly_waiting_.push_back(stop.run.job);
       if (stop.leaves_job == JobState::gone) active_.erase(stop.run.job);
     }
     next_call_ = decisions.next_call;
@@ -179,6 +222,9 @@ class SimulatedHost {
     active.run = start.run;
     active.start = now;
     active.is_revocable = start.revocable;
+    active.is_waiting = false;
+    active.gpus = gpus_of(start.members);
+    sampler_.remove(start.run.job);
     if (options_.keeps_schedule) open_rows(now, active, start.members);
     scheduler_.started(now, start.run);
     const Quantity used = jobs_[active.job].used;
@@ -188,6 +234,20 @@ class SimulatedHost {
       next_call_ = now;
     }
     ends_.insert({now + active.left, start.run.job});
+  }
+
+  [[nodiscard]] Quantity gpus_of(const Members& members) const {
+    Quantity total;
+    for (const Member& member : members) {
+      for (const DeviceGroup& group :
+           scheduler_.cluster().node(member.placement.node).hardware().groups()) {
+        for (const DeviceGrant& grant : member.placement.grants) {
+          if (group.kind == gpu_kind)
+            total += group.in_cards(grant.share * (grant.devices & group.members).size());
+        }
+      }
+    }
+    return total;
   }
 
   void open_rows(Time now, ActiveJob& active, const Members& members) const {
@@ -208,7 +268,9 @@ class SimulatedHost {
     if (!finished) lost = interval ? ran % std::max(*interval, Duration{1}) : ran;
     active.left -= ran - lost;
     if (finished || ran > lost) fruitless_calls_ = 0;
-    replay_.stints.push_back({active.job, active.start, now, lost, finished, active.is_revocable});
+    replay_.stints.push_back(
+        {active.job, active.start, now, lost, finished, active.is_revocable, active.gpus});
+    active.is_waiting = true;
     for (io::ScheduleRow& row : active.rows) {
       row.end = now;
       replay_.schedule.push_back(std::move(row));
@@ -227,7 +289,12 @@ class SimulatedHost {
   std::optional<Time> next_call_;
   std::optional<Time> last_call_;
   std::size_t fruitless_calls_ = 0;
+  std::map<std::pair<const Gang*, std::string_view>, bool> could_run_;
+  /// The jobs that have been submitted or stopped since time last passed.
+  std::vector<JobId> newly_waiting_;
+  std::optional<JobId> followed_;
   Replay replay_;
+  WaitSampler sampler_{scheduler_, replay_};
 };
 
 }  // namespace

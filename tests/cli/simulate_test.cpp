@@ -105,6 +105,12 @@ TEST_CASE("simulate names the cause of bad input, and writes nothing") {
       {simulate + "--column gpus=cards", "no column for cards"},
       {simulate + "--queue reserch:limit=1", "no job is in queue 'reserch'"},
       {simulate + "--queue research:size=1", "no setting 'size'"},
+      {simulate + "--order fifo,sjf", "need --compare"},
+      {simulate + "--why nobody", "no job 'nobody'"},
+      {simulate + "--from 9d", "no job was submitted between"},
+      {simulate + "--levels rack", "no node has the label 'rack'"},
+      {simulate + "--weights age=1", "needs --order multifactor"},
+      {"simulate --jobs - --nodes -", "only one file can come from standard input"},
       {simulate + "--report jobs.csv", "would be overwritten"},
   }));
   const Command command;

@@ -34,7 +34,7 @@ void expect_round_trip(const Value& value, WriteAndRead write_and_read) {
 }
 
 void read_jobs(File file) {
-  for (const io::LoggedJob& job : io::parse_job_log(file).jobs) {
+  for (const io::LoggedJob& job : io::parse_job_log(file, {.labels = {"rack"}}).jobs) {
     if (job.duration < Duration{} || job.limit.value_or(Duration{}) < Duration{})
       throw std::logic_error("a duration is negative");
     const io::ScheduleRow row{job.name, job.queue, job.gpus, job.submit, job.submit + job.duration};
@@ -43,12 +43,22 @@ void read_jobs(File file) {
 }
 
 /// A form feed separates files, so that they are merged too.
-void read_nvidia_smi(File file) {
+std::vector<io::TextFile> files_in(File file) {
   std::vector<io::TextFile> files{{file.name}};
   for (const char letter : file.text) {
     letter == '\f' ? files.push_back({file.name}) : files.back().text.push_back(letter);
   }
-  const probe::Inventory found = io::parse_nvidia_smi(files, {.columns = {"index", "name"}});
+  return files;
+}
+
+void read_cluster(File file) {
+  for (NodeSpec& spec : io::parse_cluster(files_in(file)).nodes)
+    static_cast<void>(Node{std::move(spec)});
+}
+
+void read_nvidia_smi(File file) {
+  const probe::Inventory found =
+      io::parse_nvidia_smi(files_in(file), {.columns = {"index", "name"}});
   probe::detail::links_among(probe::detail::schedulable_devices(found), found);
 }
 
@@ -105,7 +115,19 @@ constexpr std::array table{
     Target{"nodes", "samples/nodes.csv fuzz/seeds/nodes.csv",
            [](File file) { io::parse_openb_nodes(file); }},
     Target{"tasks", "samples/tasks.csv", [](File file) { io::parse_openb_tasks(file); }},
-    Target{"jobs", "samples/jobs.csv samples/dated-jobs.csv fuzz/seeds/jobs.csv", read_jobs},
+    Target{"jobs",
+           "samples/jobs.csv samples/dated-jobs.csv samples/mixed-jobs.csv fuzz/seeds/jobs.csv",
+           read_jobs},
+    Target{"sacct",
+           "samples/slurm/sacct-P-final.txt samples/slurm/sacct-p-trailing.txt "
+           "samples/slurm/sacct-fixed-width.txt",
+           read_jobs},
+    Target{"sacct-json", "samples/slurm/sacct.json", read_jobs},
+    Target{"log-as-jobs", "samples/backfill.jsonl samples/recorded-v1.jsonl", read_jobs},
+    Target{"cluster",
+           "samples/mixed-nodes.csv samples/slurm/scontrol-show-nodes.txt "
+           "samples/slurm/sinfo-N.txt samples/slurm/sinfo.json fuzz/seeds/slurm-cluster.txt",
+           read_cluster},
     Target{"swf", "samples/jobs.swf", read_jobs},
     Target{"smi-list", "samples/devices/list.txt fuzz/seeds/machine.txt", read_nvidia_smi},
     Target{"smi-query", "samples/devices/query.csv fuzz/seeds/query.csv", read_nvidia_smi},

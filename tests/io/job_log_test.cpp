@@ -24,12 +24,35 @@ TEST_CASE("An SWF line gives its job, and one without a run time is counted as s
       "8 130 -1 -1 -1 -1 -1 4 900 -1 5 3 1 -1 1 -1 -1 -1\n"
       "9 140 0 0 2 -1 -1 -1 -1 512 1 4 1 -1 -1 -1 -1 -1\n";
   const io::JobLog log = read(swf);
-  CHECK(log.jobs == std::vector<io::LoggedJob>{
-                        {"7", Time{120s}, 600s, 16, 900s, "1"},
-                        {.name = "9", .submit = Time{140s}, .gpus = 2, .memory = 1_MiB}});
+  CHECK(
+      log.jobs ==
+      std::vector<io::LoggedJob>{
+          {.name = "7",
+           .submit = Time{120s},
+           .duration = 600s,
+           .gpus = 16,
+           .limit = 900s,
+           .queue = "1",
+           .started = Time{150s}},
+          {.name = "9", .submit = Time{140s}, .gpus = 2, .memory = 1_MiB, .started = Time{140s}}});
   CHECK(log.skipped == 1);
   CHECK(read(swf, {{{"queue", "user"}}}).jobs[0].queue == "3");
   CHECK_THROWS_WITH(read(swf + "10 150 0"), mentions("log:5: a job has 18 fields, not 3"));
+}
+
+TEST_CASE("A job may give its end in place of its duration, and its GPUs by node") {
+  const io::JobLog log =
+      read("submit,start,end,nodes,gpus_per_node,node\n0,5,25,2,4,a\n1,,,1,1,b\n");
+  CHECK(log.jobs.at(0).duration == 20s);
+  CHECK(log.jobs.at(0).gpus == 8);
+  CHECK(log.skipped == 1);
+  CHECK(log.unused == std::vector<std::string>{"node"});
+  CHECK_THROWS_WITH(read("submit,start,end,gpus\n0,5,4,1\n"),
+                    mentions("log:2:3: end: the job ends before it begins"));
+  CHECK_THROWS_WITH(read("submit,duration,gpus,nodes,gpus_per_node\n0,1,8,3,4\n"),
+                    mentions("not the job's 8 GPUs"));
+  CHECK(read("submit,duration,gpus,nodes\n0,1,8,a[1-2]\n", {{{"nodes", "-"}}}).jobs.at(0).nodes ==
+        0);
 }
 
 TEST_CASE("Another log is read by naming its columns and units") {
@@ -118,7 +141,13 @@ TEST_CASE("Dates that were saved as numbers are not taken for seconds") {
 TEST_CASE("An SWF log may start with a decimal comma, or a comment after a job") {
   const io::JobLog log =
       read("7\t120\t30\t2,5\t16 -1 -1 16 900 -1 1 3 1 -1 1 -1 -1 -1 ; first\r\n");
-  CHECK(log.jobs == std::vector<io::LoggedJob>{{"7", Time{120s}, 2500ms, 16, 900s, "1"}});
+  CHECK(log.jobs == std::vector<io::LoggedJob>{{.name = "7",
+                                                .submit = Time{120s},
+                                                .duration = 2500ms,
+                                                .gpus = 16,
+                                                .limit = 900s,
+                                                .queue = "1",
+                                                .started = Time{150s}}});
 }
 
 TEST_CASE("No amount in a log of jobs is negative, NaN or beyond its range") {

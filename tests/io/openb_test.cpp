@@ -64,7 +64,7 @@ TEST_CASE("A bad node table is an error with file, line, column and cause") {
 TEST_CASE("A bad header is an error that names the columns") {
   CHECK_THROWS_WITH(nodes_in("title\nsn,cpu_milli,gpu\n"),
                     "n.csv:2:4: the header has no column for memory_mib, model");
-  CHECK_THROWS_WITH(nodes_in(""), mentions("no header line names the columns sn, cpu_milli"));
+  CHECK_THROWS_WITH(nodes_in("a\n"), mentions("no header line names the columns sn, cpu_milli"));
   CHECK_THROWS_WITH(nodes_in("sn,cpu_milli,memory_mib,gpu,model,GPU\n"),
                     "n.csv:1:6: a second column is named 'gpu'");
 }

@@ -20,7 +20,10 @@ struct CommandResult {
 /// Runs the real `accelsched` in a folder that starts with copies of the sample files.
 class Command {
  public:
-  Command() { std::filesystem::copy(ACCELSCHED_SAMPLES, folder / "."); }
+  Command() {
+    std::filesystem::copy(ACCELSCHED_SAMPLES, folder / ".",
+                          std::filesystem::copy_options::recursive);
+  }
 
   /// `environment` is a list of NAME=VALUE, as the shell takes it.
   [[nodiscard]] CommandResult run(const std::string& arguments,

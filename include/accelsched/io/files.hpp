@@ -18,7 +18,7 @@ struct TextFile {
 };
 
 /// Reads a file of up to 1 GiB in UTF-8, or in UTF-16 with a byte order mark. The mark is dropped.
-/// Throws `FileError` for anything else.
+/// It may be gzipped. Throws `FileError` for anything else.
 TextFile read_text(const std::filesystem::path& path);
 
 /// Replaces the file in one step, so that a failure leaves the old one, or none. A link is

@@ -14,15 +14,16 @@
 #include <accelsched/scheduling/options.hpp>
 #include <accelsched/scheduling/orders.hpp>
 #include <accelsched/scheduling/queue.hpp>
+#include <accelsched/sim/wait_causes.hpp>
 
 namespace accelsched::sim {
 
-/// The names that `make_order` knows: fifo, priority, sjf, fair and balanced.
+/// The names that `make_order` knows: fifo, priority, sjf, fair, balanced and multifactor.
 std::vector<std::string> order_names();
 /// A built-in order with its default settings. Throws `InvalidInput` for an unknown name.
 AnyOrder make_order(std::string_view name);
 
-/// The names that `make_backfill` knows: easy, none, greedy and conservative.
+/// The names that `make_backfill` knows: easy, none, greedy, conservative and trial.
 std::vector<std::string> backfill_names();
 /// Backfill that looks at `depth` blocked jobs. Throws `InvalidInput` for an unknown name.
 Backfill make_backfill(std::string_view name, std::size_t depth = Backfill{}.depth);
@@ -48,6 +49,10 @@ struct ReplayOptions {
   std::function<void(std::size_t, std::size_t)> progress{};
   /// Whether `Replay::schedule` is filled in. With wide gangs it takes most of the memory.
   bool keeps_schedule = true;
+  /// Whether `Replay::wait_samples` and `Replay::idle_samples` are filled in.
+  bool finds_causes = false;
+  /// The position of a job whose every wait is to be put in `Replay::spells`.
+  std::optional<std::size_t> followed_job{};
 };
 
 /// One run of a job, from its start until it finished or was stopped.
@@ -64,6 +69,8 @@ struct Stint {
   bool finished = false;
   /// Whether the run was on borrowed resources.
   bool revocable = false;
+  /// The GPUs that it held. A MIG instance counts as its part of the card.
+  Quantity gpus{};
 };
 
 /// What happened in a replay.
@@ -78,15 +85,26 @@ struct Replay {
   Quantity gpus{};
   /// The scheduler's counters at the end.
   SchedulerCounters counters{};
+  /// Why jobs waited.
+  std::vector<WaitSample> wait_samples{};
+  /// Why GPUs were idle.
+  std::vector<IdleSample> idle_samples{};
+  /// Why `ReplayOptions::followed_job` waited, in order of time.
+  std::vector<WaitSpell> spells{};
 };
 
 /// Runs the jobs through a `Scheduler`, which sees each job's limit and never its duration. A job
-/// larger than a node is a gang on as few nodes as can hold it. CPUs and memory count only if some
-/// node has any. If any job is best-effort, what the others do not use is lent.
+/// that gives no number of nodes is a gang on as few as can hold it. Some needs may be
+/// `ignored_needs`. If any job is best-effort, what the others do not use is lent.
 ///
 /// Throws `Error`, naming a job and why it waits, if the scheduler comes to rest or goes round in
 /// circles while a job that the nodes and quotas allow is unfinished.
 Replay replay(std::span<const NodeSpec> nodes, std::span<const io::LoggedJob> jobs,
               const ReplayOptions& options = {});
+
+/// What jobs ask for and no node says anything about, such as "memory", "models" or "partitions". A
+/// replay takes every node to meet those needs.
+std::vector<std::string> ignored_needs(std::span<const NodeSpec> nodes,
+                                       std::span<const io::LoggedJob> jobs);
 
 }  // namespace accelsched::sim

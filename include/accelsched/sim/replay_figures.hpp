@@ -26,9 +26,34 @@ struct WaitFigures {
   /// The mean of completion over run time, where a run counts as at least 10 s and a ratio as at
   /// least 1.
   double bounded_slowdown = 0;
+  /// Entry i is the wait that i% of the jobs did not exceed. Empty if there are no jobs.
+  std::vector<double> percentiles{};
 };
 
-/// Means over equal spans of time, from the first submission to the last end.
+/// The waits of jobs, in all and by group.
+struct WaitTable {
+  /// The waits of all finished jobs.
+  WaitFigures all{};
+  /// The waits by number of GPUs: up to 1, then 2-3, 4-7 and so on.
+  std::vector<WaitFigures> by_size{};
+  /// The waits by queue, in order of name.
+  std::vector<WaitFigures> by_queue{};
+};
+
+/// The part of a replay that figures are about. Waits are those of the jobs submitted in it.
+struct Period {
+  /// By default, the first submission.
+  std::optional<Time> from{};
+  /// By default, the last end.
+  std::optional<Time> until{};
+
+  /// Both ends belong to it.
+  [[nodiscard]] bool contains(Time time) const {
+    return time >= from.value_or(time) && time <= until.value_or(time);
+  }
+};
+
+/// Means over equal spans of a `Period`.
 struct TimeSeries {
   /// The queue that it is for, if it is for one.
   std::string name{};
@@ -37,15 +62,19 @@ struct TimeSeries {
 };
 
 /// The figures of one replay.
-struct ReplayFigures {
-  /// The waits of all finished jobs.
-  WaitFigures all{};
-  /// The waits by number of GPUs: up to 1, then 2-3, 4-7 and so on.
-  std::vector<WaitFigures> by_size{};
-  /// The waits by queue, in order of name.
-  std::vector<WaitFigures> by_queue{};
+struct ReplayFigures : WaitTable {
+  /// The waits that the same jobs really had, for those whose start the log gives.
+  WaitTable observed{};
+  /// The positions of up to ten jobs that waited longest, each with its wait.
+  std::vector<std::pair<std::size_t, double>> worst{};
+  /// The seconds of all waits, by cause. Zero without `ReplayOptions::finds_causes`.
+  ByCause wait_by_cause{};
+  /// The idle GPU-seconds by cause, likewise.
+  ByCause idle_by_cause{};
 
-  /// The seconds from the first submission to the last end.
+  /// When the period begins.
+  Time from{};
+  /// Its length in seconds.
   double makespan = 0;
   /// The percentage of GPU time that was allocated.
   double utilisation = 0;
@@ -65,7 +94,8 @@ struct ReplayFigures {
 };
 
 /// Sums up a replay. `jobs` must be those that were replayed.
-ReplayFigures figures_of(std::span<const io::LoggedJob> jobs, const Replay& replay);
+ReplayFigures figures_of(std::span<const io::LoggedJob> jobs, const Replay& replay,
+                         const Period& period = {});
 
 /// The waits of the finished jobs that `counts` accepts.
 WaitFigures waits_of(std::span<const io::LoggedJob> jobs, const Replay& replay,

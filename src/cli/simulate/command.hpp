@@ -2,24 +2,33 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace accelsched::cli {
 
-/// An empty path means that the option was not given.
+/// An empty value means that the option was not given. Lists have several only with `compare`.
 struct SimulateOptions {
   std::string jobs;
   std::vector<std::string> columns;
-  std::string nodes;
-  std::string cluster;
-  std::string order = "fifo";
-  std::string backfill = "easy";
+  /// Listings of nodes, partitions and the topology.
+  std::vector<std::string> nodes;
+  std::vector<std::string> levels;
+  std::vector<std::string> clusters;
+  std::vector<std::size_t> node_counts;
+  std::vector<std::string> orders;
+  std::vector<std::string> weights;
+  std::vector<std::string> backfills;
   std::size_t depth = 500;
-  std::string policy;
+  std::vector<std::string> policies;
   std::vector<std::string> queues;
-  bool preempt = false;
-  std::string defrag = "off";
+  std::optional<bool> preempt;
+  std::string defrag;
+  bool compare = false;
+  std::string why;
+  std::string from;
+  std::string until;
   std::string schedule;
   std::string report;
   bool json = false;

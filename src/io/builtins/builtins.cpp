@@ -24,7 +24,7 @@ struct Maker {
 };
 
 template <class Signature, std::size_t Count>
-std::vector<std::string> names_in(const std::array<Maker<Signature>, Count>& makers) {
+std::vector<std::string> names_of(const std::array<Maker<Signature>, Count>& makers) {
   std::vector<std::string> names;
   names.reserve(Count);
   for (const Maker<Signature>& maker : makers) names.emplace_back(maker.name);
@@ -39,7 +39,7 @@ Signature* find(const std::array<Maker<Signature>, Count>& makers, std::string_v
     if (maker.name == name) return maker.make;
   }
   throw InvalidInput("there is no " + what + " '" + std::string(name) + "'; " + before_list + ' ' +
-                     joined(names_in(makers)));
+                     joined(names_of(makers)));
 }
 
 constexpr std::array<Maker<AnyOrder()>, 6> orders{{
@@ -81,20 +81,20 @@ constexpr std::array<Maker<AnyPolicy(std::uint64_t)>, 7> policies{{
 
 }  // namespace
 
-std::vector<std::string> order_names() { return names_in(orders); }
+std::vector<std::string> order_names() { return names_of(orders); }
 AnyOrder make_order(std::string_view name) { return find(orders, name, "order")(); }
 
-std::vector<std::string> backfill_names() { return names_in(backfills); }
+std::vector<std::string> backfill_names() { return names_of(backfills); }
 Backfill make_backfill(std::string_view name, std::size_t depth) {
   return find(backfills, name, "backfill")(depth);
 }
 
-std::vector<std::string> defrag_names() { return names_in(defrags); }
+std::vector<std::string> defrag_names() { return names_of(defrags); }
 Defrag make_defrag(std::string_view name) {
   return find(defrags, name, "defragmentation policy")();
 }
 
-std::vector<std::string> policy_names() { return names_in(policies); }
+std::vector<std::string> policy_names() { return names_of(policies); }
 AnyPolicy make_policy(std::string_view name, std::uint64_t seed) {
   return find(policies, name, "policy", "choose from")(seed);
 }

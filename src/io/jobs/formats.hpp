@@ -8,6 +8,9 @@ namespace accelsched::io {
 bool is_swf(const TextFile& file);
 JobLog parse_swf(const TextFile& file, const JobLogOptions& options);
 
+bool is_event_log(const TextFile& file);
+JobLog parse_event_log(const TextFile& file, const JobLogOptions& options);
+
 JobLog parse_job_table(const TextFile& file, const JobLogOptions& options);
 
 }  // namespace accelsched::io

@@ -18,6 +18,7 @@ namespace swf {
 enum Column : std::size_t {
   number = 0,
   submit = 1,
+  wait = 2,
   run_time = 3,
   processors_given = 4,
   processors_asked = 7,
@@ -66,6 +67,8 @@ std::optional<LoggedJob> job_in(std::string_view line, swf::Column queue_by) {
                 .duration = read_duration(words[swf::run_time], in_seconds),
                 .gpus = read_gpus(words[size], {}),
                 .queue = std::string(values[queue_by] >= 0 ? words[queue_by] : "")};
+  if (values[swf::wait] >= 0)
+    job.started = job.submit + read_duration(words[swf::wait], in_seconds);
   if (values[swf::time_asked] > 0) job.limit = read_duration(words[swf::time_asked], in_seconds);
   if (values[swf::kib_asked] > 0)
     job.memory = read_size(words[swf::kib_asked], {size_unit("k") * values[size]});

@@ -56,8 +56,11 @@ void read_topology_line(std::string_view text, std::size_t line, slurm::Layout& 
   }
   Settings settings{text};
   if (const auto switch_name = settings.take("switchname")) {
-    layout.add_switch(line, *switch_name, settings.take("nodes").value_or(""),
-                      settings.take("switches").value_or(""));
+    const std::string_view children = settings.take("switches").value_or("");
+    const std::string_view nodes = settings.take("nodes").value_or("");
+    // `scontrol show topology` gives a level, and repeats the nodes that are below an upper switch.
+    const bool repeats_nodes = settings.take("level") && !children.empty();
+    layout.add_switch(line, *switch_name, repeats_nodes ? "" : nodes, children);
     settings.take("linkspeed");
   } else if (const auto block_name = settings.take("blockname")) {
     layout.add_block(line, *block_name, settings.take("nodes").value_or(""));
