@@ -63,11 +63,12 @@ class DevicePrices {
 
     for (SizeDemand& size : sizes_) size.pressure = whole(model_pressure(size.demand));
     for (Model& model : models_) model.price = price_of(model.sample);
+    const double large_price = large_room_price();
     for (std::size_t lane = 0; lane < rooms_.demands().size(); ++lane) {
       const RequestMix::Demand& large = rooms_.demands()[lane];
       const auto devices =
           room_supply_[RoomPrices::index_of(lane)] * static_cast<std::int64_t>(large.devices.count);
-      rooms_.set_pressure(lane, pressure(large, devices * tuning::whole));
+      rooms_.set_pressure(lane, pressure(large, devices * tuning::whole), large_price);
       rooms_.set_demand(lane, ratio(mass_of(large), demand), model_pressure(large));
     }
     const double smallness =
@@ -176,6 +177,16 @@ class DevicePrices {
   }
   static std::int64_t whole(double devices) {
     return static_cast<std::int64_t>(devices * tuning::whole);
+  }
+
+  [[nodiscard]] double large_room_price() const {
+    const bool has_fractions = std::ranges::any_of(sizes_, [](const SizeDemand& it) {
+      return it.demand.weight > 0 && it.demand.devices.share != Quantity{1};
+    });
+    if (has_fractions || nodes_ <= tuning::large_cluster) return tuning::large_room_price;
+    const double size = std::min(ratio(nodes_ - tuning::large_cluster, tuning::large_cluster), 1.0);
+    return ratio(whole(tuning::large_room_price) + whole(size * tuning::large_room_bonus),
+                 tuning::whole);
   }
 
   /// The devices that a demand takes, times its weight. A request for device memory is converted to

@@ -57,9 +57,10 @@ class RoomPrices {
     return room.cast<std::int32_t>();
   }
 
-  void set_pressure(std::size_t lane, double pressure) {
+  /// `large_price` is the premium on the room for a request for several devices.
+  void set_pressure(std::size_t lane, double pressure, double large_price) {
     const auto devices = static_cast<double>(kept_[lane].devices.count);
-    const double price = devices > 1 ? tuning::large_room_price : tuning::small_room_price;
+    const double price = devices > 1 ? large_price : tuning::small_room_price;
     prices_[index_of(lane)] =
         static_cast<std::int32_t>(price * pressure * devices * tuning::whole / price_unit);
   }

@@ -34,6 +34,9 @@ inline constexpr double max_pressure = 4;
 inline constexpr double model_price = 0.58;
 /// The premium, at a pressure of 1, on each device of the room for a request for several.
 inline constexpr double large_room_price = 0.1;
+/// That premium is so much higher where no request is for a fraction, since broken nodes are then
+/// nearly the only waste. The rise begins at `large_cluster` nodes, and is complete at twice that.
+inline constexpr double large_room_bonus = 0.15;
 /// The premium, at a pressure of 1, on the room for a request for one whole device.
 inline constexpr double small_room_price = 0.01;
 /// A nearly empty node is worth this part of an empty one's room, as it may soon have that room.
