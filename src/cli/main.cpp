@@ -61,6 +61,8 @@ bool has_output_to_dash(const CLI::App& command) {
   });
 }
 
+constexpr const char* nodes_help =
+    "CSV with sn, cpu_milli, memory_mib, gpu, model; or kubectl's JSON";
 constexpr const char* order_help = "fifo, priority, sjf, fair, balanced or multifactor";
 constexpr const char* backfill_help = "none, greedy, easy, conservative or trial";
 
@@ -75,8 +77,7 @@ void add_preempt_flags(CLI::App& command, std::optional<bool>& preempt) {
 
 void describe_pack(CLI::App& command, accelsched::cli::PackOptions& options) {
   const CLI::Validator whole_number{check_whole_number, ""};
-  auto* nodes =
-      add_file(command, "--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
+  auto* nodes = add_file(command, "--nodes", options.nodes, nodes_help);
   auto* tasks = add_file(command, "--tasks", options.tasks,
                          "CSV with name, cpu_milli, memory_mib, num_gpu, gpu_milli [, gpu_spec]");
   nodes->needs(tasks);
@@ -115,7 +116,7 @@ void describe_plan(CLI::App& command, accelsched::cli::PlanOptions& options) {
       ->allow_extra_args(false);
   add_file(command, "--yarn", options.yarn,
            "resource-types.xml; again for yarn-site.xml or capacity-scheduler.xml");
-  add_file(command, "--nodes", options.nodes, "CSV with sn, cpu_milli, memory_mib, gpu, model");
+  add_file(command, "--nodes", options.nodes, nodes_help);
   command.add_flag("--json", options.json, "Print the plan as JSON");
 }
 
@@ -177,7 +178,7 @@ void describe_simulate(CLI::App& command, accelsched::cli::SimulateOptions& opti
       ->required();
   auto* nodes =
       add_file(command, "--nodes,--topology,--partitions", options.nodes,
-               "CSV, or Slurm's listing of its nodes; again for its topology or partitions");
+               "CSV, kubectl's JSON, or Slurm's nodes; again for its topology or partitions");
   add_list("--column", options.columns, "FIELD=COLUMN[:UNIT]",
            "Where a field is: submit=submit_time:us, nodes.gpus=cards");
   add_list("--levels", options.levels, "A,B",

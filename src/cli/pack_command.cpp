@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <accelsched/io/cluster_listing.hpp>
 #include <accelsched/scheduling/detail/names/vocabulary.hpp>
 #include <accelsched/sim/compare.hpp>
 #include <accelsched/sim/policies.hpp>
@@ -22,7 +23,7 @@ namespace fs = std::filesystem;
 
 sim::Workload load_workload(const PackOptions& options) {
   if (options.nodes.empty()) return sim::synthetic_workload({.seed = options.seed});
-  return {.nodes = io::parse_openb_nodes(io::read_text(options.nodes)),
+  return {.nodes = io::parse_nodes(io::read_text(options.nodes)),
           .tasks = io::parse_openb_tasks(io::read_text(options.tasks))};
 }
 

@@ -1,6 +1,6 @@
 #include "plan_command.hpp"
 
-#include <accelsched/io/openb.hpp>
+#include <accelsched/io/cluster_listing.hpp>
 
 #include "../io/text.hpp"
 #include "plan_summary.hpp"
@@ -16,7 +16,7 @@ std::string run_plan(const PlanOptions& options) {
   yarn_files.reserve(options.yarn.size());
   for (const std::string& path : options.yarn) yarn_files.push_back(io::read_text(path));
   if (!yarn_files.empty()) cluster.yarn = io::parse_yarn_conf(yarn_files);
-  if (!options.nodes.empty()) cluster.nodes = io::parse_openb_nodes(io::read_text(options.nodes));
+  if (!options.nodes.empty()) cluster.nodes = io::parse_nodes(io::read_text(options.nodes));
   const io::SparkPlan plan = io::plan_spark(std::move(conf), cluster);
   return options.json ? plan_json(plan) : io::printable(plan_text(plan));
 }

@@ -128,6 +128,7 @@ constexpr std::array table{
            "samples/mixed-nodes.csv samples/slurm/scontrol-show-nodes.txt "
            "samples/slurm/sinfo-N.txt samples/slurm/sinfo.json fuzz/seeds/slurm-cluster.txt",
            read_cluster},
+    Target{"kubectl-nodes", "samples/kubectl-nodes.json", read_cluster},
     Target{"swf", "samples/jobs.swf", read_jobs},
     Target{"smi-list", "samples/devices/list.txt fuzz/seeds/machine.txt", read_nvidia_smi},
     Target{"smi-query", "samples/devices/query.csv fuzz/seeds/query.csv", read_nvidia_smi},

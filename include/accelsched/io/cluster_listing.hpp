@@ -1,6 +1,6 @@
 #pragma once
 
-// A cluster's nodes, as a table or as Slurm lists them; see docs/formats.md.
+// A cluster's nodes, as a table or as Slurm or Kubernetes lists them; see docs/formats.md.
 
 #include <map>
 #include <span>
@@ -41,8 +41,12 @@ struct ClusterOptions {
   std::map<std::string, std::string> columns{};
 };
 
-/// Each file is a table of nodes, or the output of `scontrol show nodes`, `sinfo`, `sinfo --json`
-/// or `scontrol show partition`, or Slurm's topology; the content tells which. Throws `FileError`.
+/// Each file is a table of nodes, or the output of `kubectl get nodes -o json`, `scontrol show
+/// nodes`, `sinfo`, `sinfo --json` or `scontrol show partition`, or Slurm's topology; the content
+/// tells which. Throws `FileError`.
 ClusterListing parse_cluster(std::span<const TextFile> files, const ClusterOptions& options = {});
+
+/// The nodes of one file: JSON as for `parse_cluster`, or else openb's table. Throws `FileError`.
+std::vector<NodeSpec> parse_nodes(const TextFile& file);
 
 }  // namespace accelsched::io

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <accelsched/io/openb.hpp>
 #include <accelsched/io/slurm_topology.hpp>
 
 #include "../json_file.hpp"
@@ -33,14 +34,13 @@ void add_network(const TextFile& file, nodes::NodeList& nodes, ClusterListing& c
   cluster.levels = std::move(network.levels);
 }
 
-void note_nodes_out_of_service(const nodes::NodeList& nodes, ClusterListing& cluster) {
+void note_nodes_that(bool nodes::Entry::*are, const std::string& remark,
+                     const nodes::NodeList& nodes, ClusterListing& cluster) {
   std::vector<std::string> names;
   for (const nodes::Entry& entry : nodes.entries()) {
-    if (entry.is_out_of_service) names.push_back(entry.name);
+    if (entry.*are) names.push_back(entry.name);
   }
-  if (!names.empty())
-    cluster.notes.push_back(
-        "Down or draining when listed, and taken as in service: " + some_of(names) + '.');
+  if (!names.empty()) cluster.notes.push_back(remark + ": " + some_of(names) + '.');
 }
 
 }  // namespace
@@ -56,6 +56,8 @@ ClusterListing parse_cluster(std::span<const TextFile> files, const ClusterOptio
       nodes::read_scontrol_nodes(file, nodes);
     } else if (nodes::has_scontrol_records(file, "PartitionName=")) {
       partitions.push_back(&file);
+    } else if (nodes::is_kubernetes_json(file)) {
+      nodes::read_kubernetes_json(file, nodes);
     } else if (is_json_object(file)) {
       nodes::read_sinfo_json(file, nodes);
     } else if (nodes::is_sinfo_table(file)) {
@@ -85,9 +87,16 @@ ClusterListing parse_cluster(std::span<const TextFile> files, const ClusterOptio
   for (const TextFile* file : partitions)
     nodes::read_scontrol_partitions(*file, nodes, cluster.partition_limits);
   for (const TextFile* file : topologies) add_network(*file, nodes, cluster);
-  note_nodes_out_of_service(nodes, cluster);
+  note_nodes_that(&nodes::Entry::is_out_of_service,
+                  "Down or draining when listed, and taken as in service", nodes, cluster);
+  note_nodes_that(&nodes::Entry::is_tainted, "Tainted, and taken as open to every job", nodes,
+                  cluster);
   cluster.nodes = nodes.specs();
   return cluster;
+}
+
+std::vector<NodeSpec> parse_nodes(const TextFile& file) {
+  return is_json_object(file) ? parse_cluster({&file, 1}).nodes : parse_openb_nodes(file);
 }
 
 }  // namespace accelsched::io

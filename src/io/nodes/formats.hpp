@@ -24,6 +24,10 @@ struct Entry {
   std::vector<std::string> features{};
   Labels labels{};
   bool is_out_of_service = false;
+  bool is_tainted = false;
+  /// Of each GPU, if the listing says.
+  Bytes gpu_memory{};
+  ComputeCapability capability{};
 };
 
 /// The nodes of all the files so far. The adders throw `InvalidInput`.
@@ -59,5 +63,8 @@ void read_scontrol_partitions(const TextFile& file, NodeList& nodes,
 bool is_sinfo_table(const TextFile& file);
 void read_sinfo_table(const TextFile& file, NodeList& nodes);
 void read_sinfo_json(const TextFile& file, NodeList& nodes);
+
+bool is_kubernetes_json(const TextFile& file);
+void read_kubernetes_json(const TextFile& file, NodeList& nodes);
 
 }  // namespace accelsched::io::nodes

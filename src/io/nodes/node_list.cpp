@@ -57,7 +57,8 @@ std::vector<NodeSpec> NodeList::specs() const {
   for (const Entry& entry : entries_) {
     NodeSpec& spec = specs.emplace_back(NodeSpec{entry.name, entry.resources, {}, entry.labels});
     for (const auto& [model, count] : entry.gres.gpus)
-      spec.devices = std::move(spec.devices) + gpus(static_cast<int>(count), model);
+      spec.devices = std::move(spec.devices) +
+                     gpus(static_cast<int>(count), model, entry.gpu_memory, entry.capability);
     for (const std::string& name : entry.partitions)
       spec.labels[std::string(partition_prefix) + name];
     for (const std::string& name : entry.features) spec.labels[std::string(feature_prefix) + name];
