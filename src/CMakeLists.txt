@@ -223,3 +223,8 @@ if(has_command)
     install(PROGRAMS cli/accelsched-spark-gpus TYPE BIN)
   endif()
 endif()
+
+accelsched_find_packages(has_kube "accelsched-kube" "CURL 7.77" "CLI11 CONFIG" Threads)
+if(has_kube)
+  add_subdirectory(kube)
+endif()

@@ -17,14 +17,14 @@ target_compile_options(accelsched_storm PRIVATE -O0)
 accelsched_own_code(accelsched_storm)
 
 accelsched_sources(sources .)
-list(FILTER sources INCLUDE REGEX "_test[.]cpp$|^support/")
+list(FILTER sources INCLUDE REGEX "_test[.]cpp$|^(support|kube)/")
 list(REMOVE_ITEM sources placement/steady_path_test.cpp support/nvml_stub.cpp
   support/cuda_driver_stub.cpp)
 add_executable(accelsched_tests ${sources})
 target_include_directories(accelsched_tests PRIVATE . ../src)
 target_link_libraries(accelsched_tests PRIVATE
-  accelsched_storm_library accelsched::c_static accelsched::probe accelsched::sim
-  nlohmann_json::nlohmann_json)
+  accelsched_storm_library accelsched_kube_library accelsched::c_static accelsched::probe
+  accelsched::sim nlohmann_json::nlohmann_json)
 target_compile_definitions(accelsched_tests PRIVATE
   ACCELSCHED_COMMAND="$<TARGET_FILE:accelsched_cli>"
   ACCELSCHED_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
