@@ -30,7 +30,8 @@ set(bounded "[a-z, ]+ [0-9]?[0-9]?[0-9] s +[0-9.]+%\n")
 string(REPEAT "${bounded}" 5 remedies)
 accelsched_example(starvation "\nnothing +starves +[0-9.]+%\n${remedies}$")
 find_package(Threads REQUIRED)
-accelsched_example(pipeline_driver "\netl +[0-9.]+ +0.00\n.*\nresult +84.00 +84.00\n$" Threads::Threads)
+accelsched_example(pipeline_driver "\netl +[0-9.]+ +0.00\n.*\nresult +84.00 +84.00\n\
+with mishaps: 84.00; speculative attempts: [1-9][0-9]*; executors lost: 1\n$" Threads::Threads)
 
 enable_language(C)
 add_executable(example_c_host c_host.c)

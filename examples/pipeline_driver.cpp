@@ -1,5 +1,6 @@
 // A small Spark-like driver. It runs ETL, barrier training and fractional inference on worker
-// threads, once on executors that are held throughout and once on executors that follow the stages.
+// threads: on executors that are held throughout, on executors that follow the stages, and then
+// with a straggler and an executor that dies with its shuffle output.
 //
 // The work is real (it fits y = 3x), but tiny, so each task also sleeps. No GPU is touched.
 
@@ -8,7 +9,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
-#include <functional>
+#include <map>
 #include <mutex>
 #include <numeric>
 #include <thread>
@@ -26,33 +27,40 @@ constexpr std::size_t partitions = 32;
 constexpr std::size_t trainers = 4;
 constexpr std::size_t batches = 8;
 
-/// What the tasks compute. They share memory, where real ones would share storage.
+/// One ETL task's output, and where it is.
+struct Block {
+  TaskId writer{};
+  ExecutorId executor{};
+  double x = 0;
+};
+
+/// How a task has ended.
+struct Report {
+  TaskId task{};
+  std::optional<Block> written{};
+  std::optional<Block> unreachable{};
+};
+
+/// What the tasks compute. They share memory, where real ones would talk over the network.
 class Pipeline {
  public:
-  void extract(const Launch& task) {
-    xs_.at(task.task.index) = 1.0 + task.task.index % 4;
-    std::this_thread::sleep_for(100ms);
+  explicit Pipeline(bool has_mishaps) : has_mishaps_(has_mishaps) {}
+
+  Report run(const Launch& launch, const std::stop_token& killed) {
+    if (launch.stage_name == "etl") return extract(launch, killed);
+    return launch.stage_name == "train" ? train(launch) : infer(launch);
   }
 
-  void train(const Launch& task) {
-    const Rank& rank = task.barrier->ranks.at(task.task.index);
-    double slope = 0;
-    for (int step = 0; step < 40; ++step) {
-      gradients_.at(rank.rank) = 0;
-      for (std::size_t part = rank.rank; part < partitions; part += rank.size) {
-        gradients_.at(rank.rank) += (slope - 3) * xs_.at(part) * xs_.at(part) / partitions;
-      }
-      all_there_.arrive_and_wait();
-      slope -= 0.1 * std::accumulate(gradients_.begin(), gradients_.end(), 0.0);
-      all_there_.arrive_and_wait();
-    }
-    if (rank.rank == 0) slope_ = slope;
-    std::this_thread::sleep_for(150ms);
+  /// Only the driver calls this, for the attempt that has won.
+  void publish(const Block& block) {
+    const std::scoped_lock lock{mutex_};
+    blocks_.at(block.writer.index) = block;
   }
 
-  void infer(const Launch& task) {
-    predictions_.at(task.task.index) = slope_ * task.task.index;
-    std::this_thread::sleep_for(100ms);
+  /// The driver is not told. It finds out when a fetch fails.
+  void crash_an_executor() {
+    const std::scoped_lock lock{mutex_};
+    dead_ = blocks_.front().executor;
   }
 
   [[nodiscard]] double checksum() const {
@@ -60,49 +68,98 @@ class Pipeline {
   }
 
  private:
-  std::array<double, partitions> xs_{};
+  [[nodiscard]] Report extract(const Launch& launch, const std::stop_token& killed) const {
+    const bool hangs = has_mishaps_ && launch.task.index == 7 && launch.task.attempt == 1;
+    do {
+      std::this_thread::sleep_for(100ms);
+    } while (hangs && !killed.stop_requested());
+    return {launch.task, Block{launch.task, launch.executor, 1.0 + launch.task.index % 4}};
+  }
+
+  Report train(const Launch& launch) {
+    std::unique_lock lock{mutex_};
+    const std::array blocks = blocks_;
+    for (const Block& block : blocks) {
+      if (block.executor == dead_) return {.task = launch.task, .unreachable = block};
+    }
+    lock.unlock();
+    const Rank& rank = launch.barrier->ranks.at(launch.task.index);
+    double slope = 0;
+    for (int step = 0; step < 40; ++step) {
+      gradients_.at(rank.rank) = 0;
+      for (std::size_t part = rank.rank; part < partitions; part += rank.size) {
+        gradients_.at(rank.rank) +=
+            (slope - 3) * blocks.at(part).x * blocks.at(part).x / partitions;
+      }
+      all_there_.arrive_and_wait();
+      slope -= 0.1 * std::accumulate(gradients_.begin(), gradients_.end(), 0.0);
+      all_there_.arrive_and_wait();
+    }
+    if (rank.rank == 0) slope_ = slope;
+    std::this_thread::sleep_for(150ms);
+    return {launch.task};
+  }
+
+  Report infer(const Launch& launch) {
+    std::this_thread::sleep_for(100ms);
+    const std::scoped_lock lock{mutex_};
+    predictions_.at(launch.task.index) = slope_ * launch.task.index;
+    return {launch.task};
+  }
+
+  bool has_mishaps_;
+  std::mutex mutex_;
+  std::array<Block, partitions> blocks_{};
+  std::optional<ExecutorId> dead_;
   std::array<double, trainers> gradients_{};
   std::barrier<> all_there_{trainers};
   double slope_ = 0;
   std::array<double, batches> predictions_{};
 };
 
-/// Runs each task on a thread, and hands the driver those that have finished.
+/// Runs each task on a thread, and hands the driver their reports.
 class Workers {
  public:
-  void start(const Launch& launch, std::function<void(const Launch&)> work) {
-    threads_.emplace_back([this, launch, work = std::move(work)] {
-      work(launch);
+  void start(const Launch& launch, Pipeline& pipeline) {
+    threads_[launch.task] = std::jthread{[this, launch, &pipeline](const std::stop_token& killed) {
+      const Report report = pipeline.run(launch, killed);
       const std::scoped_lock lock{mutex_};
-      finished_.push_back(launch.task);
+      reports_.push_back(report);
       has_news_.notify_one();
-    });
+    }};
   }
 
-  std::vector<TaskId> wait(Duration at_most) {
+  /// Returns once the thread has ended.
+  void kill(TaskId task) { threads_.erase(task); }
+
+  void kill_all() { threads_.clear(); }
+
+  std::vector<Report> wait(Duration at_most) {
     std::unique_lock lock{mutex_};
-    has_news_.wait_for(lock, at_most, [this] { return !finished_.empty(); });
-    return std::exchange(finished_, {});
+    has_news_.wait_for(lock, at_most, [this] { return !reports_.empty(); });
+    return std::exchange(reports_, {});
   }
 
  private:
   std::mutex mutex_;
   std::condition_variable has_news_;
-  std::vector<TaskId> finished_;
-  std::vector<std::jthread> threads_;  // last, so that they are joined first
+  std::vector<Report> reports_;
+  std::map<TaskId, std::jthread> threads_;  // last, so that they are joined first
 };
 
 struct Outcomes {
   std::array<double, 3> gpu_seconds{};
   double checksum = 0;
+  std::size_t speculative_attempts = 0;
+  std::size_t lost_executors = 0;
 };
 
-Outcomes run(const StageSchedulerOptions& options, const std::optional<Request>& etl_executor) {
+StageGraph graph_for(const std::optional<Request>& etl_executor, bool shuffles) {
   const auto task = [](Quantity gpu_share) {
     return ResourceProfile{.task = {.resources = {cpus(1)}, .devices = gpu(gpu_share)}};
   };
-  const StageGraph graph = graph_of({
-      {.name = "etl", .tasks = partitions, .profile = {{etl_executor}}, .keeps_output = false},
+  return graph_of({
+      {.name = "etl", .tasks = partitions, .profile = {{etl_executor}}, .keeps_output = shuffles},
       {.name = "train",
        .tasks = trainers,
        .profile = task(1),
@@ -111,50 +168,89 @@ Outcomes run(const StageSchedulerOptions& options, const std::optional<Request>&
        .keeps_output = false},
       {.name = "infer", .tasks = batches, .profile = task(0.25), .after = {"train"}},
   });
-  const std::array steps{&Pipeline::extract, &Pipeline::train, &Pipeline::infer};
-  const auto clock = [] {
-    return Time{std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch())};
-  };
+}
 
-  Pipeline pipeline;
-  Workers workers;
-  Outcomes outcomes;
-  StageScheduler scheduler{options};
-  Time now = clock();
-  scheduler.submit_graph(now, graph);
-  for (std::size_t stage = 0, executors = 0;;) {
-    const StageDecisions decisions = scheduler.decide(now);
-    if ((stage += decisions.ends.size()) == steps.size()) break;
+Time steady_time() {
+  return Time{std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch())};
+}
+
+class Driver {
+ public:
+  Driver(const StageSchedulerOptions& options, bool has_mishaps)
+      : scheduler_(options), has_mishaps_(has_mishaps), pipeline_(has_mishaps) {}
+
+  Outcomes run(const StageGraph& graph) {
+    scheduler_.submit_graph(now_, graph);
+    for (;;) {
+      const StageDecisions decisions = scheduler_.decide(now_);
+      carry_out(decisions);
+      if (stages_ended_ == graph.stages().size()) break;
+      if (!decisions.demands.empty()) continue;
+      const std::vector<Report> reports =
+          workers_.wait(decisions.next_call.value_or(now_ + 1s) - now_);
+      const Time before = std::exchange(now_, steady_time());
+      const std::chrono::duration<double> waited = now_ - before;
+      outcomes_.gpu_seconds.at(stages_ended_) +=
+          scheduler_.executors().capacity().gpus().to_double() * waited.count();
+      for (const Report& report : reports) pass_on(report);
+    }
+    workers_.kill_all();
+    outcomes_.checksum = pipeline_.checksum();
+    return outcomes_;
+  }
+
+ private:
+  void carry_out(const StageDecisions& decisions) {
+    for (const TaskKill& kill : decisions.kills) workers_.kill(kill.task);
+    for (const StageEnd& end : decisions.ends) {
+      if (end.result != StageEnd::Result::finished) throw Error(end.message);
+      if (++stages_ended_ == 1 && has_mishaps_) pipeline_.crash_an_executor();
+    }
     for (const Launch& launch : decisions.launches) {
-      workers.start(launch, std::bind_front(steps.at(stage), &pipeline));
+      workers_.start(launch, pipeline_);
+      outcomes_.speculative_attempts += launch.is_speculative ? 1 : 0;
     }
     // A real driver would ask its cluster manager here. This one gets what it wants at once.
     for (const ExecutorDemand& demand : decisions.demands) {
       for (std::size_t added = 0; added < demand.missing; ++added) {
-        scheduler.add_executor(now, {.name = std::to_string(++executors), .fleet = demand.fleet});
+        scheduler_.add_executor(now_,
+                                {.name = std::to_string(++executors_), .fleet = demand.fleet});
       }
     }
-    if (!decisions.demands.empty()) continue;
-
-    const std::vector<TaskId> finished = workers.wait(decisions.next_call.value_or(now + 1s) - now);
-    const Time before = std::exchange(now, clock());
-    const std::chrono::duration<double> waited = now - before;
-    outcomes.gpu_seconds.at(stage) +=
-        scheduler.executors().capacity().gpus().to_double() * waited.count();
-    for (const TaskId done : finished) scheduler.finished(now, done);
   }
-  outcomes.checksum = pipeline.checksum();
-  return outcomes;
-}
+
+  /// The scheduler ignores the report of a task that it has had killed.
+  void pass_on(const Report& report) {
+    if (!report.unreachable) {
+      if (scheduler_.finished(now_, report.task) && report.written)
+        pipeline_.publish(*report.written);
+      return;
+    }
+    if (!scheduler_.fetch_failed(now_, report.task, report.unreachable->writer)) return;
+    if (scheduler_.lose_executor(now_, report.unreachable->executor)) ++outcomes_.lost_executors;
+  }
+
+  StageScheduler scheduler_;
+  bool has_mishaps_;
+  Pipeline pipeline_;
+  Workers workers_;
+  Time now_ = steady_time();
+  std::size_t stages_ended_ = 0;
+  std::size_t executors_ = 0;
+  Outcomes outcomes_;
+};
 
 }  // namespace
 
 int main() {
   const ResourceProfile with_gpu{.executor = Request{.resources = {cpus(4)}, .devices = gpu(1)}};
-  const Outcomes upfront = run({.profile = with_gpu, .supply = UpfrontAllocation{4}}, {});
-  const Outcomes staged = run(
-      {.profile = with_gpu, .supply = DynamicAllocation{.max_executors = 4, .idle_timeout = 0s}},
-      Request{.resources = {cpus(4)}});
+  StageSchedulerOptions options{.profile = with_gpu, .supply = UpfrontAllocation{4}};
+  const Outcomes upfront = Driver{options, false}.run(graph_for({}, false));
+  options.speculation = Speculation{};
+  const Outcomes troubled = Driver{options, true}.run(graph_for({}, true));
+  options.supply = DynamicAllocation{.max_executors = 4, .idle_timeout = 0s};
+  const Outcomes staged =
+      Driver{options, false}.run(graph_for(Request{.resources = {cpus(4)}}, false));
 
   std::printf("GPU-seconds held  upfront  by stage\n");
   const std::array names{"etl", "train", "infer"};
@@ -163,4 +259,6 @@ int main() {
                 staged.gpu_seconds.at(stage));
   }
   std::printf("%-16s %8.2f %9.2f\n", "result", upfront.checksum, staged.checksum);
+  std::printf("with mishaps: %.2f; speculative attempts: %zu; executors lost: %zu\n",
+              troubled.checksum, troubled.speculative_attempts, troubled.lost_executors);
 }

@@ -9,6 +9,10 @@ accelsched_stages_options default_stage_options() {
   accelsched_stages_options options{};
   options.max_failures = usual.max_failures;
   options.max_executor_losses = usual.max_executor_losses;
+  options.max_fetch_failures = usual.max_fetch_failures;
+  options.speculation_quantile = Speculation{}.quantile.to_double();
+  options.speculation_multiplier = Speculation{}.multiplier.to_double();
+  options.speculation_min_run_time = Speculation{}.min_run_time.count();
   options.executor_timeout = usual.executor_timeout.count();
   options.executor_wait = usual.locality.executor.count();
   options.host_wait = usual.locality.host.count();
@@ -85,7 +89,9 @@ class LaunchWriter {
             .devices = arena_.pointers(launch.devices, device),
             .device_count = launch.devices.size(),
             .locality = static_cast<int>(launch.locality),
-            .barrier = barrier != nullptr ? copy_ : nullptr};
+            .barrier = barrier != nullptr ? copy_ : nullptr,
+            .stage_name = arena_.text(launch.stage_name),
+            .is_speculative = flag(launch.is_speculative)};
   }
 
  private:
@@ -113,7 +119,11 @@ StageParts stage_parts_of(const accelsched_stages_options* options) {
       .max_failures = count(given.max_failures),
       .executor_timeout = Duration{given.executor_timeout},
       .use_caches = given.disable_caches == 0,
-      .max_executor_losses = count(given.max_executor_losses)};
+      .max_executor_losses = count(given.max_executor_losses),
+      .max_fetch_failures = count(given.max_fetch_failures)};
+  if (given.speculation != 0)
+    made.speculation = {given.speculation_quantile, given.speculation_multiplier,
+                        Duration{given.speculation_min_run_time}};
   for (const accelsched_pool_spec& pool : sized_list(given.pools, given.pool_count, "the pools")) {
     made.pools.push_back({text_of(pool.name), pool.fair != 0 ? PoolOrder::fair : PoolOrder::fifo,
                           pool.weight == 0 ? 1 : count(pool.weight), count(pool.min_share)});
@@ -138,7 +148,11 @@ std::vector<Stage> stages_of(const accelsched_stage* graph, std::size_t count) {
               .after = texts_of(given.after, given.after_count, "a stage's inputs"),
               .barrier = given.barrier != 0,
               .keeps_output = given.stores_output_elsewhere == 0,
-              .pool = text_of(given.pool)});
+              .pool = text_of(given.pool),
+              .retained = given.retained != 0});
+    for (const accelsched_id input :
+         list(given.inputs, given.input_count, "a stage's earlier inputs"))
+      stage.inputs.push_back(handle<StageId>(input));
     if (given.profile != nullptr) stage.profile = profile_of(given.profile);
     if (stage.tasks > max_tasks_per_stage) continue;  // the scheduler says so
     for (const auto& wish :

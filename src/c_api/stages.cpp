@@ -73,6 +73,11 @@ accelsched_status accelsched_stages_cancel(accelsched_stages* stages, accelsched
   return guarded(error, [&] { return core(stages).cancel(time_of(now), handle<StageId>(stage)); });
 }
 
+accelsched_status accelsched_stages_release(accelsched_stages* stages, accelsched_ms now,
+                                            accelsched_id stage, accelsched_error* error) {
+  return guarded(error, [&] { return core(stages).release(time_of(now), handle<StageId>(stage)); });
+}
+
 accelsched_status accelsched_stages_finished(accelsched_stages* stages, accelsched_ms now,
                                              const accelsched_task* task, accelsched_error* error) {
   return guarded(error, [&] { return core(stages).finished(time_of(now), task_of(task)); });
@@ -87,6 +92,29 @@ accelsched_status accelsched_stages_interrupted(accelsched_stages* stages, accel
                                                 const accelsched_task* task,
                                                 accelsched_error* error) {
   return guarded(error, [&] { return core(stages).interrupted(time_of(now), task_of(task)); });
+}
+
+accelsched_status accelsched_stages_fetch_failed(accelsched_stages* stages, accelsched_ms now,
+                                                 const accelsched_task* reader,
+                                                 const accelsched_task* writer,
+                                                 accelsched_error* error) {
+  return guarded(error, [&] {
+    return core(stages).fetch_failed(time_of(now), task_of(reader), task_of(writer));
+  });
+}
+
+accelsched_status accelsched_stages_lose_output(accelsched_stages* stages, accelsched_ms now,
+                                                const char* host, accelsched_error* error) {
+  return guarded(error, [&] { return core(stages).lose_output(time_of(now), text_of(host)); });
+}
+
+accelsched_status accelsched_stages_move_output(accelsched_stages* stages, accelsched_ms now,
+                                                accelsched_id from, accelsched_id to,
+                                                accelsched_error* error) {
+  return guarded(error, [&] {
+    return core(stages).move_output(time_of(now), handle<ExecutorId>(from),
+                                    to != 0 ? std::optional{handle<ExecutorId>(to)} : std::nullopt);
+  });
 }
 
 accelsched_status accelsched_stages_fleet_of(accelsched_stages* stages,
@@ -112,6 +140,12 @@ accelsched_status accelsched_stages_lose_executor(accelsched_stages* stages, acc
   return guarded(error, [&] {
     return core(stages).lose_executor(time_of(now), handle<ExecutorId>(executor));
   });
+}
+
+accelsched_status accelsched_stages_decommission(accelsched_stages* stages, accelsched_ms now,
+                                                 accelsched_id executor, accelsched_error* error) {
+  return guarded(
+      error, [&] { return core(stages).decommission(time_of(now), handle<ExecutorId>(executor)); });
 }
 
 accelsched_status accelsched_stages_set_cached(accelsched_stages* stages, accelsched_ms now,
@@ -153,9 +187,15 @@ accelsched_status accelsched_stages_status(accelsched_stages* stages, accelsched
     const std::optional<StageStatus> found = core(stages).status(handle<StageId>(stage));
     if (!found) return false;
     result = Arena::result([&](Arena& /*arena*/) {
-      return accelsched_stage_status{sizeof(accelsched_stage_status), found->waiting,
-                                     found->running, found->finished,
-                                     static_cast<int>(found->awaits)};
+      return accelsched_stage_status{
+          sizeof(accelsched_stage_status),
+          found->waiting,
+          found->running,
+          found->finished,
+          static_cast<int>(found->awaits),
+          found->speculative,
+          flag(found->result.has_value()),
+          static_cast<int>(found->result.value_or(StageEnd::Result::finished))};
     });
     return true;
   });

@@ -421,6 +421,54 @@ TEST_CASE("C: a driver runs a stage near its data, and then a barrier on executo
   CHECK(over->ends[0]->result == ACCELSCHED_STAGE_CANCELLED);
 }
 
+TEST_CASE("C: a plan grows, and survives a straggler, lost output and a decommissioned executor") {
+  auto options = initialised(accelsched_stages_options_init);
+  options.speculation = 1;
+  const auto own = handle_from(accelsched_stages_destroy, accelsched_stages_create, &options);
+  accelsched_stages* stages = own.get();
+  const auto decide = [&](accelsched_ms now) {
+    return result_of<accelsched_stage_decisions>(accelsched_stages_decide, stages, now);
+  };
+  const auto add = [&](const char* name) {
+    CNode node{name, 2, 0};
+    auto spec = make<accelsched_executor_spec>();
+    spec.node = node;
+    return id_from(accelsched_stages_add_executor, stages, 0, &spec);
+  };
+  const accelsched_id first = add("a");
+  const accelsched_id second = add("b");
+  auto map = make<accelsched_stage>();
+  map.name = "map";
+  map.tasks = 2;
+  map.retained = 1;
+  const accelsched_id map_id = id_from(accelsched_stages_submit, stages, 0, &map, std::size_t{1});
+  const auto mapping = decide(0);
+  CHECK(std::string{mapping->launches[0]->stage_name} == "map");
+  ok(accelsched_stages_finished, stages, 100, &mapping->launches[0]->task);
+  const auto twin = decide(301);
+  CHECK(twin->launches[0]->is_speculative);
+  ok(accelsched_stages_finished, stages, 400, &twin->launches[0]->task);
+  CHECK(decide(400)->kill_count == 1);
+
+  ok(accelsched_stages_decommission, stages, 400, first);
+  ok(accelsched_stages_move_output, stages, 400, first, second);
+  ok(accelsched_stages_lose_executor, stages, 400, first);
+  auto reduce = make<accelsched_stage>();
+  reduce.tasks = 1;
+  reduce.inputs = &map_id;
+  reduce.input_count = 1;
+  id_from(accelsched_stages_submit, stages, 400, &reduce, std::size_t{1});
+  ok(accelsched_stages_release, stages, 400, map_id);
+  ok(accelsched_stages_fetch_failed, stages, 400, &decide(400)->launches[0]->task,
+     &twin->launches[0]->task);
+  const auto again = decide(400);
+  REQUIRE(again->launch_count == 2);
+  ok(accelsched_stages_finished, stages, 400, &again->launches[0]->task);
+  ok(accelsched_stages_lose_output, stages, 400, "b");
+  const auto status = result_of<accelsched_stage_status>(accelsched_stages_status, stages, map_id);
+  CHECK(std::tuple{status->finished, status->has_ended != 0} == std::tuple{0, true});
+}
+
 }  // namespace
 TEST_CASE("C: a misspelt name is an error, and one that no node has is listed") {
   const CManager manager;

@@ -129,6 +129,17 @@ typedef struct accelsched_stages_options {
   accelsched_bool disable_caches;
   /** A stage fails when one of its tasks has been running on this many executors that were lost. */
   int64_t max_executor_losses;
+  /** A stage fails when one of its tasks has been the first to find an input lost this often. */
+  int64_t max_fetch_failures;
+
+  /** If set, a straggler gets a second attempt on another host. */
+  accelsched_bool speculation;
+  /** The part of a stage's tasks that must have succeeded before any is a straggler. */
+  double speculation_quantile;
+  /** A straggler has run for more than this many times the median of those. */
+  double speculation_multiplier;
+  /** It has also run for more than this. */
+  accelsched_ms speculation_min_run_time;
 } accelsched_stages_options;
 
 /** One place where one task would like to run, because its data is there. */
@@ -167,6 +178,13 @@ typedef struct accelsched_stage {
   accelsched_bool stores_output_elsewhere;
   /** The name of its pool. */
   const char* pool;
+  /** Stages that were submitted earlier, and must finish first. Each must be retained, or in a
+   * graph that is not over. */
+  const accelsched_id* inputs;
+  /** The length of `inputs`. */
+  size_t input_count;
+  /** If set, it and its output are kept for later stages until `accelsched_stages_release`. */
+  accelsched_bool retained;
 } accelsched_stage;
 
 /** An executor that is ready for tasks. */
@@ -259,6 +277,10 @@ typedef struct accelsched_launch {
   int64_t locality;
   /** Its peers. Null unless the stage is a barrier. */
   const accelsched_barrier* barrier;
+  /** The name of its stage. */
+  const char* stage_name;
+  /** Whether an earlier attempt is still running. The first to succeed wins. */
+  accelsched_bool is_speculative;
 } accelsched_launch;
 
 /** Tells the host to stop a task now. Its resources count as free already. */
@@ -275,7 +297,7 @@ typedef struct accelsched_kill {
 enum {
   /** All of its tasks succeeded. */
   ACCELSCHED_STAGE_FINISHED,
-  /** It used up `max_failures` or `max_executor_losses`. */
+  /** It used up `max_failures`, `max_executor_losses` or `max_fetch_failures`. */
   ACCELSCHED_STAGE_FAILED,
   /** It is a barrier stage that can never fit. */
   ACCELSCHED_STAGE_IMPOSSIBLE,
@@ -413,6 +435,12 @@ typedef struct accelsched_stage_status {
   size_t finished;
   /** One of the `ACCELSCHED_AWAITS_` constants. */
   int64_t awaits;
+  /** The number of running tasks that have a second attempt. */
+  size_t speculative;
+  /** Whether it has ended. It may still run again for a later stage. */
+  accelsched_bool has_ended;
+  /** If so, one of the `ACCELSCHED_STAGE_` constants. */
+  int64_t result;
 } accelsched_stage_status;
 
 /** Tells how many of a profile's tasks one of its executors runs at once. */
@@ -441,6 +469,9 @@ accelsched_status accelsched_stages_submit(accelsched_stages* stages, accelsched
 /** Ends a stage and kills its tasks. The stages that need its output end too. */
 accelsched_status accelsched_stages_cancel(accelsched_stages* stages, accelsched_ms now,
                                            accelsched_id stage, accelsched_error* error);
+/** Says that no further stage will come after a retained one. */
+accelsched_status accelsched_stages_release(accelsched_stages* stages, accelsched_ms now,
+                                            accelsched_id stage, accelsched_error* error);
 /** Reports that a task has succeeded. */
 accelsched_status accelsched_stages_finished(accelsched_stages* stages, accelsched_ms now,
                                              const accelsched_task* task, accelsched_error* error);
@@ -450,6 +481,22 @@ accelsched_status accelsched_stages_failed(accelsched_stages* stages, accelsched
 /** Reports that a task has stopped through no fault. It runs again, and nothing is counted. */
 accelsched_status accelsched_stages_interrupted(accelsched_stages* stages, accelsched_ms now,
                                                 const accelsched_task* task,
+                                                accelsched_error* error);
+
+/** Reports that `reader` could not fetch what `writer` made. That output is made again, with all
+ * that was stored beside it, and the reader runs again afterwards. An attempt of 0 in `writer`
+ * means its latest. */
+accelsched_status accelsched_stages_fetch_failed(accelsched_stages* stages, accelsched_ms now,
+                                                 const accelsched_task* reader,
+                                                 const accelsched_task* writer,
+                                                 accelsched_error* error);
+/** Reports that all output on a host is lost, even that in its shuffle service. */
+accelsched_status accelsched_stages_lose_output(accelsched_stages* stages, accelsched_ms now,
+                                                const char* host, accelsched_error* error);
+/** Reports that an executor's output is now on another; or, if `to` is zero, in storage that
+ * outlives executors. */
+accelsched_status accelsched_stages_move_output(accelsched_stages* stages, accelsched_ms now,
+                                                accelsched_id from, accelsched_id to,
                                                 accelsched_error* error);
 
 /** Writes the fleet that runs a profile's tasks, for adding executors that were not asked for. */
@@ -463,6 +510,10 @@ accelsched_status accelsched_stages_add_executor(accelsched_stages* stages, acce
 /** Reports that an executor has gone. Its tasks run again, up to `max_executor_losses`. */
 accelsched_status accelsched_stages_lose_executor(accelsched_stages* stages, accelsched_ms now,
                                                   accelsched_id executor, accelsched_error* error);
+/** Reports that an executor is to go. It takes no new task, and its loss will count against none.
+ */
+accelsched_status accelsched_stages_decommission(accelsched_stages* stages, accelsched_ms now,
+                                                 accelsched_id executor, accelsched_error* error);
 /** Reports whether an executor holds cached data, to which `cached_timeout` applies. */
 accelsched_status accelsched_stages_set_cached(accelsched_stages* stages, accelsched_ms now,
                                                accelsched_id executor,
@@ -481,7 +532,7 @@ accelsched_status accelsched_stages_readmit(accelsched_stages* stages, accelsche
 accelsched_status accelsched_stages_exclusions(const accelsched_stages* stages,
                                                const accelsched_exclusions** exclusions,
                                                accelsched_error* error);
-/** Tells how a stage stands, as of the last decisions. */
+/** Tells how a stage stands, as of the last decisions, even after its graph is over. */
 accelsched_status accelsched_stages_status(accelsched_stages* stages, accelsched_id stage,
                                            const accelsched_stage_status** status,
                                            accelsched_error* error);

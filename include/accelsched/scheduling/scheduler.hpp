@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,6 +32,8 @@ class SchedulerCore;
 /// For snapshots and replays.
 SchedulerCore& core_of(const Scheduler& scheduler);
 bool is_moved_from(const Scheduler& scheduler);
+/// Shared by the scheduler's `ExecutorLink`s. The scheduler itself never reads it.
+std::set<JobId>& stalled_jobs_of(Scheduler& scheduler);
 }  // namespace detail
 
 /// Queues, reservations, backfill and preemption over a cluster of its own.
@@ -218,8 +221,10 @@ class Scheduler {
  private:
   friend detail::SchedulerCore& detail::core_of(const Scheduler& scheduler);
   friend bool detail::is_moved_from(const Scheduler& scheduler);
+  friend std::set<JobId>& detail::stalled_jobs_of(Scheduler& scheduler);
 
   std::unique_ptr<detail::SchedulerCore> core_;
+  std::set<JobId> stalled_jobs_;
 };
 
 }  // namespace accelsched

@@ -35,6 +35,10 @@ ACCELSCHED_INLINE bool detail::is_moved_from(const Scheduler& scheduler) {
   return !scheduler.core_;
 }
 
+ACCELSCHED_INLINE std::set<JobId>& detail::stalled_jobs_of(Scheduler& scheduler) {
+  return scheduler.stalled_jobs_;
+}
+
 // Calls that change the scheduler
 
 ACCELSCHED_INLINE JobId Scheduler::submit(Time now, Request task, JobTerms terms) {

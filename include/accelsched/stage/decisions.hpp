@@ -46,6 +46,11 @@ struct Launch {
   Locality locality = Locality::any;
   /// The task's peers. Null unless the stage is a barrier.
   std::shared_ptr<const BarrierPeers> barrier{};
+  /// The `Stage::name` of its stage.
+  std::string stage_name{};
+  /// Whether an earlier attempt is still running. The first to succeed wins, and the other is
+  /// killed.
+  bool is_speculative = false;
 
   /// The addresses of the task's devices of one kind, such as "0" and "1".
   [[nodiscard]] std::vector<std::string> addresses(std::string_view kind = gpu_kind) const {
@@ -74,7 +79,7 @@ struct StageEnd {
   /// Why it is over.
   enum class Result : std::uint8_t {
     finished,      ///< all its tasks have succeeded
-    failed,        ///< it has used up `max_failures` or `max_executor_losses`
+    failed,        ///< it has used up `max_failures`, `max_executor_losses` or `max_fetch_failures`
     impossible,    ///< a barrier stage that can never fit
     timed_out,     ///< its executors did not come
     input_failed,  ///< a stage that it comes after did not finish
@@ -172,6 +177,10 @@ struct StageStatus {
   std::size_t finished = 0;
   /// Why the waiting tasks have not started.
   Awaits awaits = Awaits::nothing;
+  /// How many of the running tasks have a second attempt.
+  std::size_t speculative = 0;
+  /// How it has ended, if it has. It may still run again for a later stage.
+  std::optional<StageEnd::Result> result{};
 
   /// Equal if every field is.
   friend bool operator==(const StageStatus&, const StageStatus&) = default;

@@ -5,11 +5,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <accelsched/stage/detail/link/executor_requests.hpp>
+#include <accelsched/stage/detail/link/stall_board.hpp>
 #include <accelsched/stage/detail/link/translate.hpp>
 #include <accelsched/stage/executor_link.hpp>
 
@@ -22,7 +24,8 @@ class ExecutorLink::Impl {
       : scheduler_(&scheduler),
         application_(&application),
         terms_(std::move(terms)),
-        requests_(scheduler, terms_) {}
+        requests_(scheduler, terms_),
+        stalls_(scheduler) {}
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
 
@@ -31,6 +34,7 @@ class ExecutorLink::Impl {
   ~Impl() {
     if (detail::is_moved_from(*scheduler_)) return;
     try {
+      stalls_.post({});
       for (const auto& [executor, lease] : leases_) {
         if (scheduler_->state(lease.run.job) != JobState::gone)
           scheduler_->cancel(now_, lease.run.job);
@@ -43,7 +47,7 @@ class ExecutorLink::Impl {
   }
 
   JobId submit_driver(Time now) {
-    return scheduler_->submit(now, application_->options().driver, terms_);
+    return driver_ = scheduler_->submit(now, application_->options().driver, terms_);
   }
 
   void pass_up(Time now, const StageDecisions& decisions) {
@@ -76,12 +80,14 @@ class ExecutorLink::Impl {
       }
     }
     update_drains(now);
+    watch_for_deadlock(now);
     return grants;
   }
 
   [[nodiscard]] bool is_settled() const { return is_settled_; }
 
   void close(Time now) {
+    stalls_.post({});
     requests_.withdraw_all(now);
     while (!leases_.empty()) end(now, leases_.begin());
     draining_.clear();
@@ -204,10 +210,30 @@ class ExecutorLink::Impl {
     for (const auto& entry : draining_) Port::set_draining(*application_, now, entry.second, true);
   }
 
+  /// Executors that hold output stay until it has been read, and can be just what keeps the
+  /// readers' executors, or another application's, from starting.
+  void watch_for_deadlock(Time now) {
+    const std::optional<FleetId> fleet =
+        is_settled_ ? Port::stalled_on(*application_) : std::nullopt;
+    const std::optional<JobId> request = fleet ? requests_.first_for(*fleet) : std::nullopt;
+    if (!request) return static_cast<void>(stalls_.post({}));
+    std::set<JobId> jobs;
+    for (const auto& entry : leases_) jobs.insert(entry.second.run.job);
+    if (scheduler_->state(driver_) == JobState::running) jobs.insert(driver_);
+    // The links before this one have yet to see what it posts.
+    if (stalls_.post(std::move(jobs)) && stalls_.has_others()) is_settled_ = false;
+    if (leases_.empty() || !stalls_.is_deadlocked(*request, terms_.queue)) return;
+    if (!Port::break_deadlock(*application_, now, stalls_.has_others())) return;
+    stalls_.post({});
+    is_settled_ = false;
+  }
+
   Scheduler* scheduler_;
   StageScheduler* application_;
   JobTerms terms_;
   detail::stages::ExecutorRequests requests_;
+  detail::stages::StallBoard stalls_;
+  JobId driver_{};
   bool is_settled_ = true;
   /// The time of the last round.
   Time now_{};

@@ -112,6 +112,19 @@ struct ExclusionRules {
   friend bool operator==(const ExclusionRules&, const ExclusionRules&) = default;
 };
 
+/// When a running task is a straggler, and gets a second attempt. The defaults are Spark 4's.
+struct Speculation {
+  /// The part of a stage's tasks that must have succeeded first, from 0 to 1.
+  Quantity quantile = Quantity::ratio(9, 10);
+  /// A straggler has run for more than this many times the median of those.
+  Quantity multiplier = 3;
+  /// It has also run for more than this.
+  Duration min_run_time = std::chrono::milliseconds{100};
+
+  /// Equal if every field is.
+  friend bool operator==(const Speculation&, const Speculation&) = default;
+};
+
 /// Which of a pool's stages gets the next slot.
 enum class PoolOrder : std::uint8_t {
   fifo,  ///< the one that was submitted first
@@ -167,9 +180,15 @@ struct StageSchedulerOptions {
   /// cache.
   bool use_caches = true;
   /// A stage fails when one of its tasks has been running on this many executors that were lost,
-  /// since it is then the likely cause. An executor that was being reclaimed does not count. At
-  /// least 1.
+  /// since it is then the likely cause. An executor that was being reclaimed or decommissioned does
+  /// not count. At least 1.
   std::uint32_t max_executor_losses = 16;
+  /// A stage fails when one of its tasks has been the first to find an input lost this often. At
+  /// least 1.
+  std::uint32_t max_fetch_failures = 4;
+  /// If set, a straggler gets a second attempt on another host. A task of a barrier stage never
+  /// does.
+  std::optional<Speculation> speculation{};
 
   /// Equal if every field is.
   friend bool operator==(const StageSchedulerOptions&, const StageSchedulerOptions&) = default;

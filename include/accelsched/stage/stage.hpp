@@ -16,6 +16,9 @@ namespace accelsched {
 /// The most tasks that a stage may have. A barrier stage is limited to `max_gang_size`.
 inline constexpr std::size_t max_tasks_per_stage = 10'000'000;
 
+/// How many stages of graphs that are over `StageScheduler::status` still knows.
+inline constexpr std::size_t remembered_stages = 10'000;
+
 /// Names a stage of one `StageScheduler`. Once the stage's graph is over, it never names another.
 using StageId = Handle<struct StageTag>;
 
@@ -50,7 +53,8 @@ struct DataLocation {
 struct Stage {
   /// What messages, and the `after` lists of its graph, call it. It may be empty.
   std::string name{};
-  /// How many tasks it has, from 1 to `max_tasks_per_stage`.
+  /// How many tasks it has, up to `max_tasks_per_stage`. With none, it finishes as soon as its
+  /// inputs have.
   std::size_t tasks = 1;
   /// What its tasks and their executors need. By default, `StageSchedulerOptions::profile`.
   std::optional<ResourceProfile> profile{};
@@ -66,6 +70,12 @@ struct Stage {
   bool keeps_output = true;
   /// The name of the pool that it shares slots in: see `PoolSpec`.
   std::string pool{};
+  /// Stages that were submitted earlier, and must finish first. Each must be `retained`, or in a
+  /// graph that is not over.
+  std::vector<StageId> inputs{};
+  /// Whether the stage and its output are kept until `StageScheduler::release`, for stages that
+  /// have yet to be submitted.
+  bool retained = false;
 
   /// Equal if every field is.
   friend bool operator==(const Stage&, const Stage&) = default;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <accelsched/cluster/cluster.hpp>
@@ -45,8 +46,9 @@ class StageScheduler {
 
   // Stages
 
-  /// Submits a stage that comes after no other. Throws `InvalidInput` if its task count or its
-  /// preferences are malformed, or if no executor of its profile could run one of its tasks.
+  /// Submits a stage as a graph of its own. Throws `InvalidInput` if its task count or its
+  /// preferences are malformed, if no executor of its profile could run one of its tasks, or if one
+  /// of its `inputs` is over.
   StageId submit(Time now, Stage stage);
 
   /// Submits stages that depend on each other: all of them, or none if it throws as `submit` does.
@@ -56,6 +58,10 @@ class StageScheduler {
   /// Ends a stage as `cancelled` and kills its tasks. The stages that need its output end as
   /// `input_failed`. False if the stage has ended already.
   bool cancel(Time now, StageId id);
+
+  /// Says that no further stage will come after a `retained` one. Those that do already keep what
+  /// they need. False if it is not retained.
+  bool release(Time now, StageId id);
 
   // Tasks
 
@@ -70,6 +76,22 @@ class StageScheduler {
   /// again, and nothing is counted. False if that attempt is not running.
   bool interrupted(Time now, TaskId task);
 
+  // Output
+
+  /// Reports that `reader` has stopped, because it could not fetch what `writer` made. That output
+  /// is made again, with all that was stored beside it, and the reader runs again afterwards. An
+  /// attempt of 0 in `writer` means its latest. False if the reader is not running. Throws
+  /// `InvalidInput` if the writer is no task of an input of the reader's stage.
+  bool fetch_failed(Time now, TaskId reader, TaskId writer);
+
+  /// Reports that all output on the host is lost, even that in its shuffle service. Its executors
+  /// go on. False if it had none.
+  bool lose_output(Time now, const std::string& host);
+
+  /// Reports that all output that an executor has made so far is now on another; or, without `to`,
+  /// in storage that outlives executors. False if it had none, or if `to` has gone.
+  bool move_output(Time now, ExecutorId from, std::optional<ExecutorId> to);
+
   // Executors
 
   /// The fleet that runs the profile's tasks, for adding executors that were not asked for. Throws
@@ -83,6 +105,10 @@ class StageScheduler {
   /// Reports that an executor has gone. Its tasks run again, up to `max_executor_losses`, and
   /// output that it held is made again if a stage needs it. False if it had gone already.
   bool lose_executor(Time now, ExecutorId id);
+
+  /// Reports that an executor is to go. It takes no new task, and is replaced if it was asked for.
+  /// Its loss will count against no task. False if it has gone already.
+  bool decommission(Time now, ExecutorId id);
 
   /// Reports whether an executor holds cached data, to which `DynamicAllocation::cached_timeout`
   /// applies. False if the executor has gone.
@@ -107,8 +133,9 @@ class StageScheduler {
   /// The hosts, executors and devices that are excluded, by `exclude` or after failures.
   [[nodiscard]] std::vector<Exclusion> exclusions() const;
 
-  /// How a stage stands, as of the last `decide`. Nothing once its whole graph is over. The call
-  /// updates a cache, so it needs the same lock as a call that changes the scheduler.
+  /// How a stage stands, as of the last `decide`. Nothing once `remembered_stages` more have been
+  /// forgotten since its graph was over. The call updates a cache, so it needs the same lock as a
+  /// call that changes the scheduler.
   [[nodiscard]] std::optional<StageStatus> status(StageId id);
 
  private:
@@ -128,6 +155,12 @@ class LinkPort {
 
   /// Whether tasks that are in no barrier stage wait for the fleet's executors.
   [[nodiscard]] static bool has_ordinary_backlog(const StageScheduler& scheduler, FleetId fleet);
+
+  /// The fleet that the application waits for, if it runs nothing meanwhile.
+  [[nodiscard]] static std::optional<FleetId> stalled_on(const StageScheduler& scheduler);
+
+  /// Has a stalled application give executors back, though they hold output. False if it cannot.
+  static bool break_deadlock(StageScheduler& scheduler, Time now, bool has_rivals);
 
   [[nodiscard]] static bool is_moved_from(const StageScheduler& scheduler) {
     return !scheduler.impl_;

@@ -62,6 +62,10 @@ ACCELSCHED_INLINE bool StageScheduler::cancel(Time now, StageId id) {
   return impl_->change([&](Impl::Engine& engine) { return engine.cancel(now, id); });
 }
 
+ACCELSCHED_INLINE bool StageScheduler::release(Time now, StageId id) {
+  return impl_->change([&](Impl::Engine& engine) { return engine.release(now, id); });
+}
+
 ACCELSCHED_INLINE bool StageScheduler::finished(Time now, TaskId task) {
   return impl_->change([&](Impl::Engine& engine) { return engine.finished(now, task); });
 }
@@ -72,6 +76,20 @@ ACCELSCHED_INLINE bool StageScheduler::failed(Time now, TaskId task) {
 
 ACCELSCHED_INLINE bool StageScheduler::interrupted(Time now, TaskId task) {
   return impl_->change([&](Impl::Engine& engine) { return engine.interrupted(now, task); });
+}
+
+ACCELSCHED_INLINE bool StageScheduler::fetch_failed(Time now, TaskId reader, TaskId writer) {
+  return impl_->change(
+      [&](Impl::Engine& engine) { return engine.fetch_failed(now, reader, writer); });
+}
+
+ACCELSCHED_INLINE bool StageScheduler::lose_output(Time now, const std::string& host) {
+  return impl_->change([&](Impl::Engine& engine) { return engine.lose_output(now, host); });
+}
+
+ACCELSCHED_INLINE bool StageScheduler::move_output(Time now, ExecutorId from,
+                                                   std::optional<ExecutorId> to) {
+  return impl_->change([&](Impl::Engine& engine) { return engine.move_output(now, from, to); });
 }
 
 ACCELSCHED_INLINE FleetId StageScheduler::fleet_of(const ResourceProfile& profile) {
@@ -85,6 +103,10 @@ ACCELSCHED_INLINE ExecutorId StageScheduler::add_executor(Time now, ExecutorSpec
 
 ACCELSCHED_INLINE bool StageScheduler::lose_executor(Time now, ExecutorId id) {
   return impl_->change([&](Impl::Engine& engine) { return engine.lose_executor(now, id); });
+}
+
+ACCELSCHED_INLINE bool StageScheduler::decommission(Time now, ExecutorId id) {
+  return impl_->change([&](Impl::Engine& engine) { return engine.decommission(now, id); });
 }
 
 ACCELSCHED_INLINE bool StageScheduler::set_cached(Time now, ExecutorId id, bool has_cached_data) {
@@ -126,6 +148,16 @@ ACCELSCHED_INLINE void LinkPort::set_draining(StageScheduler& scheduler, Time no
 ACCELSCHED_INLINE bool LinkPort::has_ordinary_backlog(const StageScheduler& scheduler,
                                                       FleetId fleet) {
   return scheduler.impl_->read().has_ordinary_backlog(fleet);
+}
+
+ACCELSCHED_INLINE std::optional<FleetId> LinkPort::stalled_on(const StageScheduler& scheduler) {
+  return scheduler.impl_->read().stalled_on();
+}
+
+ACCELSCHED_INLINE bool LinkPort::break_deadlock(StageScheduler& scheduler, Time now,
+                                                bool has_rivals) {
+  return scheduler.impl_->change(
+      [&](Engine& engine) { return engine.break_deadlock(now, has_rivals); });
 }
 
 }  // namespace detail::stages

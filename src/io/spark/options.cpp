@@ -121,6 +121,20 @@ ExclusionRules exclusion_of(const Settings& settings, std::uint32_t max_failures
           .timeout = settings.time(prefix + "timeout", millisecond).value_or(3600 * second)};
 }
 
+std::optional<Speculation> speculation_of(const Settings& settings) {
+  const std::string key = "spark.speculation";
+  if (!settings.flag(key).value_or(false)) return std::nullopt;
+  Speculation rules;
+  if (const auto quantile = settings.real(key + ".quantile")) {
+    if (*quantile > 1) settings.fail(key + ".quantile", "must be at most 1");
+    rules.quantile = *quantile;
+  }
+  if (const auto multiplier = settings.real(key + ".multiplier")) rules.multiplier = *multiplier;
+  rules.min_run_time =
+      settings.time(key + ".minTaskRuntime", millisecond).value_or(rules.min_run_time);
+  return rules;
+}
+
 Duration barrier_wait_of(const Settings& settings) {
   const std::string prefix = "spark.scheduler.barrier.maxConcurrentTasksCheck.";
   const Duration interval = settings.time(prefix + "interval", second).value_or(15 * second);
@@ -139,7 +153,9 @@ StageSchedulerOptions read_options(const Settings& settings, const Application& 
           .exclusion = exclusion_of(settings, max_failures),
           .has_shuffle_service = has_shuffle_service(settings),
           .max_failures = max_failures,
-          .executor_timeout = barrier_wait_of(settings)};
+          .executor_timeout = barrier_wait_of(settings),
+          .max_fetch_failures = settings.whole("spark.stage.maxConsecutiveAttempts", 1).value_or(4),
+          .speculation = speculation_of(settings)};
 }
 
 }  // namespace spark

@@ -65,15 +65,28 @@ TEST_CASE("Two barrier stages in one executor meet at different ports") {
   CHECK(port_of(one, 0) != port_of(other, 0));
 }
 
-TEST_CASE("Case 15 and F5: a barrier stage that can never fit fails at once, with the numbers") {
+TEST_CASE("A barrier stage that can never fit fails at once, with the numbers") {
   Driver driver{{.profile = task_only(1, gpu(1))}};
   driver.add(8, 1);
   driver.add(8, 1);
+  driver.now += 10min;
   const StageId stage = driver.submit({.tasks = 3, .barrier = true});
   CHECK(driver.decide().launches.empty());
   CHECK(driver.ends.at(stage).result == Result::impossible);
   CHECK_THAT(driver.ends.at(stage).message, mentions("2 of 3") && mentions("limited by gpu"));
   CHECK(driver.scheduler.executors().allocation_count() == 0);
+}
+
+TEST_CASE("A barrier stage waits for executors that are still registering") {
+  Driver driver;
+  driver.add(1, 0);
+  const StageId stage = driver.submit({.tasks = 3, .barrier = true});
+  for (const Duration time : {1min, 5min}) {
+    driver.decide_at(time);
+    driver.add(1, 0);
+  }
+  driver.decide();
+  CHECK(driver.count(stage) == 3);
 }
 
 TEST_CASE("A barrier stage that is larger than the cap fails at once, and asks for nothing") {
@@ -87,7 +100,7 @@ TEST_CASE("A barrier stage that is larger than the cap fails at once, and asks f
   CHECK(driver.target() == (std::holds_alternative<UpfrontAllocation>(supply) ? 2 : 0));
 }
 
-TEST_CASE("Case 16: a barrier stage gathers free slots, so a later stage cannot starve it") {
+TEST_CASE("A barrier stage gathers free slots, so a later stage cannot starve it") {
   Driver driver;
   driver.add(2, 0);
   driver.add(2, 0);
@@ -120,7 +133,7 @@ TEST_CASE("A gathering barrier stage leaves alone the executors that it does not
   CHECK(driver.count(later) == 7);
 }
 
-TEST_CASE("Case 17: a barrier stage restarts whole, up to four times, even if it is the last") {
+TEST_CASE("A barrier stage restarts whole, up to four times, even if it is the last") {
   Driver driver{{.exclusion = {.failures = 0}}};
   driver.add(3, 0);
   const StageId stage = driver.submit({.tasks = 3, .barrier = true});

@@ -12,6 +12,7 @@ using testing::Fused;
 std::vector<StageId> submit_all_kinds(Driver& driver) {
   driver.add(4, 2, "a");
   driver.add(4, 2, "b");
+  driver.now += 10min;
   return {driver.submit({.tasks = 2, .profile = task_only(1, gpu(1)), .barrier = true}),
           driver.submit({.tasks = 2, .preferences = {{{.host = "b"}}, {{.host = "a"}}}}),
           driver.submit({.tasks = 2}), driver.submit({.tasks = 9, .barrier = true}),

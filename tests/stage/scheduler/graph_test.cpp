@@ -28,7 +28,73 @@ TEST_CASE("A stage starts when all its inputs have finished") {
   driver.finish(ids[0]);
   driver.decide();
   CHECK(driver.ends.size() == 3);
-  CHECK_FALSE(driver.scheduler.status(ids[1]));
+  CHECK(driver.scheduler.status(ids[1]) == StageStatus{.finished = 1, .result = Result::finished});
+}
+
+TEST_CASE("A stage of no tasks finishes in its turn, and a launch names its stage") {
+  Driver driver;
+  driver.add(1, 0);
+  const auto ids = driver.submit_all(
+      {{.name = "a"},
+       {.name = "none", .tasks = 0, .after = {"a"}, .barrier = GENERATE(false, true)},
+       {.name = "c", .after = {"none"}}});
+  CHECK(driver.decide().launches.at(0).stage_name == "a");
+  CHECK(driver.ends.empty());
+  driver.finish(ids[0]);
+  CHECK(driver.decide().launches.at(0).stage_name == "c");
+  CHECK(driver.ends.at(ids[1]).result == Result::finished);
+  const StageId alone = driver.submit({.tasks = 0});
+  CHECK(driver.decide().ends.at(0).stage == alone);
+}
+
+TEST_CASE("A stage added after a running one waits for it, and for the output that it has lost") {
+  Driver driver;
+  const ExecutorId first = driver.add(1, 0);
+  driver.add(1, 0);
+  const StageId map = driver.submit({.tasks = 2});
+  driver.decide();
+  driver.finish(map, 1);
+  driver.lose(first);
+  const StageId reduce = driver.submit({.inputs = {map}});
+  driver.finish(map);
+  CHECK(driver.decide().launches.at(0).task == TaskId{map, 0, 2});
+  driver.finish(map);
+  CHECK(driver.decide().launches.at(0).task.stage == reduce);
+}
+
+TEST_CASE(
+    "A retained stage keeps its output until it is released, and remakes it only for a reader") {
+  Driver driver{{.profile = {cores_and(1)}, .supply = DynamicAllocation{.idle_timeout = 0s}}};
+  const StageId map = driver.submit({.tasks = 2, .retained = true});
+  const ExecutorId holder = driver.supply().launches.at(1).executor;
+  driver.finish(map);
+  driver.decide_at(24h);
+  CHECK(driver.executor_count() == 2);
+  driver.lose(holder);
+  CHECK(driver.supply().launches.empty());
+
+  for (const std::size_t reruns : {1U, 0U}) {
+    const StageId reader = driver.submit({.inputs = {map}});
+    driver.decide();
+    CHECK(driver.count(map) == reruns);
+    driver.finish(map);
+    driver.decide();
+    CHECK(driver.count(reader) == 1);
+    driver.finish(reader);
+  }
+  CHECK(driver.scheduler.release(driver.now, map));
+  driver.decide();
+  CHECK(driver.executor_count() == 0);
+  CHECK_THROWS_WITH(driver.submit({.inputs = {map}}), mentions("submit that one as retained"));
+}
+
+TEST_CASE("A stage added after a retained one that has failed ends too") {
+  Driver driver;
+  const StageId first = driver.submit({.name = "first", .retained = true});
+  driver.scheduler.cancel(driver.now, first);
+  const StageId next = driver.submit({.inputs = {first}});
+  driver.decide();
+  CHECK(driver.ends.at(next).result == Result::input_failed);
 }
 
 TEST_CASE("Output that is lost is made again, back to the first stage that lacks any") {

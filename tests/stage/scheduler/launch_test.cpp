@@ -167,15 +167,14 @@ TEST_CASE("Late and repeated reports change nothing") {
 
 TEST_CASE("Stages and options that make no sense are refused with the cause") {
   Driver driver{{.profile = {cores_and(4, gpu(1))}, .supply = UpfrontAllocation{2}}};
-  CHECK_THROWS_WITH(driver.submit({.name = "a", .tasks = 0}),
-                    mentions("stage 'a': it must have 1"));
-  CHECK_THROWS_WITH(driver.submit({.tasks = 1'000'000'000}), mentions("not 1000000000"));
+  CHECK_THROWS_WITH(driver.submit({.name = "a", .tasks = 1'000'000'000}),
+                    mentions("stage 'a': ") && mentions("not 1000000000"));
   CHECK_THROWS_WITH(driver.submit({.tasks = 2, .preferences = {{}}}),
                     mentions("preferences for 1"));
   CHECK_THROWS_WITH(driver.submit({.profile = task_only(1, gpu(2))}), mentions("needs 2 gpu"));
   CHECK_THROWS_WITH(driver.submit({.profile = ResourceProfile{cores_and(64)}}),
                     mentions("upfront"));
-  CHECK_THROWS(driver.submit_all({{.name = "fine"}, {.name = "empty", .tasks = 0}}));
+  CHECK_THROWS(driver.submit_all({{.name = "fine"}, {.name = "orphan", .inputs = {StageId{}}}}));
   CHECK_THROWS_WITH(driver.add({.fleet = FleetId{9}}), mentions("no fleet 9"));
   CHECK(driver.supply().launches.empty());
 

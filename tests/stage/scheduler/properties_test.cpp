@@ -47,9 +47,11 @@ class Ordeal {
                                .reuse = one_in(2) ? Reuse::exact : Reuse::compatible,
                                .pools = {{"p0", PoolOrder::fair, 2, 1}},
                                .use_caches = caches == Caches::on};
+    made.has_shuffle_service = has_shuffle_service_ = one_in(4);
+    if (one_in(2)) made.speculation = {.quantile = 0.5, .multiplier = 1.5};
     if (one_in(3)) return made;
     DynamicAllocation rules{.grain = one_in(2) ? Grain::fine : Grain::coarse,
-                            .min_executors = random_.below(2),
+                            .min_executors = floor_ = random_.below(2),
                             .max_executors = cap_ = 5 + random_.below(10),
                             .ramp = one_in(2) ? Ramp::doubling : Ramp::straight,
                             .idle_timeout = 5s};
@@ -67,15 +69,73 @@ class Ordeal {
     std::vector<Stage> stages(1 + random_.below(3));
     for (std::size_t at = 0; at < stages.size(); ++at) {
       Stage& stage = stages[at] = {.name = std::to_string(at),
-                                   .tasks = 1 + random_.below(9),
+                                   .tasks = random_.below(10),
                                    .profile = profiles[random_.below(profiles.size())],
                                    .barrier = one_in(4),
-                                   .pool = 'p' + std::to_string(random_.below(2))};
+                                   .pool = 'p' + std::to_string(random_.below(2)),
+                                   .retained = one_in(8)};
+      if (!retained_.empty() && one_in(3))
+        stage.inputs = {retained_[random_.below(retained_.size())]};
       if (at != 0) stage.after = {std::to_string(random_.below(at))};
       if (one_in(3)) stage.preferences.assign(stage.tasks, {{.host = some_host()}});
     }
     const std::vector<StageId> ids = driver_.submit_all(stages);
-    for (std::size_t at = 0; at < ids.size(); ++at) stages_[ids[at]] = stages[at];
+    for (std::size_t at = 0; at < ids.size(); ++at) {
+      Stage& stage = stages_[ids[at]] = stages[at];
+      if (at != 0) stage.inputs.push_back(ids[std::stoul(stage.after[0])]);
+      if (stage.retained) retained_.push_back(ids[at]);
+    }
+  }
+
+  void release_one() {
+    REQUIRE(driver_.scheduler.release(driver_.now, retained_.back()));
+    retained_.pop_back();
+  }
+
+  ExecutorId some_executor() {
+    const Cluster& executors = driver_.scheduler.executors();
+    return executors.node_count() == 0
+               ? ExecutorId{}
+               : as_executor(executors.id_at(random_.below(executors.slot_count())));
+  }
+
+  void disturb_executors() {
+    StageScheduler& scheduler = driver_.scheduler;
+    const ExecutorId id = some_executor();
+    if (one_in(60)) scheduler.lose_output(driver_.now, some_host());
+    if (one_in(30))
+      scheduler.move_output(driver_.now, id,
+                            one_in(2) ? std::optional{some_executor()} : std::nullopt);
+    if (one_in(60)) scheduler.decommission(driver_.now, id);
+    if (one_in(25) && scheduler.executors().contains(as_node(id))) driver_.lose(id);
+  }
+
+  /// False if an earlier report of this round has had the task killed.
+  bool report_end(TaskId task) {
+    StageScheduler& scheduler = driver_.scheduler;
+    const std::vector<StageId>& inputs = stages_.at(task.stage).inputs;
+    if (!inputs.empty() && stages_.at(inputs[0]).tasks != 0 && one_in(10)) {
+      const auto index = static_cast<std::uint32_t>(random_.below(stages_.at(inputs[0]).tasks));
+      return scheduler.fetch_failed(driver_.now, task, {inputs[0], index});
+    }
+    return one_in(10) ? scheduler.failed(driver_.now, task) : scheduler.finished(driver_.now, task);
+  }
+
+  /// Whether the stage fits under the cap beside the least that its inputs could hold.
+  [[nodiscard]] bool can_finish(const Stage& stage) const {
+    const auto is_large = [](const Stage& it) { return it.profile == large(); };
+    const auto executors_for = [](const Stage& it) {
+      const std::size_t slots =
+          slots_of({it.profile->executor.value_or(cores_and(4, gpu(2))), it.profile->task}).count;
+      return it.barrier ? (it.tasks + slots - 1) / slots : std::min<std::size_t>(it.tasks, 1);
+    };
+    std::size_t others = is_large(stage) ? floor_ : 0;
+    for (const StageId id : stage.inputs) {
+      const Stage& input = stages_.at(id);
+      if (!has_shuffle_service_ && is_large(input) != is_large(stage))
+        others = std::max(others, executors_for(input));
+    }
+    return executors_for(stage) + others <= cap_;
   }
 
   void add(FleetId fleet) { driver_.add({.host = some_host(), .fleet = fleet}); }
@@ -91,21 +151,12 @@ class Ordeal {
     if (one_in(8)) submit();
     if (is_given() && one_in(10)) add(one_in(2) ? FleetId{} : driver_.scheduler.fleet_of(large()));
     supply(2);
-    const Cluster& executors = driver_.scheduler.executors();
-    if (executors.node_count() != 0 && one_in(25)) {
-      const ExecutorId id = as_executor(executors.id_at(random_.below(executors.slot_count())));
-      if (executors.contains(as_node(id))) driver_.lose(id);
-    }
+    disturb_executors();
+    if (!retained_.empty() && one_in(30)) release_one();
     if (!stages_.empty() && one_in(40))
       driver_.scheduler.cancel(driver_.now, stages_.rbegin()->first);
     for (const auto& [task, launch] : std::map{driver_.running}) {
-      if (!one_in(4)) continue;
-      // An earlier report of this round may have had it killed.
-      StageScheduler& scheduler = driver_.scheduler;
-      if (one_in(10) ? scheduler.failed(driver_.now, task)
-                     : scheduler.finished(driver_.now, task)) {
-        driver_.running.erase(task);
-      }
+      if (one_in(4) && report_end(task)) driver_.running.erase(task);
     }
   }
 
@@ -117,16 +168,32 @@ class Ordeal {
     for (const Launch& launch : decisions.launches) {
       REQUIRE(driver_.running.emplace(launch.task, launch).second);
       ++started[launch.task.stage];
+      expect_twins_apart(launch);
     }
     for (const auto& [id, count] : started) {
       if (stages_.at(id).barrier) REQUIRE(count == stages_.at(id).tasks);
     }
-    for (const StageEnd& end : decisions.ends) REQUIRE(driver_.ends.emplace(end.stage, end).second);
+    for (const StageEnd& end : decisions.ends) {
+      REQUIRE(driver_.ends.emplace(end.stage, end).second);
+      CAPTURE(end.message);
+      if (end.result == Result::timed_out || end.result == Result::impossible)
+        REQUIRE_FALSE(can_finish(stages_.at(end.stage)));
+    }
     for (const ExecutorDemand& demand : decisions.demands) driver_.demands[demand.fleet] = demand;
     REQUIRE(decisions.next_call.value_or(Time::max()) > driver_.now);
     expect_ledger_to_match();
     record(decisions);
     return decisions;
+  }
+
+  void expect_twins_apart(const Launch& launch) {
+    for (const auto& [task, other] : driver_.running) {
+      if (task.stage != launch.task.stage || task.index != launch.task.index || task == launch.task)
+        continue;
+      REQUIRE_FALSE(stages_.at(task.stage).barrier);
+      REQUIRE(launch.is_speculative);
+      REQUIRE(other.node.labels().at("host") != launch.node.labels().at("host"));
+    }
   }
 
   void record(const StageDecisions& decisions) {
@@ -161,7 +228,8 @@ class Ordeal {
     for (const auto& entry : driver_.demands) targets += entry.second.target;
     std::size_t running = 0;
     for (const auto& entry : stages_) {
-      running += driver_.scheduler.status(entry.first).value_or(StageStatus{}).running;
+      const StageStatus status = driver_.scheduler.status(entry.first).value();
+      running += status.running + status.speculative;
     }
     const auto is_there = [&](const auto& each) {
       return driver_.scheduler.executors().contains(as_node(each.second.executor));
@@ -171,9 +239,10 @@ class Ordeal {
     REQUIRE(std::all_of(driver_.running.begin(), driver_.running.end(), is_there));
   }
 
-  /// With a willing cluster and no more bad luck, nothing hangs and nothing is left held.
+  /// With a willing cluster and no more bad luck, every stage that can finish does, and nothing is
+  /// left held.
   void wind_down() {
-    if (is_given()) {
+    for (int added = 0; is_given() && added < 5; ++added) {
       add({});
       add(driver_.scheduler.fleet_of(large()));
     }
@@ -183,29 +252,34 @@ class Ordeal {
       const std::size_t before = driver_.executor_count();
       supply(1);
       if (driver_.running.empty() && driver_.executor_count() == before) {
-        if (!next_call) break;
-        driver_.now = *next_call;
+        if (!next_call && retained_.empty()) break;
+        next_call ? static_cast<void>(driver_.now = *next_call) : release_one();
       }
       for (const auto& entry : std::exchange(driver_.running, {})) {
         driver_.scheduler.finished(driver_.now, entry.first);
       }
     }
     REQUIRE(driver_.ends.size() == stages_.size());
-    for (const auto& entry : stages_) REQUIRE_FALSE(driver_.scheduler.status(entry.first));
+    for (const auto& entry : stages_)
+      REQUIRE(driver_.scheduler.status(entry.first)->result == driver_.ends.at(entry.first).result);
     REQUIRE(driver_.scheduler.executors().allocation_count() == 0);
     if (!is_given()) REQUIRE(driver_.executor_count() <= 1);
   }
 
   sim::Random random_;
   std::size_t cap_ = SIZE_MAX;
+  std::size_t floor_ = 0;
+  bool has_shuffle_service_ = false;
   Driver driver_;
   testing::Fuse* fuse_;
   std::map<StageId, Stage> stages_;
+  std::vector<StageId> retained_;
   Strings log_;
 };
 
-TEST_CASE("Whatever happens, every stage ends, and the caches change no decision") {
-  const auto seed = GENERATE(range<std::uint64_t>(0, 24));
+TEST_CASE("Whatever happens, every graph that can finish does, and the caches change no decision") {
+  const auto seed =
+      GENERATE(range<std::uint64_t>(0, 24), 122U, 141U, 469U, 822U, 1125U, 1626U, 1814U);
   CAPTURE(seed);
   const bool packs = seed % 3 != 0;
   const AnyPolicy policy = packs ? AnyPolicy{BestFit{}} : Spread{};

@@ -40,6 +40,12 @@ inline StageSchedulerOptions checked(StageSchedulerOptions options) {
   if (options.max_failures == 0) throw InvalidInput("max_failures must be at least 1");
   if (options.max_executor_losses == 0)
     throw InvalidInput("max_executor_losses must be at least 1");
+  if (options.max_fetch_failures == 0) throw InvalidInput("max_fetch_failures must be at least 1");
+  if (options.speculation) {
+    if (options.speculation->quantile > 1)
+      throw InvalidInput("the quantile for speculation must be at most 1");
+    expect_valid(options.speculation->min_run_time, "the least run time for speculation");
+  }
   expect_valid(options.executor_timeout, "the executor timeout");
   expect_valid(options.exclusion.timeout, "the exclusion timeout");
   for (const Duration wait :
@@ -59,8 +65,8 @@ inline StageSchedulerOptions checked(StageSchedulerOptions options) {
 
 inline void expect_runnable(const Stage& stage, const Fleets& fleets) {
   const std::size_t most = stage.barrier ? max_gang_size : max_tasks_per_stage;
-  if (stage.tasks == 0 || stage.tasks > most) {
-    throw InvalidInput("it must have 1 to " + std::to_string(most) + " tasks, not " +
+  if (stage.tasks > most) {
+    throw InvalidInput("it must have at most " + std::to_string(most) + " tasks, not " +
                        std::to_string(stage.tasks));
   }
   if (!stage.preferences.empty() && stage.preferences.size() != stage.tasks) {

@@ -11,6 +11,8 @@
 #include <accelsched/stage/detail/allocation/unschedulable_stages.hpp>
 #include <accelsched/stage/detail/checks.hpp>
 #include <accelsched/stage/detail/cycle/scheduling_cycle.hpp>
+#include <accelsched/stage/detail/cycle/speculator.hpp>
+#include <accelsched/stage/detail/stages/shuffle_events.hpp>
 
 namespace accelsched::detail::stages {
 
@@ -30,7 +32,8 @@ class Engine {
   ///
   /// 1. Exclusions expire first, so that the cycle can use what they kept idle.
   /// 2. The cycle launches before anything is given back. An executor that a waiting task can use
-  ///    is then busy, and is not released only to be asked for again.
+  ///    is then busy, and is not released only to be asked for again. Stragglers get only the room
+  ///    that it leaves.
   /// 3. The releaser follows, and leaves the targets matching what runs and what still waits.
   /// 4. Stages are judged unschedulable last, and only if step 3 gave the cycle nothing new. That
   ///    judgement is final, so it must see everything that could be launched or asked for.
@@ -48,6 +51,7 @@ class Engine {
     do {
       outbox_.cancel_wake();  // each cycle asks afresh for the locality waits that remain
       cycle_.run();
+      if (options_.speculation) speculator_.run();
     } while ((allocates_ && releaser_.run() == Rerun::yes) ||
              unschedulable_.review() == Rerun::yes);
     if (has_leftovers || outbox_.pending().kills.size() != earlier_kills) drop_stopped_launches();
@@ -65,16 +69,21 @@ class Engine {
 
   std::vector<StageId> submit(Time now, const StageGraph& graph) {
     expect_runnable(graph, fleets_, options_.pools);
+    dag_.expect_known_inputs(graph);
     clock_.advance_to(now);
     return dag_.submit(graph);
   }
 
   bool cancel(Time now, StageId id) {
     return report(now, [&] {
-      if (dag_.find(id) == nullptr || dag_.has_ended(id)) return false;
+      if (dag_.find(id) == nullptr || dag_.result_of(id)) return false;
       dag_.abort({id, StageEnd::Result::cancelled, "it was cancelled"});
       return true;
     });
+  }
+
+  bool release(Time now, StageId id) {
+    return report(now, [&] { return dag_.release(id); });
   }
 
   bool finished(Time now, TaskId task) {
@@ -87,6 +96,22 @@ class Engine {
 
   bool interrupted(Time now, TaskId task) {
     return report(now, [&] { return events_.interrupted(task); });
+  }
+
+  // Output
+
+  bool fetch_failed(Time now, TaskId reader, TaskId writer) {
+    return report(now, [&] { return shuffle_.fetch_failed(reader, writer); });
+  }
+
+  bool lose_output(Time now, const std::string& host) {
+    return report(now, [&] { return shuffle_.lose_output(host); });
+  }
+
+  bool move_output(Time now, ExecutorId from, std::optional<ExecutorId> to) {
+    return report(now, [&] {
+      return shuffle_.move_output(as_node(from), to ? std::optional{as_node(*to)} : std::nullopt);
+    });
   }
 
   // Executors
@@ -106,6 +131,7 @@ class Engine {
     eligibility_.note_arrival(fleet);
     exclusions_.note_arrival(id);
     targets_.note_arrival(fleet);
+    unschedulable_.note_arrival();
     return as_executor(id);
   }
 
@@ -113,6 +139,14 @@ class Engine {
     return report(now, [&] {
       if (!cluster().contains(as_node(id))) return false;
       events_.executor_lost(as_node(id));
+      return true;
+    });
+  }
+
+  bool decommission(Time now, ExecutorId id) {
+    return report(now, [&] {
+      if (!cluster().contains(as_node(id))) return false;
+      exclusions_.decommission(as_node(id));
       return true;
     });
   }
@@ -138,6 +172,15 @@ class Engine {
     if (cluster().contains(as_node(id))) exclusions_.set_draining(as_node(id), is_draining);
   }
 
+  bool break_deadlock(Time now, bool has_rivals) {
+    return report(now, [&] {
+      targets_.update();
+      const TaskSet* stage = breaker_.stalled_stage();
+      return stage != nullptr && breaker_.make_room_for(*stage, has_rivals ? Obstacle::applications
+                                                                           : Obstacle::cluster);
+    });
+  }
+
   // Questions
 
   [[nodiscard]] const StageSchedulerOptions& options() const { return options_; }
@@ -146,10 +189,17 @@ class Engine {
 
   std::optional<StageStatus> status(StageId id) {
     const TaskSet* stage = dag_.find(id);
-    if (stage == nullptr) return std::nullopt;
+    if (stage == nullptr) return dag_.history().find(id);
     const std::size_t waiting = dag_.is_wanted(id) ? stage->waiting() : 0;
-    return StageStatus{waiting, stage->running(), stage->finished(),
-                       waiting == 0 ? StageStatus::Awaits::nothing : awaited_by(*stage)};
+    return StageStatus{
+        waiting,           stage->running(),
+        stage->finished(), waiting == 0 ? StageStatus::Awaits::nothing : awaited_by(*stage),
+        stage->twins(),    dag_.result_of(id)};
+  }
+
+  [[nodiscard]] std::optional<FleetId> stalled_on() const {
+    const TaskSet* stage = breaker_.stalled_stage();
+    return stage != nullptr ? std::optional{stage->task_class().fleet().id} : std::nullopt;
   }
 
   [[nodiscard]] bool has_ordinary_backlog(FleetId fleet) const {
@@ -198,6 +248,7 @@ class Engine {
   StageSchedulerOptions options_;
   /// Whether executors are asked for and given back.
   bool allocates_ = !std::holds_alternative<GivenExecutors>(options_.supply);
+  const DynamicAllocation* dynamic_ = std::get_if<DynamicAllocation>(&options_.supply);
   AnyPolicy policy_;
   Clock clock_;
   Outbox outbox_;
@@ -212,21 +263,16 @@ class Engine {
   TaskClasses classes_{fleets_, eligibility_, executors_, policy_};
 
   // tasks/
-  OutputTracker outputs_{executors_};
+  OutputTracker outputs_{executors_, options_.has_shuffle_service};
   RunningTasks running_{clock_, executors_, outputs_, outbox_};
 
   // stages/
   ExecutorReservations reservations_{executors_};
   StageQueue queue_{options_.pools, reservations_};
-  StageDag dag_{options_.has_shuffle_service,
-                clock_,
-                executors_,
-                classes_,
-                outputs_,
-                running_,
-                queue_,
-                outbox_};
+  StageDag dag_{
+      options_.speculation, clock_, executors_, classes_, outputs_, running_, queue_, outbox_};
   TaskEvents events_{options_, executors_, exclusions_, outputs_, running_, queue_, dag_};
+  ShuffleEvents shuffle_{options_, executors_, exclusions_, outputs_, running_, dag_, events_};
 
   // cycle/
   TaskDispatcher dispatcher_{options_.locality, clock_, policy_, executors_.cluster(),
@@ -234,20 +280,17 @@ class Engine {
   BarrierLauncher barriers_{policy_, executors_, running_, queue_};
   ExecutorReserver reserver_{fleets_, executors_, reservations_, dispatcher_, barriers_};
   SchedulingCycle cycle_{queue_, dispatcher_, barriers_, reserver_};
+  Speculator speculator_{clock_, executors_, queue_, dag_, dispatcher_, outbox_};
 
   // allocation/
-  ExecutorTargets targets_{options_.supply, clock_, fleets_, executors_, queue_, outbox_};
+  FleetCeilings ceilings_{dynamic_, fleets_, executors_, outputs_, dag_};
+  ExecutorTargets targets_{options_.supply, clock_,    fleets_, executors_,
+                           queue_,          ceilings_, outbox_};
   ExecutorMonitor monitor_{executors_, outputs_, dag_};
-  ExecutorReleaser releaser_{std::get_if<DynamicAllocation>(&options_.supply),
-                             clock_,
-                             fleets_,
-                             executors_,
-                             monitor_,
-                             running_,
-                             queue_,
-                             events_,
-                             targets_,
-                             outbox_};
+  ExecutorReleaser releaser_{dynamic_, clock_, fleets_, executors_, monitor_,
+                             running_, queue_, events_, targets_,   outbox_};
+  DeadlockBreaker breaker_{dynamic_, fleets_,   executors_, outputs_, queue_,
+                           dag_,     ceilings_, targets_,   releaser_};
   UnschedulableStages unschedulable_{options_.supply,
                                      options_.executor_timeout,
                                      clock_,
@@ -256,6 +299,7 @@ class Engine {
                                      queue_,
                                      dag_,
                                      targets_,
+                                     breaker_,
                                      outbox_};
 };
 

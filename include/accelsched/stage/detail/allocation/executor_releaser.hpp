@@ -44,6 +44,14 @@ class ExecutorReleaser {
     if (const auto timeout = index_.next_timeout_after(clock_.now())) outbox_.wake_at(*timeout);
   }
 
+  /// Gives back an executor that runs nothing, whatever it holds.
+  void release(std::uint32_t slot) {
+    const NodeId id = executors_.cluster().id_at(slot);
+    index_.remove(slot);
+    outbox_.pending().releases.push_back({as_executor(id), executors_[slot].name()});
+    rerun_ |= events_.executor_gone(id);
+  }
+
  private:
   // Each of these steps returns whether it has changed anything.
 
@@ -94,9 +102,9 @@ class ExecutorReleaser {
     const auto surplus = monitor_.surplus_of(id, tasks);
     if (!surplus) return false;
     executors_.shrink(id, *surplus);
-    for (const auto& [stage, task] : tasks) {
-      stage->stop_counting_as_load(task);
-      queue_.update(*stage);
+    for (const RunningTasks::Entry& entry : tasks) {
+      entry.stage->stop_counting_as_load(entry.select());
+      queue_.update(*entry.stage);
     }
     const Executor& executor = executors_[slot];
     const auto& shares = executor.capacity.free_shares;
@@ -144,13 +152,6 @@ class ExecutorReleaser {
 
   [[nodiscard]] std::size_t active_in(const Fleet& fleet) const {
     return executors_.size_of(fleet).active;
-  }
-
-  void release(std::uint32_t slot) {
-    const NodeId id = executors_.cluster().id_at(slot);
-    index_.remove(slot);
-    outbox_.pending().releases.push_back({as_executor(id), executors_[slot].name()});
-    rerun_ |= events_.executor_gone(id);
   }
 
   void set_decommissioning(NodeId id, bool is_decommissioning) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <accelsched/detail/wide.hpp>
+#include <accelsched/stage/detail/allocation/fleet_ceilings.hpp>
 #include <accelsched/stage/detail/outbox.hpp>
 #include <accelsched/stage/detail/stages/stage_queue.hpp>
 
@@ -17,13 +18,15 @@ namespace accelsched::detail::stages {
 class ExecutorTargets {
  public:
   ExecutorTargets(const Supply& supply, const Clock& clock, const Fleets& fleets,
-                  const ExecutorTable& executors, const StageQueue& queue, Outbox& outbox)
+                  const ExecutorTable& executors, const StageQueue& queue, FleetCeilings& ceilings,
+                  Outbox& outbox)
       : supply_(supply),
         dynamic_(std::get_if<DynamicAllocation>(&supply)),
         clock_(clock),
         fleets_(fleets),
         executors_(executors),
         queue_(queue),
+        ceilings_(ceilings),
         outbox_(outbox) {}
 
   // As of the last `update`
@@ -43,6 +46,12 @@ class ExecutorTargets {
   [[nodiscard]] bool is_ramping(const Fleet& fleet) const {
     return plans_[fleet.index()].rises_at.has_value();
   }
+  /// Whether any fleet has executors on the way, or will ask for more.
+  [[nodiscard]] bool expects_executors() const {
+    return std::ranges::any_of(plans_,
+                               [](const Plan& it) { return it.missing != 0 || it.rises_at; });
+  }
+
   /// How many executors must go before every fleet can reach its target under the cap.
   [[nodiscard]] std::size_t excess() const { return excess_; }
 
@@ -55,6 +64,7 @@ class ExecutorTargets {
 
   void update() {
     plans_.resize(fleets_.all().size());
+    if (dynamic_ != nullptr) ceilings_.update();
     measure_needs();
     if (dynamic_ == nullptr) {
       const Fleet& only = fleets_.default_fleet();
@@ -102,10 +112,12 @@ class ExecutorTargets {
     Wide load = 0;
     /// The executors that its largest queued barrier stage needs.
     std::size_t together = 0;
-    /// The sequence number of its oldest queued stage.
+    /// The sequence number of its oldest queued stage, or zero if the fleet is favoured.
     std::uint64_t oldest = UINT64_MAX;
-    /// A stage of its own is queued.
+    /// A stage of its own is queued, or has a straggler.
     bool has_backlog = false;
+    /// A straggler runs on it, and its second attempt needs another executor.
+    bool needs_two = false;
     /// A stage that may use it is queued.
     bool is_awaited = false;
   };
@@ -150,29 +162,53 @@ class ExecutorTargets {
   void measure_needs() {
     for (Plan& plan : plans_) plan.need = {};
     for (const Backlog& backlog : queue_.backlogs()) {
-      const TaskClass& task_class = *backlog.task_class;
-      Need& need = plans_[task_class.fleet().index()].need;
-      const Quantity ratio = dynamic_ == nullptr || task_class.is_barrier() ? 1 : dynamic_->ratio;
-      need.load +=
-          Wide{backlog.load} * ratio.units() * (shares_per_executor / task_class.slots().count);
-      if (backlog.waiters.empty()) continue;
-      need.has_backlog = true;
-      need.oldest = std::min(need.oldest, *backlog.sequences.begin());
-      for (const Fleet* fleet : task_class.eligible_fleets()) {
-        plans_[fleet->index()].need.is_awaited = true;
-      }
-      if (!task_class.is_barrier()) continue;
-      const std::size_t largest = backlog.waiters.rbegin()->min_slots;
-      need.together = std::max(need.together, task_class.executors_for(largest));
+      ceilings_.has_cramped_stages() ? add_needs(without_hopeless(backlog)) : add_needs(backlog);
     }
+  }
+
+  /// Executors for such a stage would sit idle, and could keep the other stages from theirs.
+  [[nodiscard]] Backlog without_hopeless(const Backlog& backlog) const {
+    Backlog rest = backlog;
+    for (const Backlog::Waiter& waiter : backlog.waiters) {
+      if (!ceilings_.is_hopeless(*waiter.stage)) continue;
+      rest.waiters.erase(waiter);
+      rest.sequences.erase(waiter.sequence);
+      rest.load -= waiter.stage->waiting();
+    }
+    return rest;
+  }
+
+  void add_needs(const Backlog& backlog) {
+    const TaskClass& task_class = *backlog.task_class;
+    Need& need = plans_[task_class.fleet().index()].need;
+    const Quantity ratio = dynamic_ == nullptr || task_class.is_barrier() ? 1 : dynamic_->ratio;
+    need.load +=
+        Wide{backlog.load} * ratio.units() * (shares_per_executor / task_class.slots().count);
+    if (backlog.stragglers != 0) {
+      need.has_backlog = true;
+      need.needs_two = need.needs_two || backlog.load > backlog.stragglers;
+    }
+    if (backlog.waiters.empty()) return;
+    if (&task_class.fleet() == ceilings_.favoured_fleet()) need.oldest = 0;
+    need.has_backlog = true;
+    need.oldest = std::min(need.oldest, *backlog.sequences.begin());
+    for (const Fleet* fleet : task_class.eligible_fleets()) {
+      plans_[fleet->index()].need.is_awaited = true;
+    }
+    if (!task_class.is_barrier()) return;
+    const std::size_t largest = backlog.waiters.rbegin()->min_slots;
+    need.together = std::max(need.together, task_class.executors_for(largest));
   }
 
   /// Moves `uncapped` toward what the load needs: down at once, and up as the ramp allows.
   void ramp_up(const Fleet& fleet, Plan& plan) {
     const DynamicAllocation& rules = *dynamic_;
     const Time now = clock_.now();
-    const auto needed =
+    const auto for_load =
         static_cast<std::size_t>((plan.need.load + one_executor - 1) / one_executor);
+    const std::size_t needed =
+        std::min(std::max<std::size_t>(for_load, plan.need.needs_two ? 2 : 0),
+                 std::max(ceilings_.of(fleet), plan.need.together));
     const std::size_t goal = std::min(
         {std::max(needed, floor_of(fleet)), rules.max_executors, rules.max_executors_per_profile});
     // Executors that are there already, and those that a barrier stage needs, wait for no ramp.
@@ -243,6 +279,7 @@ class ExecutorTargets {
   const Fleets& fleets_;
   const ExecutorTable& executors_;
   const StageQueue& queue_;
+  FleetCeilings& ceilings_;
   Outbox& outbox_;
 
   /// By the fleet's index.

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <accelsched/stage/detail/allocation/executor_targets.hpp>
+#include <accelsched/stage/detail/allocation/deadlock_breaker.hpp>
 #include <accelsched/stage/detail/cycle/barrier_launcher.hpp>
 #include <accelsched/stage/detail/executors/exclusion_tracker.hpp>
 #include <accelsched/stage/detail/stages/stage_dag.hpp>
@@ -15,14 +15,14 @@
 namespace accelsched::detail::stages {
 
 /// Watches the queued stages that could not start even if their executors were idle, so that none
-/// of them hangs. It ends those that never can, lifts exclusions that are in the way, and times out
-/// those whose executors do not come.
+/// of them hangs. It ends those that never can, lifts exclusions and breaks deadlocks that are in
+/// the way, and times out those whose executors do not come.
 class UnschedulableStages {
  public:
   UnschedulableStages(const Supply& supply, Duration timeout, const Clock& clock,
                       const ExecutorTable& executors, ExclusionTracker& exclusions,
                       const StageQueue& queue, StageDag& dag, const ExecutorTargets& targets,
-                      Outbox& outbox)
+                      DeadlockBreaker& breaker, Outbox& outbox)
       : is_given_(std::holds_alternative<GivenExecutors>(supply)),
         timeout_(timeout),
         clock_(clock),
@@ -31,7 +31,10 @@ class UnschedulableStages {
         queue_(queue),
         dag_(dag),
         targets_(targets),
+        breaker_(breaker),
         outbox_(outbox) {}
+
+  void note_arrival() { last_arrival_ = clock_.now(); }
 
   Rerun review() {
     Findings findings;
@@ -43,7 +46,7 @@ class UnschedulableStages {
       for (auto waiter = backlog.waiters.rbegin();
            waiter != backlog.waiters.rend() && waiter->min_slots > task_class.capacity();
            ++waiter) {
-        examine(*waiter->stage, findings);
+        examine(*waiter->stage, waiter->sequence, findings);
       }
     }
     for (const StageId id : std::span{timed_.begin(), timed_.begin() + earlier}) {
@@ -51,7 +54,8 @@ class UnschedulableStages {
       if (stage != nullptr && stage->has_capacity()) timers_[id].reset();
     }
     timed_.erase(timed_.begin(), timed_.begin() + earlier);
-    // Only here, since ending a stage changes the queue, and may end others that were found.
+    // Only here, since these steps change the queue, and may end other stages that were found.
+    if (findings.rerun == Rerun::no && break_deadlock(findings.stuck)) return Rerun::yes;
     for (StageEnd& end : findings.ends) {
       if (dag_.find(end.stage) == nullptr || !dag_.is_wanted(end.stage)) continue;
       findings.rerun |= dag_.abort(std::move(end));
@@ -68,8 +72,16 @@ class UnschedulableStages {
   }
 
  private:
+  struct Stuck {
+    std::uint64_t sequence = 0;
+    const TaskSet* stage = nullptr;
+    Obstacle obstacle = Obstacle::cap;
+  };
+
   struct Findings {
     std::vector<StageEnd> ends{};
+    /// The stages that executors with output may be keeping from their own.
+    std::vector<Stuck> stuck{};
     Rerun rerun = Rerun::no;
   };
 
@@ -84,7 +96,17 @@ class UnschedulableStages {
     return timer && timer->times_left == queue_.times_left(stage);
   }
 
-  void examine(TaskSet& stage, Findings& findings) {
+  bool break_deadlock(std::vector<Stuck>& stuck) {
+    std::ranges::sort(stuck, {}, &Stuck::sequence);
+    const auto is_helped = [&](const Stuck& it) {
+      return breaker_.make_room_for(*it.stage, it.obstacle);
+    };
+    if (std::ranges::none_of(stuck, is_helped)) return false;
+    for (const StageId id : timed_) timers_[id].reset();
+    return true;
+  }
+
+  void examine(TaskSet& stage, std::uint64_t sequence, Findings& findings) {
     const StageId id = stage.id();
     if (auto cause = stage.is_barrier() ? why_impossible(stage) : std::nullopt) {
       return findings.ends.push_back({id, StageEnd::Result::impossible, std::move(*cause)});
@@ -101,6 +123,10 @@ class UnschedulableStages {
     if (!is_timing(stage)) timers_[id] = Timer{clock_.now(), queue_.times_left(stage)};
     timed_.push_back(id);
     const Duration waited = clock_.now() - timers_[id]->since;
+    // Executors that are asked for may only be slow to come, and then no output need be lost.
+    if (!is_given_ && (!targets_.expects_executors() || waited >= timeout_))
+      findings.stuck.push_back(
+          {sequence, &stage, missing == 0 ? Obstacle::cap : Obstacle::cluster});
     if (waited < timeout_) return;
     findings.ends.push_back({id, StageEnd::Result::timed_out,
                              "after " + in_seconds(waited) + " s its executors have room for " +
@@ -131,13 +157,17 @@ class UnschedulableStages {
            " tasks, limited by " + task_class.slots().limited_by;
   }
 
-  /// Given executors are judged once: as they are when the stage first finds any.
+  /// Given executors are judged once, when none has come for so long that no more are registering.
   std::optional<std::string> why_impossible_on_given(TaskSet& stage) const {
     TaskClass& task_class = stage.task_class();
     const auto has_any = [&](const Fleet* fleet) {
       return executors_.size_of(*fleet).total() != 0;
     };
     if (stage.was_feasible() || std::ranges::none_of(task_class.eligible_fleets(), has_any)) {
+      return std::nullopt;
+    }
+    if (clock_.now() < last_arrival_ + timeout_) {
+      outbox_.wake_at(last_arrival_ + timeout_);
       return std::nullopt;
     }
     const auto placed = task_class.widest_placer().eligible().gang_placer().place(gang_for(stage));
@@ -154,8 +184,10 @@ class UnschedulableStages {
   const StageQueue& queue_;
   StageDag& dag_;
   const ExecutorTargets& targets_;
+  DeadlockBreaker& breaker_;
   Outbox& outbox_;
 
+  Time last_arrival_{};
   PerStage<std::optional<Timer>> timers_;
   /// The stages whose timers were running at the last review.
   std::vector<StageId> timed_;

@@ -95,7 +95,7 @@ class BarrierLauncher {
       rank.executor = executors_[placement->node.slot].name();
       barrier->peers.push_back(executors_[placement->node.slot].address);
     }
-    const std::uint16_t port = port_for(stage.latest_attempt(0), *barrier);
+    const std::uint16_t port = port_for(stage.attempt_of(0), *barrier);
     for (Rank& rank : barrier->ranks) rank.port = port;
     stage.mark_feasible();
     queue_.update(stage);

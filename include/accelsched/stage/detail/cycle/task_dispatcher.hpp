@@ -74,6 +74,14 @@ class TaskDispatcher {
     return Turn::declined;
   }
 
+  /// Starts a second attempt at a running task.
+  Turn launch_twin(TaskSet& stage, std::uint32_t task, const NodeMask& allowed) {
+    if (!best_for(stage.task_class())) return Turn::full;
+    const std::optional<Choice> choice = best_within(stage.task_class(), allowed);
+    if (choice) launch(stage, task, *choice, Locality::any);
+    return choice ? Turn::launched : Turn::declined;
+  }
+
   /// A retry keeps off the executors that it has failed on, unless no other could ever take it.
   [[nodiscard]] NodeMask allowed_for_retry(const TaskSet& stage, std::uint32_t task) const {
     NodeMask others = NodeMask::all_but();
@@ -138,7 +146,7 @@ class TaskDispatcher {
     running_.launch(stage, task, placement, locality);
     // Before the queue's update, which may free reserved executors and so must end the streak.
     if (choice.best_of != nullptr) choice.best_of->note_launch(choice.pick);
-    if (stage.delay() != nullptr) stage.delay()->set_declined(false);
+    if (stage.delay() != nullptr && !stage.has_twin(task)) stage.delay()->set_declined(false);
     queue_.update(stage);
   }
 

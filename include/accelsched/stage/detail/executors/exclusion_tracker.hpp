@@ -47,7 +47,14 @@ class ExclusionTracker {
     if (is_draining ? draining_.insert(id).second : draining_.erase(id) != 0) apply_to(id);
   }
 
-  [[nodiscard]] bool is_draining(NodeId id) const { return draining_.contains(id); }
+  /// A drain that never ends.
+  void decommission(NodeId id) {
+    if (decommissioned_.insert(id).second) apply_to(id);
+  }
+
+  [[nodiscard]] bool is_draining(NodeId id) const {
+    return draining_.contains(id) || decommissioned_.contains(id);
+  }
 
   // Tasks and executors
 
@@ -87,6 +94,7 @@ class ExclusionTracker {
     forget(entries_);
     forget(failure_counts_);
     draining_.erase(id);
+    decommissioned_.erase(id);
   }
 
   // Lifting what failures have led to
@@ -217,7 +225,7 @@ class ExclusionTracker {
   }
 
   void apply_to(NodeId id) {
-    executors_.set_excluded(id, draining_.contains(id) ||
+    executors_.set_excluded(id, is_draining(id) ||
                                     entries_.contains({.executor = as_executor(id)}) ||
                                     entries_.contains({.host = executors_[id.slot].host()}));
   }
@@ -229,6 +237,7 @@ class ExclusionTracker {
   std::map<Exclusion, ExclusionEntry> entries_;
   /// The executors that their cluster manager has asked back.
   std::set<NodeId> draining_;
+  std::set<NodeId> decommissioned_;
   /// Failures since the last success, by device or executor.
   std::map<Exclusion, std::uint32_t> failure_counts_;
   std::vector<HostMark> host_marks_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include <accelsched/scheduling/scheduler.hpp>
@@ -23,6 +24,15 @@ class ExecutorRequests {
 
   /// Whether the job is one of these requests, and has not started.
   [[nodiscard]] bool has(JobId job) const { return fleets_.contains(job); }
+
+  /// The job that would give the fleet its next executors, if one waits.
+  [[nodiscard]] std::optional<JobId> first_for(FleetId fleet) const {
+    const auto found = waiting_.find(fleet);
+    if (found == waiting_.end()) return std::nullopt;
+    const Waiting& waiting = found->second;
+    if (!waiting.singles.empty()) return waiting.singles.front();
+    return waiting.gang_size != 0 ? std::optional{waiting.gang} : std::nullopt;
+  }
 
   /// Replaces the fleet's demand. `submit_all` acts on it.
   void set_demand(const ExecutorDemand& demand) { waiting_[demand.fleet].demand = demand; }

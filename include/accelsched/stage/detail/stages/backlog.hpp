@@ -31,6 +31,8 @@ struct Backlog {
   /// those that run on the fleet's unshrunk executors.
   std::size_t load = 0;
   std::size_t running = 0;
+  /// The tasks of ready stages that wait for a second attempt. They are part of the load.
+  std::size_t stragglers = 0;
   /// The last cycle in which there turned out to be no room for any of these stages.
   std::uint64_t full_in_cycle = 0;
 };

@@ -61,7 +61,8 @@ class StageQueue {
   void update(TaskSet& stage) {
     Entry& entry = entries_[stage.id()];
     const std::size_t waiting = entry.is_ready ? stage.waiting() : 0;
-    const std::size_t load = stage.running_load() + waiting;
+    const std::size_t stragglers = entry.is_ready ? stage.stragglers() : 0;
+    const std::size_t load = stage.running_load() + waiting + stragglers;
     // A fall wraps around here, and back again in the sums.
     const std::size_t started = stage.running() - std::exchange(entry.running, stage.running());
     entry.pool->running += started;
@@ -69,6 +70,7 @@ class StageQueue {
     running_ += started;
     entry.backlog->load += load - std::exchange(entry.load, load);
 
+    entry.backlog->stragglers += stragglers - std::exchange(entry.stragglers, stragglers);
     std::optional<std::size_t> rank;
     if (waiting != 0) rank = entry.pool->spec.order == PoolOrder::fair ? stage.running() : 0;
     if (entry.rank != rank) move(stage, entry, rank);
@@ -165,6 +167,7 @@ class StageQueue {
     /// What the stage has added to the totals.
     std::size_t running = 0;
     std::size_t load = 0;
+    std::size_t stragglers = 0;
     std::uint64_t times_left = 0;
   };
 

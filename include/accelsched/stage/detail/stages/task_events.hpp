@@ -29,10 +29,10 @@ class TaskEvents {
   // These three return false, and change nothing, unless the attempt is running.
 
   bool finished(TaskId attempt) {
-    TaskSet* stage = dag_.find_running(attempt);
+    TaskSet* stage = select(attempt);
     if (stage == nullptr) return false;
     const Task& task = (*stage)[attempt.index];
-    executors_.prefetch_for_release(task.executor_slot, task.allocation);
+    executors_.prefetch_for_release(task.executor.slot, task.allocation);
     exclusions_.note_success(running_.placement_of(*stage, attempt.index));
     running_.finish(*stage, attempt.index);
     queue_.update(*stage);
@@ -41,7 +41,7 @@ class TaskEvents {
   }
 
   bool interrupted(TaskId attempt) {
-    TaskSet* stage = dag_.find_running(attempt);
+    TaskSet* stage = select(attempt);
     if (stage == nullptr) return false;
     running_.requeue(*stage, attempt.index);
     after_stop(*stage);
@@ -49,9 +49,9 @@ class TaskEvents {
   }
 
   bool failed(TaskId attempt) {
-    TaskSet* stage = dag_.find_running(attempt);
+    TaskSet* stage = select(attempt);
     if (stage == nullptr) return false;
-    const Executor& executor = executors_[(*stage)[attempt.index].executor_slot];
+    const Executor& executor = executors_[(*stage)[attempt.index].executor.slot];
     exclusions_.note_failure(running_.placement_of(*stage, attempt.index), attempt.stage);
     const std::size_t failures = running_.fail(*stage, attempt.index);
     after_stop(*stage);
@@ -69,14 +69,14 @@ class TaskEvents {
   /// is never reported as failed, so its stage ends here.
   void executor_lost(NodeId id) {
     std::map<StageId, std::uint32_t> culprits;
-    for (const auto& [stage, task] : running_.on(id)) {
+    for (const auto& [stage, task, attempt] : running_.on(id)) {
       if (!exclusions_.is_draining(id) && stage->count_executor_loss(task) >= max_executor_losses_)
         culprits.emplace(stage->id(), task);
     }
     const std::string name = executors_[id.slot].name();
     executor_gone(id);
     for (const auto& [stage, task] : culprits) {
-      if (dag_.find(stage) == nullptr || dag_.has_ended(stage)) continue;
+      if (dag_.find(stage) == nullptr || !dag_.is_wanted(stage)) continue;
       exclusions_.lift_caused_by(stage);
       dag_.abort({stage, StageEnd::Result::failed,
                   "task " + std::to_string(task) + " has lost its executor " +
@@ -89,23 +89,33 @@ class TaskEvents {
     // All its tasks are stopped before any barrier stage restarts, or the host would be told to
     // kill tasks that are gone already.
     const std::vector<RunningTasks::Entry> lost = running_.on(id);
-    for (const auto& [stage, task] : lost) running_.requeue(*stage, task);
-    for (const auto& [stage, task] : lost) {
+    for (const RunningTasks::Entry& entry : lost) running_.requeue(*entry.stage, entry.select());
+    for (const auto& [stage, task, attempt] : lost) {
       if (stage->is_barrier() && stage->waiting() != stage->size()) running_.restart(*stage);
       queue_.update(*stage);
     }
-    const auto writers = outputs_.stages_on(id.slot);
-    for (const StageId writer : std::vector(writers.begin(), writers.end())) {
-      TaskSet& stage = *dag_.find(writer);
-      stage.is_barrier() ? running_.restart(stage) : stage.rerun(outputs_.drop_on(writer, id));
-      dag_.note_output_change(writer);
-    }
+    if (!outputs_.has_shuffle_service()) lose_store(id);
     exclusions_.note_departure(id);
     executors_.remove(id);
     return dag_.propagate();
   }
 
+  /// Makes the tasks whose output was in the store pending. Call `StageDag::propagate` afterwards.
+  void lose_store(NodeId store) {
+    for (const StageId writer : outputs_.stages_in(store)) {
+      running_.rerun(*dag_.find(writer), outputs_.take(writer, store));
+      dag_.note_output_change(writer);
+    }
+  }
+
  private:
+  /// Null unless the attempt is running. It is then the one in its task's row.
+  TaskSet* select(TaskId attempt) {
+    TaskSet* stage = dag_.find_running(attempt);
+    if (stage != nullptr) stage->select(attempt);
+    return stage;
+  }
+
   /// A barrier stage cannot go on without one of its tasks.
   void after_stop(TaskSet& stage) {
     if (stage.is_barrier()) running_.restart(stage);

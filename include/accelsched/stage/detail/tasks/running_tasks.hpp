@@ -18,6 +18,13 @@ class RunningTasks {
   struct Entry {
     TaskSet* stage = nullptr;
     std::uint32_t task = 0;
+    std::uint32_t attempt = 0;
+
+    /// Puts the attempt in its task's row, and returns the task.
+    [[nodiscard]] std::uint32_t select() const {
+      stage->select({stage->id(), task, attempt});
+      return task;
+    }
   };
 
   RunningTasks(const Clock& clock, ExecutorTable& executors, OutputTracker& outputs, Outbox& outbox)
@@ -41,13 +48,13 @@ class RunningTasks {
     const Executor& executor = executors_[placement.node.slot];
     const AllocationId allocation = executors_.allocate(placement);
     stage.start(task, allocation, placement.node,
-                executor.fleet == &stage.task_class().fleet() && !executor.is_shrunk);
+                executor.fleet == &stage.task_class().fleet() && !executor.is_shrunk, clock_.now());
     if (allocation.slot >= entries_.size()) entries_.resize(allocation.slot + 1);
-    entries_[allocation.slot] = {&stage, task};
+    entries_[allocation.slot] = {&stage, task, stage[task].attempt};
     std::vector<Launch>& launches = outbox_.pending().launches;
-    launches.push_back({stage.latest_attempt(task), as_executor(placement.node),
+    launches.push_back({stage.attempt_of(task), as_executor(placement.node),
                         *executors_.cluster().node_at(placement.node.slot), placement.devices(),
-                        locality, std::move(barrier)});
+                        locality, std::move(barrier), stage.name(), stage.has_twin(task)});
     return launches.back();
   }
 
@@ -58,9 +65,13 @@ class RunningTasks {
   }
 
   void finish(TaskSet& stage, std::uint32_t task) {
+    if (stage.has_twin(task)) {
+      stage.swap_with_twin(task);
+      kill(stage, task);
+    }
     const NodeId executor = release(stage, task);
-    stage.finish(task);
-    outputs_.note_finished(stage.id(), task, executor);
+    stage.finish(task, clock_.now());
+    outputs_.put(stage.id(), task, executor);
   }
 
   /// Returns the count of `TaskSet::fail`.
@@ -78,9 +89,7 @@ class RunningTasks {
   /// Tells the host to kill the stage's running tasks, which become pending.
   void kill_all(TaskSet& stage) {
     for (std::uint32_t task = 0; stage.running() != 0; ++task) {
-      if (stage[task].phase != Task::Phase::running) continue;
-      const NodeId executor = requeue(stage, task);
-      outbox_.pending().kills.push_back({stage.latest_attempt(task), as_executor(executor)});
+      while (stage[task].phase == Task::Phase::running) kill(stage, task);
     }
   }
 
@@ -91,9 +100,19 @@ class RunningTasks {
     stage.rerun_all();
   }
 
+  /// For finished tasks whose output is lost, and no longer recorded.
+  void rerun(TaskSet& stage, std::span<const std::uint32_t> tasks) {
+    stage.is_barrier() ? restart(stage) : stage.rerun(tasks);
+  }
+
  private:
+  void kill(TaskSet& stage, std::uint32_t task) {
+    const TaskId attempt = stage.attempt_of(task);
+    outbox_.pending().kills.push_back({attempt, as_executor(requeue(stage, task))});
+  }
+
   NodeId release(const TaskSet& stage, std::uint32_t task) {
-    const NodeId executor = placement_of(stage, task).node;
+    const NodeId executor = stage[task].executor;
     executors_.release(stage[task].allocation, executor.slot, clock_.now());
     return executor;
   }

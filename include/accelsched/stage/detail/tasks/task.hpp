@@ -15,10 +15,10 @@ struct Task {
     finished,
   };
 
-  /// These two are for its latest attempt.
+  /// These three are for the attempt that runs or has succeeded, and otherwise for the last.
   AllocationId allocation{};
-  std::uint32_t executor_slot = 0;
-  std::uint32_t attempts = 0;
+  NodeId executor{};
+  std::uint32_t attempt = 0;
   Phase phase = Phase::pending;
   /// It runs on an unshrunk executor of its own fleet, so the fleet's target must allow for it.
   bool counts_as_load = false;
