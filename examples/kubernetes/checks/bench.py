@@ -1,4 +1,4 @@
-"""Fills a cluster like openb's with the same pods under kube-scheduler and under accelsched-kube."""
+"""Fills a cluster like openb's with the same pods under kube-scheduler and accelsched-kube."""
 
 import csv
 import itertools
@@ -37,7 +37,7 @@ def rows_of(path: Path) -> list[Row]:
 
 def draw_arrivals(tasks: list[Row], capacity: int, seed: int) -> list[Arrival]:
     """Shuffled tasks, with fractions rounded up, for as long as the cluster has the GPUs."""
-    arrivals = []
+    arrivals: list[Arrival] = []
     for task in itertools.cycle(random.Random(seed).sample(tasks, len(tasks))):
         gpus = int(task["num_gpu"])
         if gpus > capacity:
@@ -70,7 +70,8 @@ def peak_megabytes(plane: Plane, name: str) -> float:
 def left_unbound(plane: Plane) -> set[str]:
     """Waits until nothing has been bound for five seconds."""
     def look() -> set[str]:
-        return {it["metadata"]["name"] for it in plane.items(f"{PODS}?fieldSelector=spec.nodeName=")}
+        unbound = plane.items(f"{PODS}?fieldSelector=spec.nodeName=")
+        return {it["metadata"]["name"] for it in unbound}
     left = look()
     while left:
         time.sleep(5)
@@ -129,7 +130,8 @@ def main() -> None:
           " kube-scheduler | API server | Peak MB | Seconds |")
     for placer in given.placers:
         with control_plane(given.servers, given.folder, PROFILES[placer]) as plane:
-            print("|", " | ".join(fill(Cluster(plane, given.programs), placer, nodes, arrivals)), "|")
+            cells = fill(Cluster(plane, given.programs), placer, nodes, arrivals)
+            print("|", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from plane import Failure, Json, control_plane, wait_for
 
 DRA = "/apis/resource.k8s.io/v1"
 CLAIMS = f"{DRA}/namespaces/default/resourceclaims"
+SLICES = f"{DRA}/resourceslices"
 JOBS = "/apis/batch/v1/namespaces/default/jobs"
 BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
 CONFIG_MAPS = "/api/v1/namespaces/accelsched/configmaps"
@@ -145,7 +146,7 @@ def dra(cluster: Cluster) -> None:
     cluster.add_node("n0", gpus=0)
     plane.call("POST", f"{DRA}/deviceclasses", {"metadata": {"name": DRIVER}, "spec": {
         "selectors": [{"cel": {"expression": f'device.driver == "{DRIVER}"'}}]}})
-    plane.call("POST", f"{DRA}/resourceslices", {"metadata": {"name": "n0"}, "spec": {
+    plane.call("POST", SLICES, {"metadata": {"name": "n0"}, "spec": {
         "driver": DRIVER, "nodeName": "n0",
         "pool": {"name": "n0", "generation": 1, "resourceSliceCount": 1},
         "devices": [{"name": f"gpu-{at}"} for at in range(4)]}})
@@ -177,8 +178,8 @@ def budgets(cluster: Cluster) -> None:
         cluster.set_phase(name, "Running")
     cluster.plane.call("POST", BUDGETS, {"metadata": {"name": "kept"}, "spec": {
         "minAvailable": 1, "selector": {"matchLabels": {"accelsched/group": "kept"}}}})
-    wait_for("the budget to be counted",
-             lambda: cluster.plane.call("GET", f"{BUDGETS}/kept")["status"]["disruptionsAllowed"])
+    wait_for("the budget to be counted", lambda: bool(
+        cluster.plane.call("GET", f"{BUDGETS}/kept")["status"]["disruptionsAllowed"]))
     high = cluster.add_pod("high", pod_spec(8, priorityClassName="high"))
     cluster.await_deleting([middle])
     cluster.await_event(middle, "stopped for default/pod/high")
@@ -196,8 +197,8 @@ def stranger(cluster: Cluster) -> None:
     try:
         cluster.start_controller("--bind-timeout=3")
         gang = cluster.add_gang("pair", 2, pod_spec(8))
-        wait_for("the gates to be lifted",
-                 lambda: not any(it["spec"].get("schedulingGates") for it in cluster.pods().values()))
+        wait_for("the gates to be lifted", lambda: not any(
+            it["spec"].get("schedulingGates") for it in cluster.pods().values()))
         cluster.add_pod("stranger", pod_spec(1, nodeName="n1"), is_gated=False)
     finally:
         plane.start_scheduler([])
@@ -237,7 +238,7 @@ def dry_run(cluster: Cluster) -> None:
     for words in ("would place default/fits on n0", "default/waits: Waiting"):
         wait_for(words, lambda: words in cluster.plane.log_of("accelsched"))
     expect(json.dumps(cluster.pods()) == before, "a pod has changed")
-    ours = [it for it in cluster.plane.items(EVENTS) if it["source"].get("component") == "accelsched"]
+    ours = cluster.plane.items(f"{EVENTS}?fieldSelector=source=accelsched")
     expect(not ours and not cluster.plane.items(LEASES), "an Event or a Lease was written")
 
 
@@ -282,7 +283,7 @@ def clear(cluster: Cluster) -> None:
         expect("starting over" not in log, f"{name} has met an error:\n{log}")
     cluster.ports.clear()
     plane.call("DELETE", f"{JOBS}?propagationPolicy=Background")
-    for path in (PODS, CLAIMS, BUDGETS, NODES, f"{DRA}/resourceslices", CONFIG_MAPS, LEASES, EVENTS):
+    for path in (PODS, CLAIMS, BUDGETS, NODES, SLICES, CONFIG_MAPS, LEASES, EVENTS):
         plane.call("DELETE", f"{path}?gracePeriodSeconds=0")
     wait_for("the pods to go", lambda: not cluster.pods())
 

@@ -1,4 +1,4 @@
-"""Nodes, pods and accelsched-kube on a control plane, with the kubelet's part played by the caller."""
+"""Nodes, pods and accelsched-kube on a control plane, where the caller plays the kubelet."""
 
 import argparse
 import http.client
@@ -112,7 +112,7 @@ class Cluster:
     def await_deleting(self, names: list[str]) -> None:
         def are_going() -> bool:
             pods = self.pods()
-            return all(it not in pods or "deletionTimestamp" in pods[it]["metadata"] for it in names)
+            return all("deletionTimestamp" in pods[it]["metadata"] for it in names if it in pods)
         wait_for(f"{names} to be deleted", are_going)
 
     def await_event(self, name: str, words: str) -> None:

@@ -143,7 +143,7 @@ class Plane:
             raise
         if reply.status >= 300:
             raise Failure(f"{method} {path}: {reply.status} {text}")
-        return json.loads(text) if text.startswith("{") else {"text": text}
+        return dict(json.loads(text)) if text.startswith("{") else {"text": text}
 
     def has(self, path: str) -> bool:
         try:

@@ -57,6 +57,11 @@ def lost_tasks_run_again_elsewhere(folder: Path) -> bool:
     return len(lost) == 4 and again == lost
 
 
+def a_straggler_runs_again_on_another_host(folder: Path) -> bool:
+    attempts = [task for task in read(folder, "straggler") if task.partition == 0]
+    return [task.attempt for task in attempts] == [0, 1] and attempts[0].host != attempts[1].host
+
+
 def every_surviving_gpu_is_free_afterwards(folder: Path) -> bool:
     tasks = read(folder, "refill")
     return len(tasks) == 12 and footprint(tasks) == (2, 3, 12)

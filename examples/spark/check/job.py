@@ -134,6 +134,19 @@ def loss(spark: SparkContext) -> object:
     return rest.barrier().mapPartitions(refill).withResources(profile).collect()
 
 
+def straggler(spark: SparkContext) -> object:
+    """Needs speculation. Each task reads its GPU as a number, as PyTorch users do."""
+
+    def run(_: Iterable[int]) -> Iterable[int]:
+        note("straggler")
+        if context().partitionId() == 0 and context().attemptNumber() == 0:
+            time.sleep(600)
+        return [int(context().resources()["gpu"].addresses[0])]
+
+    tasks = spark.parallelize(range(3), 3).mapPartitions(run).withResources(needs(1, 1).build)
+    return [gpu in range(8) for gpu in tasks.collect()]
+
+
 def full_profile(spark: SparkContext) -> object:
     """Needs dynamic allocation, and gets an executor of its own."""
     executor = ExecutorResourceRequests().cores(6).memory("512m").resource("gpu", 4)
@@ -142,7 +155,8 @@ def full_profile(spark: SparkContext) -> object:
 
 
 def main() -> None:
-    steps = {step.__name__: step for step in (pipeline, links, locality, retry, loss, full_profile)}
+    steps = {step.__name__: step
+             for step in (pipeline, links, locality, retry, loss, straggler, full_profile)}
     with SparkContext(appName="accelsched check") as spark:
         # The driver is listed too.
         tracker = spark._jsc.sc().statusTracker()

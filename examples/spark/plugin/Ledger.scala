@@ -4,25 +4,19 @@ import scala.collection.mutable
 
 import org.apache.spark.SparkConf
 import org.apache.spark.internal.Logging
-import org.apache.spark.resource.ResourceUtils.GPU
+import org.apache.spark.resource.ResourceAmountUtils.ONE_ENTIRE_RESOURCE
 import org.apache.spark.scheduler.WorkerOffer
 
-/** What one task needs. `gpus` is a whole number, or a fraction of one device. */
-private case class Need(cpus: Int, gpus: Double) {
-  val devices: Int = math.ceil(gpus).toInt
-  /** Rounded down to accelsched's nine decimals, so that six sixths fit on a device. */
-  val share: Double = math.max(1, math.floor(math.min(gpus, 1) * 1e9 + 1e-3)) / 1e9
-}
+/** A place for one task: an executor, and positions among its GPUs. */
+private class Seat(val executor: Executor, val devices: Array[Int])
 
-/** The cores and GPUs that are held for one task. */
-private case class Seat(allocation: Long, executor: String, gpus: Seq[String])
-
-/** An accelsched cluster whose nodes are the executors. The scheduler's lock guards it. */
+/**
+ * An accelsched cluster whose nodes are the executors. The scheduler's lock guards it.
+ *
+ * Each offer says all that is free on its executor, so no task is followed. A node is brought up to
+ * date only when a search may use it, in the same native call as that search.
+ */
 private class Ledger(conf: SparkConf) extends AutoCloseable with Logging {
-  private class Node(val id: Long, val executor: String, val cores: Int, val gpus: Array[String]) {
-    val allocations = mutable.Set.empty[Long]
-  }
-
   private val listings = new Listings(conf.getOption(Listings.Key))
   private val handle =
     try Native.open(conf.get(Ledger.PolicyKey, "best-fit"))
@@ -31,32 +25,36 @@ private class Ledger(conf: SparkConf) extends AutoCloseable with Logging {
         listings.close()
         throw new IllegalArgumentException(s"${Ledger.PolicyKey}: ${error.getMessage}")
     }
-  private val byExecutor = mutable.Map.empty[String, Node]
-  private val byId = mutable.LongMap.empty[Node]
-  /** All other nodes are cordoned. Unlike a mask, that costs nothing for each task placed. */
-  private var admitted = mutable.Set.empty[Node]
-  private var swept = 0
+  private val byName = mutable.HashMap.empty[String, Executor]
+  private val byNode = mutable.LongMap.empty[Executor]
+  private var search = 0L
+  /** Includes every executor that is not cordoned. Unlike a mask, cordons cost nothing a task. */
+  private var admitted = mutable.ArrayBuffer.empty[Executor]
+  /** Includes every executor that the next native call must update. */
+  private val suspects = mutable.ArrayBuffer.empty[Executor]
 
   /**
    * An executor is offered with no cores until it has started. Its first offer after that is all
    * that it has, since tasks start only through offers.
    */
-  def observe(offer: WorkerOffer): Unit = if (offer.cores > 0) {
-    val node = byExecutor.getOrElseUpdate(offer.executorId, add(offer))
-    // Spark reports no end for a task that it drops unsent, such as one too large for a message.
-    if (offer.cores == node.cores && node.allocations.nonEmpty) {
-      swept += node.allocations.size
-      node.allocations.foreach(Native.release(handle, _))
-      node.allocations.clear()
-    }
+  private def executorOf(offer: WorkerOffer): Option[Executor] =
+    if (offer.cores > 0) Some(byName.getOrElseUpdate(offer.executorId, add(offer))) else None
+
+  def open(offer: WorkerOffer): Option[Executor] = {
+    val executor = executorOf(offer)
+    executor.foreach(_.open(offer))
+    executor
   }
 
-  private def add(offer: WorkerOffer): Node = {
-    val addresses = offer.resources.availableResources.get(GPU).toArray.flatMap(_.keys)
-    val gpus = addresses.sortBy(address => (address.length, address))
+  /** Whether a task on the executor could have one GPU or another. */
+  def leavesAChoice(offer: WorkerOffer): Boolean =
+    executorOf(offer).isDefined && Executor.freeGpusIn(offer).valuesIterator.count(_ > 0) > 1
+
+  private def add(offer: WorkerOffer): Executor = {
+    val gpus = Executor.freeGpusIn(offer).keys.toArray.sortBy(address => (address.length, address))
     def addWith(listing: Long) =
       Native.addNode(handle, offer.executorId, offer.host, offer.cores, gpus, listing)
-    val id =
+    val node =
       try addWith(if (gpus.isEmpty) 0 else listings.of(offer.host).getOrElse(0))
       catch {
         case error: IllegalArgumentException =>
@@ -64,50 +62,80 @@ private class Ledger(conf: SparkConf) extends AutoCloseable with Logging {
             s"unknown: ${error.getMessage}")
           addWith(0)
       }
-    byId.getOrElseUpdate(id, new Node(id, offer.executorId, offer.cores, gpus))
+    val executor = new Executor(node, offer.cores, gpus)
+    byNode(node) = executor
+    admitted += executor
+    executor
   }
 
-  def lose(executor: String): Unit = for (node <- byExecutor.remove(executor)) {
-    byId -= node.id
-    admitted -= node
-    Native.loseNode(handle, node.id)
+  def lose(name: String): Unit = for (executor <- byName.remove(name)) {
+    byNode -= executor.node
+    admitted -= executor
+    suspects.filterInPlace(_ ne executor)
+    Native.loseNode(handle, executor.node)
   }
 
-  /** From now on, `take` uses these executors and no others. */
-  def admitOnly(executors: Iterator[String]): Unit = {
-    val wanted = executors.flatMap(byExecutor.get).to(mutable.Set)
-    for (node <- wanted if !admitted.remove(node)) Native.setCordoned(handle, node.id, false)
-    for (node <- admitted) Native.setCordoned(handle, node.id, true)
-    admitted = wanted
+  /** From now on, `propose` uses these executors and no others. */
+  def beginSearch(executors: mutable.ArrayBuffer[Executor]): Unit = {
+    search += 1
+    executors.foreach(_.search = search)
+    for (executor <- admitted if executor.search != search) suspects += executor
+    suspects ++= executors
+    admitted = executors
   }
 
-  def dismiss(executor: String): Unit = {
-    val node = byExecutor(executor)
-    if (admitted.remove(node)) Native.setCordoned(handle, node.id, true)
+  def isInSearch(executor: Executor): Boolean = executor.search == search
+
+  def dismiss(executor: Executor): Unit = {
+    executor.search = 0
+    suspects += executor
   }
 
-  /** Seats for all the tasks, with neighbours together, or none. */
-  def take(need: Need, tasks: Int): IndexedSeq[Seat] = {
-    val words = Native.take(handle, tasks, need.cpus, need.devices, need.share)
-    if (words == null) return IndexedSeq.empty
-    (words.indices by 2 + need.devices).map { at =>
-      val node = byId(words(at + 1))
-      node.allocations += words(at)
-      Seat(words(at), node.executor, List.tabulate(need.devices)(n => node.gpus(words(at + 2 + n).toInt)))
+  /**
+   * Seats for up to that many tasks; or for a gang, seats for all with neighbours together, or none.
+   * The caller takes each from its executor's free room, or else dismisses that executor.
+   */
+  def propose(need: Need, tasks: Int, isGang: Boolean): IndexedSeq[Seat] = {
+    val updates = new mutable.ArrayBuilder.ofLong
+    val holders = mutable.ArrayBuffer.empty[Executor]
+    for (executor <- suspects if describe(executor, updates)) holders += executor
+    suspects.clear()
+    val words =
+      Native.place(handle, updates.result(), tasks, isGang, need.cpus, need.devices, need.share)
+    for (at <- holders.indices if words(at) != 0) holders(at).allocations += words(at)
+    (holders.length until words.length by 2 + need.devices).map { at =>
+      val seat = new Seat(byNode(words(at + 1)), Array.tabulate(need.devices)(n => words(at + 2 + n).toInt))
+      if (!isGang) {
+        seat.executor.allocations += words(at)
+        seat.executor.recorded.take(need, seat.devices, 1)
+      }
+      seat
     }
   }
 
-  /** Does nothing if the seat has gone already, with its executor or in a sweep. */
-  def release(seat: Seat): Unit =
-    if (byExecutor.get(seat.executor).exists(_.allocations.remove(seat.allocation))) {
-      Native.release(handle, seat.allocation)
+  /** Adds the executor's update, as `Native.place` reads it, unless it needs none. */
+  private def describe(executor: Executor, updates: mutable.ArrayBuilder.ofLong): Boolean = {
+    val isOut = !isInSearch(executor)
+    if (isOut == executor.isCordoned && (isOut || executor.recorded.equalTo(executor.free))) {
+      return false
     }
+    executor.isCordoned = isOut
+    executor.recorded.copyFrom(executor.free)
+    updates.addOne(executor.node).addOne(if (isOut) 1L else 0L)
+    updates.addOne(executor.allocations.length.toLong)
+    executor.allocations.foreach(updates.addOne)
+    executor.allocations.clear()
+    updates.addOne((executor.cores - executor.free.cores).toLong)
+    updates.addOne(executor.addresses.length.toLong)
+    for (free <- executor.free.gpus) {
+      updates.addOne(Ledger.Billion - free / (ONE_ENTIRE_RESOURCE / Ledger.Billion))
+    }
+    true
+  }
 
   override def close(): Unit = {
-    val counts = Native.counts(handle)
-    logInfo(s"The ledger at exit: ${counts(0)} executors, ${counts(1)} allocations held, " +
-      s"$swept swept up")
-    byExecutor.clear()
+    logInfo(s"The ledger at exit: ${Native.nodeCount(handle)} executors")
+    byName.clear()
     Native.close(handle)
     listings.close()
   }
@@ -115,4 +143,5 @@ private class Ledger(conf: SparkConf) extends AutoCloseable with Logging {
 
 private object Ledger {
   val PolicyKey = "spark.accelsched.policy"
+  private val Billion = 1000000000L
 }

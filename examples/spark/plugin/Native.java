@@ -20,23 +20,25 @@ final class Native {
 
   static native void close(long ledger);
 
-  /** Adds it cordoned. The listing, unless it is 0, gives the links between the GPUs. */
+  /** The listing, unless it is 0, gives the links between the GPUs. */
   static native long addNode(
       long ledger, String name, String host, int cores, String[] gpus, long listing);
 
   /** Also releases what it held. */
   static native void loseNode(long ledger, long node);
 
-  static native void setCordoned(long ledger, long node, boolean cordoned);
-
   /**
-   * Places and commits that many tasks, on the fewest hosts, or returns null. Each takes `share` of
-   * `gpus` devices, and comes back as its allocation, its node and its devices' positions.
+   * Applies the updates, and then places tasks that each take `share` of `gpus` devices.
+   *
+   * <p>An update is a node; 1 if it is cordoned; a count of allocations to release, and those; its
+   * busy cores; and a count of its GPUs, and the busy billionths of each.
+   *
+   * <p>The result has, for each update, the allocation that stands for what is busy, or 0. Then each
+   * task has its allocation, its node and its devices' positions. Single tasks are placed until one
+   * does not fit. A gang is placed whole, on the fewest hosts, and gets no allocations.
    */
-  static native long[] take(long ledger, int tasks, int cpus, int gpus, double share);
+  static native long[] place(
+      long ledger, long[] updates, int tasks, boolean isGang, int cpus, int gpus, double share);
 
-  static native void release(long ledger, long allocation);
-
-  /** The numbers of nodes and of allocations. */
-  static native long[] counts(long ledger);
+  static native long nodeCount(long ledger);
 }

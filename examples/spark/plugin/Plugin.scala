@@ -14,6 +14,12 @@ import org.apache.spark.internal.config.PLUGINS
 class Plugin extends SparkPlugin {
   override def driverPlugin(): DriverPlugin = new DriverPlugin {
     override def init(sc: SparkContext, context: PluginContext): JavaMap[String, String] = {
+      // First, since the other classes extend Spark's private ones, and may not even load.
+      val builtFor = classOf[Plugin].getPackage.getSpecificationVersion
+      if (sc.version != builtFor) {
+        throw new SparkException(s"The accelsched plug-in was built for Spark $builtFor, and this " +
+          s"is Spark ${sc.version}. Use that version, or take the plug-in out of spark.plugins.")
+      }
       if (!sc.master.startsWith("spark://")) {
         throw new SparkException(s"accelsched needs a spark:// master, not '${sc.master}'")
       }

@@ -1,28 +1,23 @@
 package org.apache.spark.scheduler.accelsched
 
-import java.nio.ByteBuffer
-
-import scala.collection.mutable
-
-import org.apache.spark.{SparkContext, TaskState}
+import org.apache.spark.SparkContext
 import org.apache.spark.scheduler._
 
-/** The offers that Spark is going through, less those of excluded executors. */
-private class Round(val offers: IndexedSeq[WorkerOffer]) {
-  lazy val offerOf: collection.Map[String, WorkerOffer] =
-    offers.iterator.map(offer => offer.executorId -> offer).to(mutable.Map)
-}
-
-/** Spark's scheduler, with a [[Ledger]] kept in step for its task sets to place tasks in. */
+/**
+ * Spark's scheduler, with accelsched choosing the places.
+ *
+ * Spark walks over all offers again and again, and asks each task set for a task on each. Here the
+ * task sets place all that they can before that walk. Spark then walks only over the executors that
+ * have got something, and does its bookkeeping for the tasks that it is dealt.
+ */
 private class SteeredScheduler(context: SparkContext) extends TaskSchedulerImpl(context) {
   private val ledger = new Ledger(conf)
-  private val seats = mutable.LongMap.empty[Seat]
   private var closed = false
-  private var current = new Round(IndexedSeq.empty)
+  private var hasNewExecutor = false
+  private var steering = false
 
-  def round: Round = current
-
-  def seated(task: Long, seat: Seat): Unit = seats(task) = seat
+  /** False in a round that leaves nothing to choose, which Spark runs by itself. */
+  def isSteering: Boolean = steering
 
   override def createTaskSetManager(tasks: TaskSet, maxFailures: Int): TaskSetManager =
     new SteeredTaskSet(this, ledger, tasks, maxFailures)
@@ -30,30 +25,30 @@ private class SteeredScheduler(context: SparkContext) extends TaskSchedulerImpl(
   override def resourceOffers(
       offers: IndexedSeq[WorkerOffer],
       isAllFreeResources: Boolean): Seq[Seq[TaskDescription]] = synchronized {
-    if (closed) {
-      Nil
-    } else {
-      offers.foreach(ledger.observe)
-      super.resourceOffers(offers, isAllFreeResources)
-    }
+    if (closed) Nil else super.resourceOffers(offers, isAllFreeResources)
   }
 
-  /** Spark calls this once a round. The order no longer decides anything. */
+  override def executorAdded(executor: String, host: String): Unit = {
+    hasNewExecutor = true
+    super.executorAdded(executor, host)
+  }
+
+  /** Spark calls this once a round, without the excluded executors, and walks over the result. */
   override protected def shuffleOffers(offers: IndexedSeq[WorkerOffer]): IndexedSeq[WorkerOffer] = {
-    current = new Round(offers)
-    offers
-  }
-
-  override def statusUpdate(task: Long, state: TaskState.TaskState, data: ByteBuffer): Unit = {
-    if (TaskState.isFinished(state)) synchronized(seats.remove(task).foreach(ledger.release))
-    super.statusUpdate(task, state, data)
+    steering = offers.length != 1 || ledger.leavesAChoice(offers.head)
+    if (!steering) return offers
+    val round = new Round(offers.flatMap(ledger.open))
+    for (set <- rootPool.getSortedTaskSetQueue) {
+      // Spark does this too, but only after the present call.
+      if (hasNewExecutor) set.executorAdded()
+      set.asInstanceOf[SteeredTaskSet].plan(round)
+    }
+    hasNewExecutor = false
+    round.offersForSpark
   }
 
   override def executorLost(executor: String, reason: ExecutorLossReason): Unit = {
-    synchronized {
-      ledger.lose(executor)
-      seats.filterInPlace((_, seat) => seat.executor != executor)
-    }
+    synchronized(ledger.lose(executor))
     super.executorLost(executor, reason)
   }
 

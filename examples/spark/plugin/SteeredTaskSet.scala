@@ -2,8 +2,8 @@ package org.apache.spark.scheduler.accelsched
 
 import scala.collection.mutable
 
-import org.apache.spark.{SparkException, TaskNotSerializableException}
-import org.apache.spark.resource.{ResourceAmountUtils, ResourceProfile}
+import org.apache.spark.TaskNotSerializableException
+import org.apache.spark.resource.ResourceProfile
 import org.apache.spark.resource.ResourceUtils.GPU
 import org.apache.spark.scheduler._
 import org.apache.spark.scheduler.TaskLocality.TaskLocality
@@ -11,16 +11,13 @@ import org.apache.spark.scheduler.TaskLocality.TaskLocality
 /**
  * A stage's tasks, placed by accelsched.
  *
- * At each level of locality, Spark goes round the executors and asks for one task each, until none
- * gets one. At the first such call this class places all that it can, and then deals the tasks out
- * as their executors come up. accelsched proposes each seat, and Spark's own `resourceOffer` picks a
- * task for it or declines: that keeps delay scheduling, exclusions, retries and speculation.
+ * accelsched proposes each seat, and Spark's own `resourceOffer` picks a task for it or declines:
+ * that keeps delay scheduling, exclusions, retries and speculation. The answers are dealt out later,
+ * as Spark asks about their executors.
  */
 private class SteeredTaskSet(scheduler: SteeredScheduler, ledger: Ledger, set: TaskSet, failures: Int)
   extends TaskSetManager(scheduler, set, failures, scheduler.healthTrackerOpt) {
 
-  /** By resource, then address, in Spark's units. */
-  private type Amounts = Map[String, Map[String, Long]]
   /** The task, which is null in a barrier stage; whether locality refused the offer; its index. */
   private type Answer = (Option[TaskDescription], Boolean, Int)
 
@@ -29,152 +26,155 @@ private class SteeredTaskSet(scheduler: SteeredScheduler, ledger: Ledger, set: T
   private val need = Need(
     ResourceProfile.getTaskCpusOrDefaultForProfile(profile, scheduler.conf),
     profile.taskResources.get(GPU).fold(0.0)(_.amount))
-  private val amountPerGpu = ResourceAmountUtils.toInternalResource(math.min(need.gpus, 1))
   private val needsOthers = profile.getCustomTaskResources().keys.exists(_ != GPU)
+  /** By the id of an executor's profile. */
+  private val suitedProfiles = mutable.LongMap.empty[Boolean]
 
-  private var plannedRound: Round = null
-  private var plannedLevel: TaskLocality = null
-  private val undealt = mutable.Map.empty[String, mutable.Queue[Answer]]
+  private val undealt = mutable.HashMap.empty[String, mutable.Queue[Answer]]
   private var refusedForLocality = false
-  private val gangSeats = mutable.Map.empty[Int, Seat]
+
+  /** Spark skips a set that has no pending task, and must not skip one that has answers for it. */
+  override def isSchedulable: Boolean = undealt.nonEmpty || super.isSchedulable
 
   override def resourceOffer(
       executor: String,
       host: String,
       level: TaskLocality,
       cpus: Int,
-      sparksChoice: Amounts): Answer = {
-    if ((plannedRound ne scheduler.round) || plannedLevel != level) {
-      plannedRound = scheduler.round
-      plannedLevel = level
-      plan()
+      sparksChoice: Amounts): Answer =
+    if (!scheduler.isSteering) {
+      super.resourceOffer(executor, host, level, cpus, sparksChoice)
+    } else undealt.get(executor) match {
+      case Some(answers) =>
+        if (answers.length == 1) undealt -= executor
+        answers.dequeue()
+      case None => (None, refusedForLocality, -1)
     }
-    undealt.get(executor).flatMap(_.removeHeadOption()).getOrElse((None, refusedForLocality, -1))
-  }
 
-  override def prepareLaunchingTask(
-      executor: String,
-      host: String,
-      index: Int,
-      locality: TaskLocality,
-      speculative: Boolean,
-      cpus: Int,
-      amounts: Amounts,
-      now: Long): TaskDescription = {
-    val task =
-      super.prepareLaunchingTask(executor, host, index, locality, speculative, cpus, amounts, now)
-    gangSeats.remove(index).foreach(scheduler.seated(task.taskId, _))
-    task
-  }
-
-  private def plan(): Unit = {
-    undealt.clear()
+  /** Places all that it can, at each level of locality in turn. */
+  def plan(round: Round): Unit = {
     refusedForLocality = false
-    if (!isZombie && (if (isBarrier) gangWaits else anyWaits)) {
-      ledger.admitOnly(plannedRound.offers.iterator.filter(suits).map(_.executorId))
-      val claims = new Claims
-      try if (isBarrier) planGang(claims) else planTasks(claims)
-      finally claims.giveBack()
+    if (isBarrier) {
+      if (!isZombie && taskInfos.isEmpty && search(round, TaskLocality.ANY) >= numTasks) planGang(round)
+    } else {
+      for (level <- myLocalityLevels if anyWaits) planTasks(round, level, search(round, level))
     }
   }
-
-  private def suits(offer: WorkerOffer): Boolean =
-    profiles.canBeScheduled(set.resourceProfileId, offer.resourceProfileId)
-
-  private def gangWaits: Boolean = taskInfos.isEmpty && barrierPendingLaunchTasks.isEmpty
 
   /** Spark's list keeps tasks that have started, and is cleaned from its end by whoever reads it. */
   private def anyWaits: Boolean = {
     val listed = pendingTasks.all
-    while (listed.lastOption.exists(task => copiesRunning(task) > 0 || successful(task))) {
+    while (listed.nonEmpty && (copiesRunning(listed.last) > 0 || successful(listed.last))) {
       listed.dropRightInPlace(1)
     }
-    listed.nonEmpty || speculatableTasks.nonEmpty
+    !isZombie && (listed.nonEmpty || speculatableTasks.nonEmpty)
   }
 
-  private def planTasks(claims: Claims): Unit = {
-    var full = false
-    while (!full && !isZombie && anyWaits) {
-      ledger.take(need, 1).headOption match {
-        case None => full = true
-        case Some(seat) =>
-          if (!claims.claim(seat).exists(fill(seat, _))) {
-            ledger.release(seat)
-            ledger.dismiss(seat.executor)
-          }
+  /** Narrows the ledger to the executors worth asking about. Returns the most that they could run. */
+  private def search(round: Round, level: TaskLocality): Long = {
+    val chosen = mutable.ArrayBuffer.empty[Executor]
+    var slots = 0L
+    for (executor <- round.executors) {
+      if (executor.free.cores >= need.cpus && suits(executor.offer) && isNear(executor.offer, level)) {
+        chosen += executor
+        slots += executor.free.cores / need.cpus
       }
+    }
+    if (slots > 0) ledger.beginSearch(chosen)
+    slots
+  }
+
+  private def suits(offer: WorkerOffer): Boolean = suitedProfiles.getOrElseUpdate(
+    offer.resourceProfileId.toLong,
+    profiles.canBeScheduled(set.resourceProfileId, offer.resourceProfileId))
+
+  private def isNear(offer: WorkerOffer, level: TaskLocality): Boolean = {
+    def isListedIn(lists: PendingTasksByLocality) = lists.forExecutor.contains(offer.executorId) ||
+      (level == TaskLocality.NODE_LOCAL && lists.forHost.contains(offer.host))
+    level > TaskLocality.NODE_LOCAL || isListedIn(pendingTasks) || isListedIn(pendingSpeculatableTasks)
+  }
+
+  /** One native call does, unless Spark declines an executor and its seats must go elsewhere. */
+  private def planTasks(round: Round, level: TaskLocality, slots: Long): Unit = {
+    var mayFindMore = slots > 0
+    while (mayFindMore && anyWaits) {
+      val waiting = math.max(numTasks - tasksSuccessful - runningTasks, 1) + speculatableTasks.size
+      val wanted = math.min(waiting.toLong, slots).toInt
+      val seats = ledger.propose(need, wanted, isGang = false)
+      var wasDeclined = false
+      for (seat <- seats if !ledger.isInSearch(seat.executor) || !fill(round, seat, level)) {
+        ledger.dismiss(seat.executor)
+        wasDeclined = true
+      }
+      // With fewer seats than it asked for, the ledger has proposed all the room that there is.
+      mayFindMore = seats.length == wanted && (wasDeclined || wanted < slots)
     }
   }
 
-  private def fill(seat: Seat, amounts: Amounts): Boolean = {
-    val host = plannedRound.offerOf(seat.executor).host
-    val answer =
-      try super.resourceOffer(seat.executor, host, plannedLevel, need.cpus, amounts)
-      catch {
-        // Spark has aborted the stage, but must still be told of the tasks that have started.
-        case _: TaskNotSerializableException => (None, false, -1)
+  private def fill(round: Round, seat: Seat, level: TaskLocality): Boolean =
+    claim(seat).exists { amounts =>
+      val offer = seat.executor.offer
+      val answer =
+        try super.resourceOffer(offer.executorId, offer.host, level, need.cpus, amounts)
+        catch {
+          // Spark has aborted the stage, but must still be told of the tasks that have started.
+          case _: TaskNotSerializableException => (None, false, -1)
+        }
+      if (answer._1.isDefined) deal(round, seat, answer) else giveBack(seat, amounts)
+      if (answer._2 && !refusedForLocality) {
+        refusedForLocality = true
+        round.show(seat.executor, need.cpus)
       }
-    refusedForLocality |= answer._2
-    for (task <- answer._1) {
-      scheduler.seated(task.taskId, seat)
-      deal(seat, answer)
+      answer._1.isDefined
     }
-    answer._1.isDefined
-  }
 
   /** Partition n gets the gang's seat n, whatever it prefers. */
-  private def planGang(claims: Claims): Unit = {
-    val seats = ledger.take(need, numTasks)
-    val amounts = seats.map(claims.claim)
-    val short = seats.zip(amounts).collect { case (seat, None) => seat.executor }
-    if (short.nonEmpty) {
-      seats.foreach(ledger.release)
-      claims.giveBack()
-      short.foreach(ledger.dismiss)
-      planGang(claims)
-    } else {
-      for ((seat, index) <- seats.zip(tasks.indices.sortBy(tasks(_).partitionId))) {
-        val host = plannedRound.offerOf(seat.executor).host
-        barrierPendingLaunchTasks(index) = BarrierPendingLaunchTask(
-          seat.executor, host, index, TaskLocality.ANY, claims.of(seat))
-        gangSeats(index) = seat
-        deal(seat, (Some(null), false, index))
+  private def planGang(round: Round): Unit = {
+    val seats = ledger.propose(need, numTasks, isGang = true)
+    val claims = seats.map(claim)
+    if (claims.contains(None)) {
+      for ((seat, claimed) <- seats.zip(claims)) {
+        claimed.fold(ledger.dismiss(seat.executor))(giveBack(seat, _))
+      }
+      planGang(round)
+    } else if (seats.nonEmpty) {
+      val indexes = tasks.indices.sortBy(tasks(_).partitionId)
+      for (at <- seats.indices) {
+        val offer = seats(at).executor.offer
+        barrierPendingLaunchTasks(indexes(at)) = BarrierPendingLaunchTask(
+          offer.executorId, offer.host, indexes(at), TaskLocality.ANY, claims(at).get)
+        deal(round, seats(at), (Some(null), false, indexes(at)))
       }
     }
   }
 
-  private def deal(seat: Seat, answer: Answer): Unit =
-    undealt.getOrElseUpdate(seat.executor, mutable.Queue.empty) += answer
+  private def deal(round: Round, seat: Seat, answer: Answer): Unit = {
+    undealt.getOrElseUpdate(seat.executor.offer.executorId, mutable.Queue.empty) += answer
+    round.show(seat.executor, need.cpus)
+  }
 
-  /**
-   * Tries a plan on Spark's own accounts, which round differently and know resources other than
-   * GPUs. Spark then has room for every task that is dealt, and takes the amounts again itself.
-   */
-  private class Claims {
-    private val held = mutable.Map.empty[Seat, Amounts]
-
-    private def accounts(seat: Seat) = plannedRound.offerOf(seat.executor).resources
-
-    def of(seat: Seat): Amounts = held(seat)
-
-    def claim(seat: Seat): Option[Amounts] = {
-      val others: Option[Amounts] =
-        if (needsOthers) accounts(seat).assignAddressesCustomResources(profile) else Some(Map.empty)
-      val gpus = seat.gpus.map(_ -> amountPerGpu).toMap
-      others.map(rest => if (gpus.isEmpty) rest else rest.updated(GPU, gpus)).filter { amounts =>
-        try {
-          accounts(seat).acquire(amounts)
-          held(seat) = amounts
-          true
-        } catch {
-          case _: SparkException => false
-        }
+  /** Nothing if Spark, which rounds differently and knows more than GPUs, would find no room. */
+  private def claim(seat: Seat): Option[Amounts] = {
+    val executor = seat.executor
+    if (!executor.free.fits(need, seat.devices)) return None
+    val others: Option[Amounts] = if (needsOthers) claimOthers(executor.offer) else Some(Map.empty)
+    others.map { amounts =>
+      executor.free.take(need, seat.devices, 1)
+      val gpus = seat.devices.foldLeft(Map.empty[String, Long]) { (taken, device) =>
+        taken.updated(executor.addresses(device), need.amount)
       }
+      if (gpus.isEmpty) amounts else amounts.updated(GPU, gpus)
     }
+  }
 
-    def giveBack(): Unit = {
-      for ((seat, amounts) <- held) accounts(seat).release(amounts)
-      held.clear()
-    }
+  private def claimOthers(offer: WorkerOffer): Option[Amounts] = {
+    val others = offer.resources.assignAddressesCustomResources(profile).map(_ - GPU)
+    others.foreach(offer.resources.acquire)
+    others
+  }
+
+  private def giveBack(seat: Seat, amounts: Amounts): Unit = {
+    seat.executor.free.take(need, seat.devices, -1)
+    seat.executor.offer.resources.release(amounts - GPU)
   }
 }

@@ -187,10 +187,8 @@ JNIEXPORT jlong NATIVE(addNode, jlong ledger, jstring name, jstring host, jint c
     if (listing) describe(env, listing, devices, links, &spec);
     accelsched_cluster* cluster = ledger_of(ledger)->cluster;
     accelsched_error error;
-    if (!(*env)->ExceptionCheck(env) &&
-        succeeded(env, accelsched_cluster_add_node(cluster, &spec, &node, &error), &error)) {
-      succeeded(env, accelsched_cluster_set_cordoned(cluster, node, 1, &error), &error);
-    }
+    if (!(*env)->ExceptionCheck(env))
+      succeeded(env, accelsched_cluster_add_node(cluster, &spec, &node, &error), &error);
   }
   free(links);
   free(devices);
@@ -207,95 +205,116 @@ JNIEXPORT void NATIVE(loseNode, jlong ledger, jlong node) {
   succeeded(env, accelsched_cluster_lose_node(cluster, (accelsched_id)node, NULL, &error), &error);
 }
 
-JNIEXPORT void NATIVE(setCordoned, jlong ledger, jlong node, jboolean cordoned) {
-  (void)owner;
-  accelsched_cluster* cluster = ledger_of(ledger)->cluster;
-  accelsched_error error;
-  succeeded(env, accelsched_cluster_set_cordoned(cluster, (accelsched_id)node, cordoned, &error),
-            &error);
-}
+/* The most devices that `addNode` accepts. */
+enum { max_devices = 64 };
 
-/* Java's array is made first, so that nothing is held if that fails. */
-static jlongArray commit(JNIEnv* env, const Ledger* ledger,
-                         const accelsched_placement* const* placements, size_t count) {
-  const size_t length = count * (2 + placements[0]->grant_count);
-  jlongArray result = (*env)->NewLongArray(env, (jsize)length);
-  accelsched_id* allocations = zeroed(env, count, sizeof *allocations);
-  jlong* words = zeroed(env, length, sizeof *words);
-  accelsched_error error;
-  if (words && succeeded(env,
-                         accelsched_cluster_commit(ledger->cluster, placements, count, 0,
-                                                   allocations, &error),
-                         &error)) {
-    jlong* next = words;
-    for (size_t at = 0; at < count; ++at) {
-      *next++ = (jlong)allocations[at];
-      *next++ = (jlong)placements[at]->node;
-      for (size_t grant = 0; grant < placements[at]->grant_count; ++grant) {
-        *next++ = (jlong)placements[at]->grants[grant].position;
-      }
-    }
-    (*env)->SetLongArrayRegion(env, result, 0, (jsize)length, words);
+/* Reads one update and moves past it. */
+static accelsched_status update(accelsched_cluster* cluster, const jlong** next, jlong* held,
+                                accelsched_error* error) {
+  const accelsched_id node = (accelsched_id) * (*next)++;
+  accelsched_status status = accelsched_cluster_set_cordoned(cluster, node, *(*next)++ != 0, error);
+  for (jlong count = *(*next)++; count > 0; --count) {
+    const accelsched_id old = (accelsched_id) * (*next)++;
+    if (status >= 0) status = accelsched_cluster_release(cluster, old, error);
   }
-  free(words);
-  free(allocations);
-  return result;
+  accelsched_grant grants[max_devices];
+  accelsched_placement busy = {.size = sizeof busy,
+                               .node = node,
+                               .resources = {.cpus = (double)*(*next)++},
+                               .grants = grants};
+  const size_t devices = (size_t) * (*next)++;
+  for (size_t at = 0; at < devices; ++at) {
+    const jlong billionths = *(*next)++;
+    if (billionths > 0)
+      grants[busy.grant_count++] =
+          (accelsched_grant){.position = at, .share = (double)billionths / 1e9};
+  }
+  accelsched_id allocation = 0;
+  if (status >= 0 && (busy.resources.cpus > 0 || busy.grant_count > 0))
+    status = accelsched_cluster_adopt(cluster, &busy, 0, &allocation, error);
+  *held = (jlong)allocation;
+  return status;
 }
 
-static accelsched_status take(JNIEnv* env, const Ledger* ledger, const accelsched_request* request,
-                              size_t tasks, jlongArray* taken, accelsched_error* error) {
-  accelsched_status status;
-  if (tasks == 1) {
+static void write_seat(const accelsched_placement* placed, accelsched_id allocation, jlong** next) {
+  *(*next)++ = (jlong)allocation;
+  *(*next)++ = (jlong)placed->node;
+  for (size_t at = 0; at < placed->grant_count; ++at)
+    *(*next)++ = (jlong)placed->grants[at].position;
+}
+
+static accelsched_status place_tasks(const Ledger* ledger, const accelsched_request* request,
+                                     size_t tasks, jlong** next, accelsched_error* error) {
+  accelsched_status status = ACCELSCHED_OK;
+  for (; tasks > 0 && status == ACCELSCHED_OK; --tasks) {
     const accelsched_placement* placed = NULL;
+    accelsched_id allocation = 0;
     status = accelsched_placer_place(ledger->placer, request, NULL, &placed, error);
-    if (status == ACCELSCHED_OK) *taken = commit(env, ledger, &placed, 1);
+    if (status == ACCELSCHED_OK)
+      status = accelsched_cluster_commit(ledger->cluster, &placed, 1, 0, &allocation, error);
+    if (status == ACCELSCHED_OK) write_seat(placed, allocation, next);
     accelsched_free(placed);
-  } else {
-    const accelsched_role role = {.size = sizeof role, .request = request, .count = tasks};
-    const accelsched_gang gang = {.size = sizeof gang, .roles = &role, .role_count = 1};
-    const accelsched_members* members = NULL;
-    status = accelsched_placer_place_gang(ledger->placer, &gang, NULL, &members, error);
-    if (status == ACCELSCHED_OK) *taken = commit(env, ledger, members->placements, members->count);
-    accelsched_free(members);
   }
   return status;
 }
 
-JNIEXPORT jlongArray NATIVE(take, jlong ledger, jint tasks, jint cpus, jint gpus, jdouble share) {
+static accelsched_status place_gang(const Ledger* ledger, const accelsched_request* request,
+                                    size_t tasks, jlong** next, accelsched_error* error) {
+  const accelsched_role role = {.size = sizeof role, .request = request, .count = tasks};
+  const accelsched_gang gang = {.size = sizeof gang, .roles = &role, .role_count = 1};
+  const accelsched_members* members = NULL;
+  const accelsched_status status =
+      accelsched_placer_place_gang(ledger->placer, &gang, NULL, &members, error);
+  for (size_t at = 0; status == ACCELSCHED_OK && at < members->count; ++at)
+    write_seat(members->placements[at], 0, next);
+  accelsched_free(members);
+  return status;
+}
+
+JNIEXPORT jlongArray NATIVE(place, jlong handle, jlongArray updates, jint tasks, jboolean is_gang,
+                            jint cpus, jint gpus, jdouble share) {
   (void)owner;
+  const Ledger* ledger = ledger_of(handle);
+  const jsize length = (*env)->GetArrayLength(env, updates);
+  /* The updates, and then room for the result. */
+  jlong* words =
+      zeroed(env, 2 * (size_t)length + (size_t)tasks * (2 + (size_t)gpus), sizeof *words);
+  if (!words) return NULL;
+  (*env)->GetLongArrayRegion(env, updates, 0, length, words);
+  jlong* const first = words + length;
+  jlong* next = first;
+  accelsched_error error;
+  accelsched_status status = ACCELSCHED_OK;
+  for (const jlong* read = words; read != first && status >= 0;)
+    status = update(ledger->cluster, &read, next++, &error);
+
   const accelsched_device_request devices = {
       .size = sizeof devices, .count = (size_t)gpus, .share = share};
   const accelsched_request request = {.size = sizeof request,
                                       .resources = {.cpus = cpus},
                                       .devices = &devices,
                                       .device_count = gpus > 0};
-  jlongArray taken = NULL;
   /* Explaining a refusal looks at every node, so a message is asked for only after an error. */
-  if (take(env, ledger_of(ledger), &request, (size_t)tasks, &taken, NULL) < 0) {
-    accelsched_error error;
-    succeeded(env, take(env, ledger_of(ledger), &request, (size_t)tasks, &taken, &error), &error);
-  }
-  return taken;
+  if (status >= 0 &&
+      (is_gang ? place_gang : place_tasks)(ledger, &request, (size_t)tasks, &next, NULL) < 0)
+    status = (is_gang ? place_gang : place_tasks)(ledger, &request, is_gang ? (size_t)tasks : 1,
+                                                  &next, &error);
+
+  jlongArray result = NULL;
+  if (status >= 0 || succeeded(env, status, &error))
+    result = (*env)->NewLongArray(env, (jsize)(next - first));
+  if (result) (*env)->SetLongArrayRegion(env, result, 0, (jsize)(next - first), first);
+  free(words);
+  return result;
 }
 
-JNIEXPORT void NATIVE(release, jlong ledger, jlong allocation) {
-  (void)owner;
-  accelsched_cluster* cluster = ledger_of(ledger)->cluster;
-  accelsched_error error;
-  succeeded(env, accelsched_cluster_release(cluster, (accelsched_id)allocation, &error), &error);
-}
-
-JNIEXPORT jlongArray NATIVE(counts, jlong ledger) {
+JNIEXPORT jlong NATIVE(nodeCount, jlong ledger) {
   (void)owner;
   const accelsched_usage* usage = NULL;
   accelsched_error error;
-  if (!succeeded(env, accelsched_cluster_usage(ledger_of(ledger)->cluster, "cpus", &usage, &error),
-                 &error)) {
-    return NULL;
-  }
-  const jlong counts[] = {(jlong)usage->nodes, (jlong)usage->allocations};
+  const accelsched_status status =
+      accelsched_cluster_usage(ledger_of(ledger)->cluster, "cpus", &usage, &error);
+  const jlong count = succeeded(env, status, &error) ? (jlong)usage->nodes : 0;
   accelsched_free(usage);
-  jlongArray result = (*env)->NewLongArray(env, 2);
-  if (result) (*env)->SetLongArrayRegion(env, result, 0, 2, counts);
-  return result;
+  return count;
 }

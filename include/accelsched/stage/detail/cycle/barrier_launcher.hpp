@@ -33,7 +33,9 @@ class BarrierLauncher {
     if (missed_at && !executors_.gains().has_changed_since(*missed_at) && !policy_.has_check()) {
       return false;
     }
-    const Gang gang = gang_for(stage);
+    Gang gang = gang_for(stage);
+    // The fewest executors are then the fewest hosts, and the search need not keep a sum for each.
+    if (executors_.is_one_to_a_host()) gang.preferred_level = "rack";
     for (CachedPlacer& placer : stage.task_class().placers()) {
       if (const auto members = placer.eligible().gang_placer().try_place(gang)) {
         launch(stage, *members);

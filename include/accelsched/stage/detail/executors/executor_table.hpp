@@ -96,6 +96,10 @@ class ExecutorTable {
     return found != by_name_[index_of(level)].end() ? found->second : nobody_;
   }
 
+  [[nodiscard]] bool is_one_to_a_host() const {
+    return by_name_[index_of(Locality::host)].size() == cluster_.node_count();
+  }
+
   [[nodiscard]] FleetSize size_of(const Fleet& fleet) const {
     return fleet.index() < sizes_.size() ? sizes_[fleet.index()] : FleetSize{};
   }
