@@ -16,7 +16,7 @@ inline const Json& at(const Json& value) { return value; }
 
 /// The member at a path of keys; null if it is missing.
 template <class... Keys>
-const Json& at(const Json& object, std::string_view key, Keys... more) {
+const Json& at(const Json& object, std::string_view key, const Keys&... more) {
   static const Json missing;
   const auto found = object.find(key);
   return found != object.end() ? at(*found, more...) : missing;
@@ -24,7 +24,7 @@ const Json& at(const Json& object, std::string_view key, Keys... more) {
 
 /// Empty unless it is text.
 template <class... Keys>
-const std::string& text_at(const Json& object, Keys... keys) {
+const std::string& text_at(const Json& object, const Keys&... keys) {
   static const std::string missing;
   const Json& value = at(object, keys...);
   return value.is_string() ? value.get_ref<const std::string&>() : missing;

@@ -131,6 +131,7 @@ JobShapes::Needs JobShapes::needs_of(const io::LoggedJob& job) const {
   }
   if (!job.partitions.empty() && facts_.knows(io::partition_prefix)) {
     std::vector<LabelSelector> terms;
+    terms.reserve(job.partitions.size());
     for (const std::string& name : job.partitions)
       terms.push_back({label(std::string(io::partition_prefix) + name)});
     needs.labels.push_back(terms.size() == 1 ? terms.front().front() : any_of(terms));

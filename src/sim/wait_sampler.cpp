@@ -48,6 +48,15 @@ bool has_room_in_total(const Cluster& cluster, const Gang& gang) {
   return is_enough();
 }
 
+/// By slot. Each starts with the cause that holds until a waiting job could use it.
+std::vector<std::pair<std::size_t, WaitCause>> nodes_with_free_gpus(const Cluster& cluster) {
+  std::vector<std::pair<std::size_t, WaitCause>> nodes;
+  for (std::size_t slot = 0; slot < cluster.slot_count(); ++slot) {
+    if (free_gpus_at(cluster, slot) > 0) nodes.emplace_back(slot, WaitCause::no_demand);
+  }
+  return nodes;
+}
+
 }  // namespace
 
 std::pair<std::size_t, double> WaitSampler::Budget::spend(double amount, std::size_t most,
@@ -129,11 +138,13 @@ ByCause WaitSampler::idle_gpus_by_cause() {
   constexpr std::size_t most_asked = 16;
   constexpr std::size_t most_kinds = 256;
   const Cluster& cluster = scheduler_.cluster();
-  std::vector<std::pair<std::size_t, WaitCause>> nodes;
-  for (std::size_t slot = 0; slot < cluster.slot_count(); ++slot) {
-    if (free_gpus_at(cluster, slot) > 0) nodes.emplace_back(slot, WaitCause::no_demand);
-  }
+  auto nodes = nodes_with_free_gpus(cluster);
   std::size_t asked = 0;
+  const auto cause_for = [&](const Waiter& waiter) {
+    if (asked++ >= most_asked) return WaitCause::fragmentation;
+    const Wait wait = scheduler_.why(waiter.id).value();
+    return wait.refusal ? WaitCause::fragmentation : cause_of(wait, *waiter.gang);
+  };
   auto kind = by_kind_.upper_bound({Quantity{}, SIZE_MAX});
   for (std::size_t seen = 0; kind != by_kind_.end() && seen < most_kinds; ++kind, ++seen) {
     const Waiter& waiter = kind->second.begin()->second;
@@ -142,11 +153,7 @@ ByCause WaitSampler::idle_gpus_by_cause() {
       const bool is_settled = cause == WaitCause::booking ||
                               (cause != WaitCause::no_demand && !own && asked >= most_asked);
       if (is_settled || !could_use(*waiter.gang, *cluster.node_at(slot), true)) continue;
-      if (!own) {
-        const Wait wait =
-            asked++ < most_asked ? scheduler_.why(waiter.id).value() : Wait{.refusal = Refusal{}};
-        own = wait.refusal ? WaitCause::fragmentation : cause_of(wait, *waiter.gang);
-      }
+      if (!own) own = cause_for(waiter);
       cause = cause == WaitCause::no_demand ? *own : std::max(cause, *own);
     }
   }

@@ -50,7 +50,7 @@ std::string story_of(const Study& study, const Run& run, std::size_t position) {
   std::string text = fmt::format("Job {} asks for {} GPUs, and was submitted at {}.\n", job.name,
                                  to_string(job.gpus), for_people(study, job.submit));
   for (const auto& [stuck, why] : run.replay.stuck) {
-    if (stuck == position) return text + "It cannot start: " + why + ".\n";
+    if (stuck == position) return fmt::format("{}It cannot start: {}.\n", text, why);
   }
   std::vector<std::pair<Time, std::string>> steps;
   for (const sim::Stint& stint : run.replay.stints) {

@@ -20,6 +20,12 @@ std::string some_of(std::vector<std::string> names) {
   return joined(names) + (more != 0 ? " and " + std::to_string(more) + " more" : "");
 }
 
+void add_label_columns(const std::vector<std::string>& names, ClusterListing& cluster) {
+  for (const std::string& name : names) {
+    if (std::ranges::count(cluster.label_columns, name) == 0) cluster.label_columns.push_back(name);
+  }
+}
+
 void add_network(const TextFile& file, nodes::NodeList& nodes, ClusterListing& cluster) {
   Network network = parse_slurm_topology(file);
   std::vector<std::string> outside;
@@ -66,10 +72,7 @@ ClusterListing parse_cluster(std::span<const TextFile> files, const ClusterOptio
       topologies.push_back(&file);
     } else {
       has_table = true;
-      for (std::string& name : nodes::read_table(file, options, nodes)) {
-        if (std::ranges::count(cluster.label_columns, name) == 0)
-          cluster.label_columns.push_back(std::move(name));
-      }
+      add_label_columns(nodes::read_table(file, options, nodes), cluster);
     }
   }
   if (nodes.entries().empty()) {

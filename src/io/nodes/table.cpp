@@ -39,6 +39,7 @@ class NodeTable {
   std::vector<std::string> read_into(const TextFile& file, NodeList& nodes) {
     while (table_.next_row()) at_line(file, table_.line(), [&] { nodes.add(read_row()); });
     std::vector<std::string> keys;
+    keys.reserve(labels_.size());
     for (const auto& label : labels_) keys.push_back(label.first);
     return keys;
   }

@@ -35,9 +35,10 @@ slurm::Tres tres_at(const nlohmann::json& job, std::string_view path) {
   for (const nlohmann::json& entry : member_at(job, path)) {
     const std::string type = text_at(entry, "type");
     if (type == "energy") continue;  // its count may be anything
-    const std::string name = text_at(entry, "name");
+    std::string name = text_at(entry, "name");
+    name.insert(0, name.empty() ? type : type + '/');
     if (const auto count = count_at(entry, "count", UINT64_MAX))
-      tres.add(name.empty() ? type : type + '/' + name, std::to_string(*count));
+      tres.add(name, std::to_string(*count));
   }
   return tres;
 }
@@ -54,6 +55,7 @@ JobLog parse_json(const TextFile& file, const JobLogOptions& options) {
     const std::string partition = text_at(job, "partition");
     const std::string constraint = text_at(job, "constraints");
     std::vector<std::string> path;
+    path.reserve(fields.size());
     for (const std::string& field : fields) path.push_back(composed(text_at(job, field)));
     std::erase(path, "");
     Record record{

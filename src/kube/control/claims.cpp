@@ -10,10 +10,18 @@ namespace {
                      "; remove the gate to leave the pod to kube-scheduler");
 }
 
-void ask_for_model(const Claim& claim, const std::string& model, ClaimNeeds& needs, bool is_first) {
-  if (!is_first && model != needs.model)
-    cannot_judge(claim, "asks for other GPUs than the pod's other requests");
-  needs.model = model;
+/// The product that a class's selectors and a request's come to; empty if any GPU will do.
+const std::string& model_of(const Claim& claim, const Selection& wide, const Selection& narrow) {
+  for (const Selection* each : {&wide, &narrow}) {
+    if (!each->not_understood.empty()) cannot_judge(claim, "selects by " + each->not_understood);
+  }
+  const auto differ = [](const std::string& a, const std::string& b) {
+    return !a.empty() && !b.empty() && a != b;
+  };
+  if (wide.driver.empty() && narrow.driver.empty()) cannot_judge(claim, "names no driver");
+  if (differ(wide.driver, narrow.driver)) cannot_judge(claim, "names two drivers");
+  if (differ(wide.model, narrow.model)) cannot_judge(claim, "names two products");
+  return wide.model.empty() ? narrow.model : wide.model;
 }
 
 void add_needs(const std::string& key, const Claim& claim, const Mirror& mirror,
@@ -33,15 +41,10 @@ void add_needs(const std::string& key, const Claim& claim, const Mirror& mirror,
       ++for_others;
       continue;
     }
-    for (const Selection* each : {&wide, &narrow}) {
-      if (!each->not_understood.empty()) cannot_judge(claim, "selects by " + each->not_understood);
-    }
-    if (driver.empty()) cannot_judge(claim, "names no driver");
-    if (!narrow.driver.empty() && narrow.driver != driver) cannot_judge(claim, "names two drivers");
-    if (!wide.model.empty() && !narrow.model.empty() && wide.model != narrow.model)
-      cannot_judge(claim, "names two products");
-    ask_for_model(claim, wide.model.empty() ? narrow.model : wide.model, needs,
-                  needs.counts.empty());
+    const std::string& model = model_of(claim, wide, narrow);
+    if (!needs.counts.empty() && model != needs.model)
+      cannot_judge(claim, "asks for other GPUs than the pod's other requests");
+    needs.model = model;
     needs.counts[key] += request.count;
   }
   if (!needs.counts.contains(key)) return;

@@ -31,6 +31,26 @@ std::string path_in(std::string name) {
   return name;
 }
 
+void read_field(const std::string& key, const YAML::Node& value, QueueSpec& spec,
+                std::set<std::string>& namespaces) {
+  if (key == "name") {
+    spec.name = path_in(value.as<std::string>());
+  } else if (key == "weight") {
+    spec.weight = value.as<double>();
+  } else if (key == "guarantee" || key == "limit") {
+    (key == "limit" ? spec.limit : spec.guarantee) = quota_in(value);
+  } else if (key == "borrows" || key == "lends") {
+    (key == "lends" ? spec.lends : spec.borrows) = value.as<bool>();
+  } else if (key == "namespaces") {
+    const auto names = value.as<std::vector<std::string>>();
+    namespaces.insert(names.begin(), names.end());
+  } else {
+    throw InvalidInput(
+        "'" + key +
+        "' is not one of name, weight, guarantee, limit, borrows, lends and namespaces");
+  }
+}
+
 }  // namespace
 
 Queues::Queues(Site& site) : site_(site) { made(foreign_queue); }
@@ -44,25 +64,8 @@ Queues::Entries Queues::read(const Json& config_map) {
   std::set<std::string> names;
   for (const YAML::Node& given : list) {
     auto& [spec, namespaces] = entries.emplace_back();
-    for (const auto& field : given) {
-      const auto key = field.first.as<std::string>();
-      if (key == "name") {
-        spec.name = path_in(field.second.as<std::string>());
-      } else if (key == "weight") {
-        spec.weight = field.second.as<double>();
-      } else if (key == "guarantee" || key == "limit") {
-        (key == "limit" ? spec.limit : spec.guarantee) = quota_in(field.second);
-      } else if (key == "borrows" || key == "lends") {
-        (key == "lends" ? spec.lends : spec.borrows) = field.second.as<bool>();
-      } else if (key == "namespaces") {
-        for (std::string& name : field.second.as<std::vector<std::string>>())
-          namespaces.insert(std::move(name));
-      } else {
-        throw InvalidInput(
-            "'" + key +
-            "' is not one of name, weight, guarantee, limit, borrows, lends and namespaces");
-      }
-    }
+    for (const auto& field : given)
+      read_field(field.first.as<std::string>(), field.second, spec, namespaces);
     if (spec.name.empty())
       throw InvalidInput("queue " + std::to_string(entries.size()) + " has no name");
     if (!names.insert(spec.name).second)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "../log.hpp"
 #include "adoption.hpp"
 
 namespace accelsched::kube {
@@ -96,6 +97,7 @@ void Runs::withdraw(Run& run) {
 void Runs::dissolve(Run& run) {
   withdraw(run);
   std::vector<std::string> uids;
+  uids.reserve(run.seats.size());
   for (const auto& entry : run.seats) uids.push_back(entry.first);
   for (const std::string& uid : uids) unseat(uid);
 }
@@ -261,7 +263,7 @@ void Runs::review_queues() {
 }
 
 JobTerms Runs::terms_now(const Run& run) {
-  if (run.is_foreign()) return {.queue = foreign_queue, .key = run.name};
+  if (run.is_foreign()) return {.queue = foreign_queue};
   std::vector<const Wishes*> wishes;
   const Pod* some = nullptr;
   bool is_leaving = true;
@@ -272,7 +274,6 @@ JobTerms Runs::terms_now(const Run& run) {
     is_leaving = is_leaving && (pod == nullptr || !pod->is_alive());
   }
   JobTerms terms = terms_of(wishes);
-  terms.key = run.name;
   terms.preemptible = terms.preemptible && !run.is_shielded;
   // What is on its way out should be a preemptor's first choice, so that nothing else is stopped.
   if (is_leaving || !run.stopping.empty()) {
@@ -306,7 +307,13 @@ void Runs::settle() {
     Run* run = named(name);
     if (run == nullptr || run->job) continue;
     run->terms = terms_now(*run);
-    adopt(*run, site_);
+    // The space keeps a forged annotation from naming a waiting job's key.
+    run->terms.key = "run " + name;
+    try {
+      adopt(*run, site_);
+    } catch (const InvalidInput& error) {
+      log("cannot count the pods of " + name + ": " + error.what());
+    }
     if (run->job) run_of_job_[*run->job] = name;
   }
 }

@@ -124,8 +124,8 @@ class DeadlockBreaker {
     const std::size_t count = holders.executors.size();
     const std::size_t ceiling = ceilings_.of(*holders.fleet);
     const std::size_t kept =
-        std::max(ceiling < count ? ceiling : count / 2,
-                 std::max<std::size_t>(ceilings_.tightest_for(stage, *holders.fleet), 1));
+        std::max({ceiling < count ? ceiling : count / 2,
+                  ceilings_.tightest_for(stage, *holders.fleet), std::size_t{1}});
     if (kept >= count) return false;
     ceilings_.squeeze(*holders.fleet, kept, stage);
     holders.executors.resize(count - kept);
