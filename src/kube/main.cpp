@@ -31,7 +31,7 @@ void describe(CLI::App& app, Arguments& given) {
                               const std::vector<std::string>& names) {
     app.add_option(name, value, help)
         ->check(CLI::IsMember(names))
-        ->type_name("")
+        ->type_name("NAME")
         ->capture_default_str();
   };
   std::vector<std::string> policies = sim::policy_names();
