@@ -89,7 +89,7 @@ class KubeStorm {
 }  // namespace
 
 TEST_CASE("Kubernetes: after a storm every gang is whole, and only ours were ever stopped") {
-  const unsigned seed = GENERATE(range(0U, 24U));
+  const unsigned seed = GENERATE(range(0U, 24U), 254U, 802U, 1847U, 1963U, 2048U);
   CAPTURE(seed);
   const bool has_strangers = seed % 2 == 1;
   KubeStorm storm{seed, has_strangers};

@@ -114,29 +114,43 @@ void Evictor::review_shields() {
 void Evictor::step() {
   std::erase_if(stopping_,
                 [&](const std::string& name) { return parts_.runs.named(name) == nullptr; });
-  for (const std::string& name : stopping_) advance(*parts_.runs.named(name));
+  // A gang is marked before any of it goes, so that a successor would not leave half of it running.
+  std::set<std::string> unmarked;
+  for (const std::string& name : stopping_) {
+    const Run& run = *parts_.runs.named(name);
+    if (!mark(run)) unmarked.insert(run.group);
+  }
+  for (const std::string& name : stopping_) {
+    Run& run = *parts_.runs.named(name);
+    if (!unmarked.contains(run.group)) remove_pods(run);
+  }
 }
 
-void Evictor::advance(Run& run) {
+bool Evictor::mark(const Run& run) {
+  bool is_marked = true;
+  for (const auto& [uid, seat] : run.seats) {
+    const Pod* pod = parts_.site.mirror.pod(uid);
+    if (pod == nullptr || !pod->is_alive() || seat.wishes->group_size == 1U) continue;
+    // Its gate may be about to be lifted.
+    if (pod->is_gated && parts_.writer.is_changing(*pod)) is_marked = false;
+    if (pod->is_gated || !pod->stopping.empty() || pod->run.empty() ||
+        parts_.writer.is_forbidden(*pod))
+      continue;
+    parts_.writer.patch(*pod, "",
+                        {{"metadata", {{"annotations", {{note::stopping, run.stopping}}}}}});
+    is_marked = false;
+  }
+  return is_marked;
+}
+
+void Evictor::remove_pods(Run& run) {
   Writer& writer = parts_.writer;
-  std::vector<const Pod*> let_go;
   std::vector<std::string> still_gated;
   for (const auto& entry : run.seats) {
     const Pod* pod = parts_.site.mirror.pod(entry.first);
     if (pod == nullptr || !pod->is_alive()) continue;
-    if (!pod->is_gated) let_go.push_back(pod);
+    if (!pod->is_gated) run.stopping == stop::undone ? writer.remove(*pod) : writer.evict(*pod);
     if (pod->is_gated && !writer.is_changing(*pod)) still_gated.push_back(pod->uid);
-  }
-  // A gang is marked before any of it goes, so that a successor would not leave half of it running.
-  const auto needs_mark = [&](const Pod* pod) {
-    return run.seats.size() > 1 && pod->stopping.empty() && !pod->run.empty() &&
-           !writer.is_forbidden(*pod);
-  };
-  const bool is_marked = std::ranges::none_of(let_go, needs_mark);
-  for (const Pod* pod : let_go) {
-    if (needs_mark(pod))
-      writer.patch(*pod, "", {{"metadata", {{"annotations", {{note::stopping, run.stopping}}}}}});
-    if (is_marked) run.stopping == stop::undone ? writer.remove(*pod) : writer.evict(*pod);
   }
   for (const std::string& uid : still_gated) parts_.runs.unseat(uid);
 }

@@ -44,7 +44,9 @@ class Evictor {
   /// Whether the run, and the others that fall with it, may be stopped.
   bool can_afford(const Run& run, Spending& spending, std::set<std::string>& counted);
   void begin_stop(Run& run, const char* why, Topic topic, const std::string& message);
-  void advance(Run& run);
+  /// Returns whether all of its pods that were let go say that they are being stopped.
+  bool mark(const Run& run);
+  void remove_pods(Run& run);
 
   Parts parts_;
   std::set<std::string> stopping_;

@@ -176,6 +176,12 @@ void Runs::follow_unseated(const Pod& pod) {
     // Its gang was half let go when an earlier process ended.
     const Run* run = is_ours ? named(pod.run) : nullptr;
     if (run == nullptr || !run->is_let_go || !run->stopping.empty()) return;
+    // If all that were let go have been deleted, nothing is left to finish.
+    const auto is_alive = [&](const auto& entry) {
+      const Pod* peer = site_.mirror.pod(entry.first);
+      return peer != nullptr && peer->is_alive();
+    };
+    if (std::ranges::none_of(run->seats, is_alive)) return;
   } else if (!is_ours && pod.node.empty()) {
     return;
   }
