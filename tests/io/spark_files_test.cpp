@@ -31,7 +31,7 @@ std::string repeated(const std::string& text, int times) {
 
 }  // namespace
 
-TEST_CASE("Spark case 11: separators, a # inside a line, and a repeated key") {
+TEST_CASE("Separators, a # inside a line, and a repeated key") {
   const io::SparkConf conf = conf_of("spark.a 1\nspark.c : 3\nspark.d 4 # x\nspark.a 9\n");
   CHECK(conf.settings.at("spark.a") == io::SparkSetting{"9", "app.conf", 4});
   CHECK(conf.settings.at("spark.c").value == "3");
@@ -94,7 +94,7 @@ TEST_CASE("Spark's times are whole, and cut to the key's unit") {
   CHECK_THROWS_WITH(io::parse_spark_time("9223372036854775807d"), mentions("too large"));
 }
 
-TEST_CASE("Spark case 12: a script may list more addresses, but not fewer or another name") {
+TEST_CASE("A script may list more addresses, but not fewer or another name") {
   CHECK(discovered(R"({"name":"gpu","addresses":["0","1","2"]})", 2) == "gpu:0 gpu:1 gpu:2 ");
   CHECK_THROWS_WITH(discovered(R"({"name":"gpu","addresses":["0"]})", 2),
                     "script: lists 1 of the 2 gpu addresses needed");

@@ -55,7 +55,7 @@ TEST_CASE("An executor whose cores are not known gets enough for its GPUs") {
   CHECK(slots_of(options.profile).count == 4);
 }
 
-TEST_CASE("Spark case 9: executor memory") {
+TEST_CASE("Executor memory") {
   CHECK(heap_of("4G") == 4096_MiB);
   CHECK(heap_of("4gb") == 4096_MiB);
   CHECK(io::parse_spark_size("512") == 512_MiB);
@@ -64,7 +64,7 @@ TEST_CASE("Spark case 9: executor memory") {
   CHECK_THROWS_AS(heap_of("4Gi"), io::FileError);
 }
 
-TEST_CASE("Spark case 10: a container is the heap and a tenth more, or 384 MiB more") {
+TEST_CASE("A container is the heap and a tenth more, or 384 MiB more") {
   CHECK(container_memory_of({"executor.memory 1g"}) == 1408_MiB);
   CHECK(container_memory_of({"executor.memory 8g"}) == 9011_MiB);
 }
@@ -107,7 +107,7 @@ TEST_CASE("Without dynamic allocation, the master decides how many executors the
         Supply{UpfrontAllocation{3}});
 }
 
-TEST_CASE("Spark case 21: the start is the largest of the minimum, the initial and the instances") {
+TEST_CASE("The start is the largest of the minimum, the initial and the instances") {
   const DynamicAllocation allocation = allocation_of(
       {dynamic, "dynamicAllocation.minExecutors 2", "dynamicAllocation.initialExecutors 1",
        "executor.instances 5", "dynamicAllocation.executorAllocationRatio 0.5"});

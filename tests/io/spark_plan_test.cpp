@@ -44,24 +44,24 @@ Quantity gpus_in(const ResourceVector& amounts) {
 
 }  // namespace
 
-TEST_CASE("Spark case 1: GPUs limit the slots, and CPUs win a tie") {
+TEST_CASE("GPUs limit the slots, and CPUs win a tie") {
   CHECK(slots_of(8, "2", "1") == "2 by gpu");
   CHECK(slots_of(8, "2", "0.25") == "8 by cpus");
 }
 
-TEST_CASE("Spark case 2: fractions are counted on each GPU") {
+TEST_CASE("Fractions are counted on each GPU") {
   CHECK(slots_of(16, "2", "0.3") == "6 by gpu");
   CHECK(slots_of(16, "1", "0.3333") == "3 by gpu");
   CHECK(slots_of(16, "1", "0.334") == "2 by gpu");
   CHECK(slots_of(16, "1", "0.1") == "10 by gpu");
 }
 
-TEST_CASE("Spark case 3: tasks of several GPUs or CPUs") {
+TEST_CASE("Tasks of several GPUs or CPUs") {
   CHECK(slots_of(8, "5", "2") == "2 by gpu");
   CHECK(slots_of(8, "4", "1", 3) == "2 by cpus");
 }
 
-TEST_CASE("Spark case 4: amounts that Spark refuses") {
+TEST_CASE("Amounts that Spark refuses") {
   CHECK_THROWS_WITH(slots_of(8, "2", "0.7"), mentions("at most 0.5, or whole"));
   CHECK_THROWS_WITH(slots_of(8, "2", "1.5"), mentions("at most 0.5, or whole"));
   CHECK_THROWS_WITH(slots_of(8, "0.5", "0.5"),
@@ -70,7 +70,7 @@ TEST_CASE("Spark case 4: amounts that Spark refuses") {
   CHECK_THROWS_WITH(plan_of({task_gpu}), mentions("set spark.executor.resource.gpu.amount=1"));
 }
 
-TEST_CASE("Spark case 5: tasks that ask for no GPU are limited by CPUs") {
+TEST_CASE("Tasks that ask for no GPU are limited by CPUs") {
   CHECK(slots_of({"executor.cores 8", "executor.resource.gpu.amount 2"}) == "8 by cpus");
   CHECK(slots_of(8, "2", "0") == "8 by cpus");
 }

@@ -17,21 +17,21 @@ io::YarnConf with_minimum(const std::string& mebibytes, const std::string& gpus)
 
 }  // namespace
 
-TEST_CASE("Spark case 23: a minimum of one GPU gives one to a container that asks for none") {
+TEST_CASE("A minimum of one GPU gives one to a container that asks for none") {
   CHECK(normalise_yarn_request(amounts(1408, 1, 0), with_minimum("1024", "1")) ==
         amounts(2048, 1, 1));
   CHECK(normalise_yarn_request(amounts(1408, 1, 0), with_minimum("1024", "0")) ==
         amounts(2048, 1, 0));
 }
 
-TEST_CASE("Spark case 24: YARN rounds up to the minimum's multiples, and stops at the maximum") {
+TEST_CASE("YARN rounds up to the minimum's multiples, and stops at the maximum") {
   CHECK(normalise_yarn_request(amounts(4505, 3, 3), with_minimum("1024", "2")) ==
         amounts(5120, 3, 4));
   CHECK(normalise_yarn_request(amounts(8000, 1, 5), with_minimum("3072", "4")) ==
         amounts(8192, 1, 6));
 }
 
-TEST_CASE("Spark case 25: YARN's units") {
+TEST_CASE("YARN's units") {
   CHECK(io::parse_yarn_amount("5G", "Mi") == 4768);
   CHECK(io::parse_yarn_amount("5 Gi", "Mi") == 5120);
   CHECK(io::parse_yarn_amount("1500m", "") == 1);

@@ -4,7 +4,7 @@
 
 namespace accelsched::testing {
 
-TEST_CASE("F1: leftovers on different GPUs are not added together") {
+TEST_CASE("Leftovers on different GPUs are not added together") {
   Rig rig;
   for (const char* name : {"a", "b"}) rig.cluster.add_node({.name = name, .devices = gpus(8)});
   CHECK(rig.fill_with({.devices = gpu(0.18)}) == 80);
@@ -12,7 +12,7 @@ TEST_CASE("F1: leftovers on different GPUs are not added together") {
         "2 nodes with no single gpu that has room (at best 0.1 of 0.18)");
 }
 
-TEST_CASE("F2: an exact fit is not refused through rounding") {
+TEST_CASE("An exact fit is not refused through rounding") {
   Rig rig;
   const NodeId node = rig.cluster.add_node({.name = "a", .devices = gpus(1)});
   const AllocationTerms queue{.owner = OwnerId{1}};
@@ -29,7 +29,7 @@ TEST_CASE("F2: an exact fit is not refused through rounding") {
   CHECK(rig.cluster.allocated().gpus() == Quantity{0.7});
 }
 
-TEST_CASE("F3: stages take different shares of the same GPU") {
+TEST_CASE("Stages take different shares of the same GPU") {
   Rig rig;
   rig.cluster.add_node({.name = "executor", .resources = {cpus(12)}, .devices = gpus(1)});
   const Request a{.resources = {cpus(1)}, .devices = gpu(1, 9)};
@@ -42,7 +42,7 @@ TEST_CASE("F3: stages take different shares of the same GPU") {
   }
 }
 
-TEST_CASE("F4: a burst does not overfill one GPU's memory") {
+TEST_CASE("A burst does not overfill one GPU's memory") {
   Rig rig;
   rig.cluster.add_node({.name = "a", .devices = gpus(8, "A10", 24_GiB)});
   rig.start({.devices = gpu(7)});
@@ -65,7 +65,7 @@ TEST_CASE("F4: a burst does not overfill one GPU's memory") {
   CHECK(rig.cluster.allocated().gpus() == Quantity{8});
 }
 
-TEST_CASE("F17: CPU-only work does not strand GPUs") {
+TEST_CASE("CPU-only work does not strand GPUs") {
   const IdleDeviceReserve reserve{.per_device = {cpus(4)}};
   Rig rig{GENERATE_REF(as<AnyPolicy>{}, filtered(DefaultPolicy{}, reserve),
                        filtered(BestFit{}, reserve))};
@@ -83,7 +83,7 @@ TEST_CASE("F17: CPU-only work does not strand GPUs") {
   CHECK(rig.fill_with({.resources = {cpus(4)}, .devices = gpu(1)}) == 4);
 }
 
-TEST_CASE("F20: GPUs fail under a running job") {
+TEST_CASE("GPUs fail under a running job") {
   Rig rig;
   const NodeId node =
       rig.cluster.add_node({.name = "a", .resources = {cpus(8)}, .devices = gpus(8)});
@@ -101,7 +101,7 @@ TEST_CASE("F20: GPUs fail under a running job") {
   CHECK(rig.start({.devices = gpu(1)}).placement.devices() == DeviceSet{5});
 }
 
-TEST_CASE("F21: clean-up after a lost node neither crashes nor leaks") {
+TEST_CASE("Clean-up after a lost node neither crashes nor leaks") {
   Rig rig{FirstFit{}};
   const NodeId x = rig.cluster.add_node({.name = "x", .resources = {cpus(4)}, .devices = gpus(1)});
   const NodeId y = rig.cluster.add_node({.name = "y", .resources = {cpus(4)}, .devices = gpus(1)});
@@ -120,7 +120,7 @@ TEST_CASE("F21: clean-up after a lost node neither crashes nor leaks") {
   CHECK(rig.cluster.capacity().gpus() == Quantity{1});
 }
 
-TEST_CASE("F22: a refusal gives its amounts") {
+TEST_CASE("A refusal gives its amounts") {
   Rig rig;
   const NodeId a = rig.cluster.add_node({.name = "a", .resources = {cpus(32)}, .devices = gpus(8)});
   const NodeId b = rig.cluster.add_node({.name = "b", .resources = {cpus(32)}, .devices = gpus(8)});

@@ -20,7 +20,7 @@ Gang inside(Gang gang, const char* required, const char* preferred = "") {
 
 }  // namespace
 
-TEST_CASE("F5: a barrier stage that can never fit is told so at once") {
+TEST_CASE("A barrier stage that can never fit is told so at once") {
   GangRig rig;
   rig.add_nodes({1, 0}, 1);
   const auto placed = rig.place(gang_of(3, {.resources = {cpus(1)}, .devices = gpu(1)}));
@@ -28,7 +28,7 @@ TEST_CASE("F5: a barrier stage that can never fit is told so at once") {
   CHECK(rig.describe(placed) == "never on this cluster: room for 2 of 3 members, limited by gpu");
 }
 
-TEST_CASE("F6: of two gangs that cannot both fit, one starts whole and the other holds nothing") {
+TEST_CASE("Of two gangs that cannot both fit, one starts whole and the other holds nothing") {
   GangRig rig;
   rig.add_nodes({4, 4}, 4);
   const Gang gang = gang_of(6, one_gpu);
@@ -42,7 +42,7 @@ TEST_CASE("F6: of two gangs that cannot both fit, one starts whole and the other
   CHECK(rig.layout(gang) == "n0:4 n1:2");
 }
 
-TEST_CASE("F7: a gang of unequal members finds the only fit, in whatever order it is listed") {
+TEST_CASE("A gang of unequal members finds the only fit, in whatever order it is listed") {
   const int small_node = GENERATE(0, 1, 2);
   const int small_role = GENERATE(0, 1, 2);
   GangRig rig;
@@ -58,13 +58,13 @@ TEST_CASE("F7: a gang of unequal members finds the only fit, in whatever order i
   }
 }
 
-TEST_CASE("F8: neighbouring members share a node") {
+TEST_CASE("Neighbouring members share a node") {
   GangRig rig;
   rig.add_nodes({8, 8, 8, 8, 8, 8, 8, 8}, 8);
   CHECK(rig.layout(gang_of(64, one_gpu)) == "n0:8 n1:8 n2:8 n3:8 n4:8 n5:8 n6:8 n7:8");
 }
 
-TEST_CASE("F19: a gang stays inside one rack, which the placer picks") {
+TEST_CASE("A gang stays inside one rack, which the placer picks") {
   GangRig rig{{"rack"}};
   for (const char* rack : {"a", "b"}) {
     rig.add_nodes(std::vector(10, 4), 4, {{"rack", rack}});

@@ -33,7 +33,7 @@ std::array<int, 3> quality_of(const DeviceLinks& links, DeviceSet set) {
 
 }  // namespace
 
-TEST_CASE("F18: single tasks share a linked pair, and leave the others for pairs") {
+TEST_CASE("Single tasks share a linked pair, and leave the others for pairs") {
   Rig rig{GENERATE(AnyPolicy{Lookahead{}}, AnyPolicy{BestFit{}}, AnyPolicy{FirstFit{}})};
   rig.cluster.add_node(paired_node("n"));
   const auto devices_for = [&](Quantity amount) {

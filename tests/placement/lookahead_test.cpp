@@ -22,7 +22,7 @@ NodeId add_half_used_node(Rig& rig) {
 
 }  // namespace
 
-TEST_CASE("F16: small tasks do not break the only large gap") {
+TEST_CASE("Small tasks do not break the only large gap") {
   Rig rig;
   std::vector<int> gaps{1, 1, 2};
   std::rotate(gaps.begin(), gaps.begin() + GENERATE(0, 1, 2), gaps.end());

@@ -19,7 +19,7 @@ TEST_CASE("Blocking, greedy, EASY and conservative backfill start the textbook's
                     host.start_of("D")} == starts);
 }
 
-TEST_CASE("F9: a stream of small jobs does not starve a large one, whatever their limits say") {
+TEST_CASE("A stream of small jobs does not starve a large one, whatever their limits say") {
   // The jobs run for 600 s. Their limit is right, too long, far too short, or missing.
   const int limit = GENERATE(600, 900, 10, -1);
   const bool books_room = GENERATE(true, false);
@@ -117,7 +117,7 @@ TEST_CASE("A booking moves up when a job ends early") {
   CHECK(host.scheduler.why(host["third"].id)->estimated_start == Time{60s});
 }
 
-TEST_CASE("F10: jobs that wait for a drained node hide nothing, and run when it returns") {
+TEST_CASE("Jobs that wait for a drained node hide nothing, and run when it returns") {
   Host host{{.backfill = Backfill::easy(10)}};
   const NodeId drained = host.add_nodes(1, 8, {{"disk", "ssd"}})[0];
   host.add_nodes(1, 2);

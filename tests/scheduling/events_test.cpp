@@ -4,7 +4,7 @@
 
 namespace accelsched::testing {
 
-TEST_CASE("F21: a lost node, a cancellation and late messages leave nothing behind") {
+TEST_CASE("A lost node, a cancellation and late messages leave nothing behind") {
   Host host;
   const std::vector<NodeId> nodes = host.add_nodes(2, 1);
   host.scheduler.set_queue({.name = "team"});
@@ -136,7 +136,7 @@ TEST_CASE("A job moves when a probe finds its GPU gone") {
   CHECK(host["job"].last_start.members.at(0).placement.devices() == DeviceSet{1});
 }
 
-TEST_CASE("F22: a job says why it waits, in amounts") {
+TEST_CASE("A job says why it waits, in amounts") {
   Host host;
   host.scheduler.add_node({.name = "a", .resources = {cpus(32)}, .devices = gpus(8)});
   host.submit_timed("GPUs", gpu_task(5), 100);

@@ -2,7 +2,7 @@
 
 namespace accelsched::testing {
 
-TEST_CASE("F11: nothing is evicted for a job that would still not fit") {
+TEST_CASE("Nothing is evicted for a job that would still not fit") {
   Host host{making_room(), ByPriority{}};
   for (int node = 0; node < 4; ++node) {
     host.add_nodes(1, 8);
@@ -19,7 +19,7 @@ TEST_CASE("F11: nothing is evicted for a job that would still not fit") {
   CHECK(host.start_of("one GPU") == 10);
 }
 
-TEST_CASE("F12: an elastic job gives up one member, and gets it back afterwards") {
+TEST_CASE("An elastic job gives up one member, and gets it back afterwards") {
   Host host{making_room(30s), ByPriority{}};
   host.add_nodes(1, 8);
   host.submit("elastic", elastic(2, 8)).leaves_after = 5;
@@ -60,7 +60,7 @@ TEST_CASE("Spare members go before a whole job, even one that has done less") {
   CHECK(host.evicted == Names{"elastic"});
 }
 
-TEST_CASE("F13: the room is held for the preemptor while its slowest victim leaves") {
+TEST_CASE("The room is held for the preemptor while its slowest victim leaves") {
   Host host{making_room(120s), GENERATE(AnyOrder{Fifo{}}, AnyOrder{ByPriority{}})};
   host.add_nodes(2, 8);
   host.submit("A", gpu_task(8), 20, {.limit = 20s}).leaves_after = 5;

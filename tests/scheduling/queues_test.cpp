@@ -34,7 +34,7 @@ TEST_CASE("Queues share by weight, and level by level") {
   for (const auto& [name, share] : shares) CHECK(host.running_in(name) == share.second);
 }
 
-TEST_CASE("F14: shares are compared again after every start") {
+TEST_CASE("Shares are compared again after every start") {
   Host host{{}, Fair{}};
   host.add_nodes(1, 4);
   for (const char* name : {"A", "B"}) host.scheduler.set_queue({.name = name});
@@ -60,7 +60,7 @@ TEST_CASE("Guarantees are met first, and the rest goes by weight as far as it is
   CHECK(host.running_in("B") == (b_wants == 16 ? 10 : 7));
 }
 
-TEST_CASE("F15: with a history, the team that had nothing goes first, and its lead fades") {
+TEST_CASE("With a history, the team that had nothing goes first, and its lead fades") {
   constexpr int day = 86'400;
   const bool remembers = GENERATE(true, false);
   Host host{{}, remembers ? Fair{.half_life = 24h} : Fair{}};
@@ -105,7 +105,7 @@ TEST_CASE("A queue full of blocked jobs does not hide another queue's") {
   CHECK(host.running_in("B") == 2);
 }
 
-TEST_CASE("F2: a quota is met exactly, and returns to exactly zero") {
+TEST_CASE("A quota is met exactly, and returns to exactly zero") {
   Host host;
   host.add_nodes(1, 8);
   host.scheduler.set_queue({.name = "q", .limit = of_gpus(0.3)});

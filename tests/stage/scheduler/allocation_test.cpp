@@ -7,7 +7,7 @@ StageSchedulerOptions four_slots_under(const DynamicAllocation& rules) {
   return {.profile = {cores_and(4)}, .supply = rules};
 }
 
-TEST_CASE("Case 20: Spark's ramp asks for 1, 3, 7 and 10 executors, a second apart") {
+TEST_CASE("Spark's ramp asks for 1, 3, 7 and 10 executors, a second apart") {
   Driver driver{four_slots_under({.ramp = Ramp::doubling})};
   driver.submit({.tasks = 40});
   std::vector<std::pair<Time, std::size_t>> targets;
@@ -19,7 +19,7 @@ TEST_CASE("Case 20: Spark's ramp asks for 1, 3, 7 and 10 executors, a second apa
   CHECK(targets == decltype(targets){{Time{1s}, 1}, {Time{2s}, 3}, {Time{3s}, 7}, {Time{4s}, 10}});
 }
 
-TEST_CASE("Case 21: the initial executors are asked for first, and then the need by the ratio") {
+TEST_CASE("The initial executors are asked for first, and then the need by the ratio") {
   Driver driver{four_slots_under({.min_executors = 2, .initial_executors = 5, .ratio = 0.5})};
   driver.decide();
   CHECK(driver.target() == 5);
@@ -38,7 +38,7 @@ TEST_CASE("Initial executors that no stage comes for go at the idle timeout") {
   CHECK(driver.executor_count() == 1);
 }
 
-TEST_CASE("Case 22: an idle executor goes after the longest timeout that applies to it") {
+TEST_CASE("An idle executor goes after the longest timeout that applies to it") {
   const auto [cached_timeout, due] = GENERATE(std::pair{30s, 60s}, std::pair{90s, 90s});
   Driver driver{four_slots_under({.cached_timeout = cached_timeout})};
   driver.scheduler.set_cached(driver.now, driver.add(), true);
@@ -47,7 +47,7 @@ TEST_CASE("Case 22: an idle executor goes after the longest timeout that applies
   CHECK(driver.decide_at(due).releases.size() == 1);
 }
 
-TEST_CASE("F23: demand follows the limiting resource, and a needed executor outlives its timeout") {
+TEST_CASE("Demand follows the limiting resource, and a needed executor outlives its timeout") {
   Driver driver{{.profile = {cores_and(8, gpu(2)), cores_and(1, gpu(1))},
                  .supply = DynamicAllocation{},
                  .locality = {.host = 1h}}};

@@ -9,7 +9,7 @@ ExecutorSpec with_addresses_2_and_10() {
   return {.resources = {cpus(8)}, .devices = {{.address = "2"}, {.address = "10"}}};
 }
 
-TEST_CASE("Case 6: halves fill one device before the next, in the executor's own order") {
+TEST_CASE("Halves fill one device before the next, in the executor's own order") {
   Driver driver{{.profile = task_only(1, gpu(0.5))}};
   driver.add(with_addresses_2_and_10());
   const StageId stage = driver.submit({.tasks = 5});
@@ -18,7 +18,7 @@ TEST_CASE("Case 6: halves fill one device before the next, in the executor's own
   CHECK(driver.scheduler.status(stage) == StageStatus{1, 4, 0, Awaits::slots});
 }
 
-TEST_CASE("Cases 7 and 8: a task-only profile gets its own share, whatever the default's is") {
+TEST_CASE("A task-only profile gets its own share, whatever the default's is") {
   Driver driver{{.profile = {cores_and(8, gpu(2)), cores_and(1, gpu(0.5))}}};
   driver.add(with_addresses_2_and_10());
   const Quantity share = GENERATE(0.7, 1.0);
@@ -27,13 +27,13 @@ TEST_CASE("Cases 7 and 8: a task-only profile gets its own share, whatever the d
   CHECK(driver.addresses_of(stage) == Strings{"2", "10"});
 }
 
-TEST_CASE("Case 13: profiles that differ in one stage are an error, unless they are merged") {
+TEST_CASE("Profiles that differ in one stage are an error, unless they are merged") {
   const std::vector parts{task_only(1, gpu(1)), task_only(2, gpu(0.5))};
   CHECK_THROWS_WITH(combine_profiles(parts), mentions("differ"));
   CHECK(combine_profiles(parts, OnConflict::merge) == task_only(2, gpu(1)));
 }
 
-TEST_CASE("Case 14: profiles that were built apart and are alike are one, and share executors") {
+TEST_CASE("Profiles that were built apart and are alike are one, and share executors") {
   const auto build = [] { return ResourceProfile{cores_and(4, gpu(1)), cores_and(1)}; };
   CHECK(combine_profiles(std::vector{build(), build()}) == build());
 
@@ -44,7 +44,7 @@ TEST_CASE("Case 14: profiles that were built apart and are alike are one, and sh
   CHECK(driver.decide().launches.size() == 4);
 }
 
-TEST_CASE("F3: stages on one executor take different shares of its GPU") {
+TEST_CASE("Stages on one executor take different shares of its GPU") {
   Driver driver;
   driver.add(12, 1);
   const StageId ninths = driver.submit({.tasks = 12, .profile = task_only(1, gpu(1, 9))});
@@ -116,7 +116,7 @@ TEST_CASE("An executor that was granted half a GPU gives its tasks no more") {
   CHECK(driver.decide().launches.size() == 2);
 }
 
-TEST_CASE("Case 19: pools below their minimum go first, and then by running tasks per weight") {
+TEST_CASE("Pools below their minimum go first, and then by running tasks per weight") {
   const auto winner = [](PoolSpec a, std::size_t a_runs, PoolSpec b, std::size_t b_runs) {
     a.name = "a";
     b.name = "b";

@@ -3,7 +3,7 @@
 namespace accelsched::test {
 namespace {
 
-TEST_CASE("Case 18: a task goes to its host after 3 s, its rack after 6 s and anywhere after 9 s") {
+TEST_CASE("A task goes to its host after 3 s, its rack after 6 s and anywhere after 9 s") {
   const auto [host, rack, level, seconds] =
       GENERATE(std::tuple{"a", "r1", Locality::host, 3}, std::tuple{"b", "r1", Locality::rack, 6},
                std::tuple{"c", "r2", Locality::any, 9});
