@@ -1,19 +1,24 @@
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)  # a static library need not wait for those that it links
 
+# Our licence, and those of the works that are compiled in. The arguments tell install() where.
+function(accelsched_install_licences)
+  install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${ARGN})
+  install(FILES ${PROJECT_SOURCE_DIR}/src/NOTICES ${ARGN})
+  set(works boost eigen range-v3 fmt json cli11)
+  set(debian_packages libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libeigen3-dev
+    librange-v3-dev libfmt-dev nlohmann-json3-dev libcli11-dev)
+  foreach(work package IN ZIP_LISTS works debian_packages)
+    install(FILES /usr/share/doc/${package}/copyright ${ARGN} RENAME LICENSE.${work} OPTIONAL)
+  endforeach()
+endfunction()
+
 if(ACCELSCHED_INSTALL)
   include(CMakePackageConfigHelpers)
   set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/accelsched)
   install(TARGETS accelsched_core EXPORT accelsched-targets)
   install(EXPORT accelsched-targets NAMESPACE accelsched:: DESTINATION ${package_dir})
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/accelsched TYPE INCLUDE)
-  install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
-  install(FILES NOTICES TYPE DOC)
-  set(works boost eigen range-v3 fmt json cli11)
-  set(debian_packages libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libeigen3-dev
-    librange-v3-dev libfmt-dev nlohmann-json3-dev libcli11-dev)
-  foreach(work package IN ZIP_LISTS works debian_packages)
-    install(FILES /usr/share/doc/${package}/copyright TYPE DOC RENAME LICENSE.${work} OPTIONAL)
-  endforeach()
+  accelsched_install_licences(TYPE DOC)
   write_basic_package_version_file(accelsched-config-version.cmake COMPATIBILITY AnyNewerVersion)
   install(FILES accelsched-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/accelsched-config-version.cmake
           DESTINATION ${package_dir})
@@ -84,6 +89,8 @@ macro(accelsched_find_packages found parts)
   set(${found} OFF)
   if(NOT missing)
     set(${found} ON)
+  elseif(ACCELSCHED_BUILD_PYTHON AND NOT "${parts}" STREQUAL "accelsched-kube")
+    message(FATAL_ERROR "The Python package needs these packages: ${missing}. See docs/python.md.")
   elseif(ACCELSCHED_BUILD_TESTS)
     message(FATAL_ERROR "The tests need ${parts}, and so these packages: ${missing}. "
                         "Install them, or set ACCELSCHED_BUILD_TESTS=OFF.")
@@ -209,15 +216,23 @@ add_subdirectory(c_api)
 accelsched_find_packages(has_command "the command" "CLI11 CONFIG" Threads)
 if(has_command)
   accelsched_sources(sources cli)
-  add_executable(accelsched_cli ${sources})
+  list(REMOVE_ITEM sources cli/main.cpp)
+  # The Python package runs these too.
+  add_library(accelsched_subcommands STATIC EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(accelsched_subcommands PROPERTIES UNITY_BUILD ON POSITION_INDEPENDENT_CODE ON)
+  accelsched_own_code(accelsched_subcommands)
+  accelsched_optimise_lightly(accelsched_subcommands)
+  target_link_libraries(accelsched_subcommands PUBLIC
+    accelsched::probe accelsched::sim Threads::Threads ${header_packages})
+
+  add_executable(accelsched_cli cli/main.cpp)
   add_executable(accelsched::cli ALIAS accelsched_cli)
   accelsched_part(cli)
   accelsched_optimise_lightly(accelsched_cli)
   set_target_properties(accelsched_cli PROPERTIES
     OUTPUT_NAME accelsched RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_compile_definitions(accelsched_cli PRIVATE ACCELSCHED_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(accelsched_cli PRIVATE
-    accelsched::probe accelsched::sim CLI11::CLI11 Threads::Threads ${header_packages})
+  target_link_libraries(accelsched_cli PRIVATE accelsched_subcommands CLI11::CLI11)
   configure_file(cli/accelsched-spark-gpus ${PROJECT_BINARY_DIR}/bin/accelsched-spark-gpus COPYONLY)
   if(ACCELSCHED_INSTALL)
     install(PROGRAMS cli/accelsched-spark-gpus TYPE BIN)

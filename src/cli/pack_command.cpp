@@ -7,24 +7,22 @@
 
 #include <accelsched/io/cluster_listing.hpp>
 #include <accelsched/scheduling/detail/names/vocabulary.hpp>
-#include <accelsched/sim/compare.hpp>
 #include <accelsched/sim/policies.hpp>
 
 #include "outputs.hpp"
 #include "pack_report.hpp"
 #include "pack_summary.hpp"
 #include "progress_bar.hpp"
-#include "warnings.hpp"
 
 namespace accelsched::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-sim::Workload load_workload(const PackOptions& options) {
+sim::Workload load_workload(const PackOptions& options, const Caller& caller) {
   if (options.nodes.empty()) return sim::synthetic_workload({.seed = options.seed});
-  return {.nodes = io::parse_nodes(io::read_text(options.nodes)),
-          .tasks = io::parse_openb_tasks(io::read_text(options.tasks))};
+  return {.nodes = io::parse_nodes(caller.read(options.nodes)),
+          .tasks = io::parse_openb_tasks(caller.read(options.tasks))};
 }
 
 std::set<std::string> models_in(const sim::Workload& workload) {
@@ -39,7 +37,7 @@ std::set<std::string> models_in(const sim::Workload& workload) {
   return models;
 }
 
-void warn_of_unknown_models(const sim::Workload& workload) {
+void warn_of_unknown_models(const sim::Workload& workload, const Warn& say) {
   constexpr std::size_t most_shown = 5;
   const auto names_model = [](const io::Task& task) {
     return !task.request.devices.empty() && !task.request.devices[0].models.empty();
@@ -52,9 +50,9 @@ void warn_of_unknown_models(const sim::Workload& workload) {
   }
   std::size_t count = 0;
   for (const UnknownName& unknown : vocabulary.unknown_names()) {
-    if (unknown.kind == UnknownName::Kind::model && ++count <= most_shown) warn(to_string(unknown));
+    if (unknown.kind == UnknownName::Kind::model && ++count <= most_shown) say(to_string(unknown));
   }
-  if (count > most_shown) warn(fmt::format("tasks name {} more such models", count - most_shown));
+  if (count > most_shown) say(fmt::format("tasks name {} more such models", count - most_shown));
 }
 
 void check(const PackOptions& options) {
@@ -74,19 +72,6 @@ std::string subject_of(const PackOptions& options, const sim::Workload& workload
   return subject + '.';
 }
 
-std::vector<sim::PolicyFigures> run_policies(const PackOptions& options,
-                                             const sim::Workload& workload) {
-  std::vector<std::string> policies = options.policies;
-  if (policies.empty() && !options.compare) policies = {sim::policy_names().front()};
-  ProgressBar bar;
-  return sim::compare(workload,
-                      {.policies = policies,
-                       .load = options.inflate,
-                       .first_seed = options.seed,
-                       .seeds = options.seeds,
-                       .progress = [&](auto done, auto total) { bar.show(done, total); }});
-}
-
 }  // namespace
 
 std::string policy_help() {
@@ -94,28 +79,45 @@ std::string policy_help() {
   return fmt::format("One of {} (default: {})", fmt::join(names, ", "), names.front());
 }
 
+Packing pack(const PackOptions& options, const Caller& caller) {
+  const sim::Workload workload = load_workload(options, caller);
+  warn_of_similar_names("models", models_in(workload), caller.warn);
+  warn_of_unknown_models(workload, caller.warn);
+  std::vector<std::string> policies = options.policies;
+  if (policies.empty() && !options.compare) policies = {sim::policy_names().front()};
+  return {sim::compare(workload, {.policies = policies,
+                                  .load = options.inflate,
+                                  .first_seed = options.seed,
+                                  .seeds = options.seeds,
+                                  .progress = caller.progress,
+                                  .own_policies = caller.policies}),
+          subject_of(options, workload)};
+}
+
+std::string output_of(const Packing& packing, const PackOptions& options, bool as_json) {
+  if (options.compare) {
+    return as_json ? comparison_json(packing.figures, options.seeds)
+                   : io::printable(comparison_text(packing.figures, packing.subject));
+  }
+  const sim::PolicyFigures& only = packing.figures.front();
+  return as_json ? summary_json(only.policy, only.sample) : summary_text(only.policy, only.sample);
+}
+
 std::string run_pack(const PackOptions& options) {
   check(options);
-  const sim::Workload workload = load_workload(options);
-  warn_of_similar_names("models", models_in(workload));
-  warn_of_unknown_models(workload);
-  const std::vector<sim::PolicyFigures> figures = run_policies(options, workload);
-  const std::string subject = subject_of(options, workload);
-  const sim::PolicyFigures& first = figures.front();
+  ProgressBar bar;
+  const Packing packing =
+      pack(options, {.progress = [&](auto done, auto total) { bar.show(done, total); }});
 
   std::vector<io::TextFile> outputs;
   if (!options.placements.empty()) {
-    outputs.push_back({options.placements, io::format_placements(first.sample.placements)});
+    outputs.push_back(
+        {options.placements, io::format_placements(packing.figures.front().sample.placements)});
   }
-  if (!options.report.empty()) outputs.push_back({options.report, pack_report(figures, subject)});
+  if (!options.report.empty())
+    outputs.push_back({options.report, pack_report(packing.figures, packing.subject)});
   io::write_texts(outputs);
-
-  if (options.compare) {
-    return options.json ? comparison_json(figures, options.seeds)
-                        : io::printable(comparison_text(figures, subject));
-  }
-  return options.json ? summary_json(first.policy, first.sample)
-                      : summary_text(first.policy, first.sample);
+  return output_of(packing, options, options.json);
 }
 
 }  // namespace accelsched::cli

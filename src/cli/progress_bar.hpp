@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdio>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -21,14 +23,17 @@ class ProgressBar {
 
   void show(std::size_t done, std::size_t total) {
     constexpr std::size_t width = 30;
-    if (total < 2 || isatty(STDERR_FILENO) == 0) return;
+    if (total < 2 || !is_terminal_) return;
+    const auto now = std::chrono::steady_clock::now();
+    if (drawn_ && now - *drawn_ < std::chrono::milliseconds{100}) return;
     const std::size_t filled = width * done / total;
     fmt::print(stderr, "\r[{:#<{}}{:.<{}}] {} of {}", "", filled, "", width - filled, done, total);
-    drawn_ = true;
+    drawn_ = now;
   }
 
  private:
-  bool drawn_ = false;
+  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
+  std::optional<std::chrono::steady_clock::time_point> drawn_;
 };
 
 }  // namespace accelsched::cli

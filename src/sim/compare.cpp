@@ -50,15 +50,20 @@ class Averager {
 
 std::vector<PolicyFigures> compare(const Workload& workload, const CompareOptions& options) {
   if (options.seeds == 0) throw InvalidInput("a comparison needs at least one seed");
+  const auto policy_named = [&](const std::string& name, const Workload& tasks,
+                                std::uint64_t seed) {
+    const auto own = options.own_policies.find(name);
+    return own != options.own_policies.end() ? own->second : make_policy(name, tasks, seed);
+  };
   std::vector<Averager> averagers;
   for (const std::string& name : options.policies.empty() ? policy_names() : options.policies) {
-    make_policy(name, {});  // a wrong name fails before any long run
+    policy_named(name, {}, 0);  // a wrong name fails before any long run
     averagers.emplace_back(name);
   }
 
   std::size_t done = 0;
   const auto report = [&] {
-    if (options.progress) options.progress(done++, options.seeds * averagers.size());
+    if (options.progress) options.progress(done, options.seeds * averagers.size());
   };
   report();
   for (std::size_t round = 0; round < options.seeds; ++round) {
@@ -66,7 +71,8 @@ std::vector<PolicyFigures> compare(const Workload& workload, const CompareOption
     const Workload inflated = options.load ? inflate(workload, *options.load, seed) : Workload{};
     const Workload& arrivals = options.load ? inflated : workload;
     for (Averager& averager : averagers) {
-      averager.add(pack(arrivals, make_policy(averager.policy(), arrivals, seed)));
+      averager.add(pack(arrivals, policy_named(averager.policy(), arrivals, seed), report));
+      ++done;
       report();
     }
   }

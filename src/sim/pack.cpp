@@ -47,7 +47,8 @@ Cluster make_cluster(const std::vector<NodeSpec>& nodes) {
   return cluster;
 }
 
-PackResult pack(const Workload& workload, AnyPolicy policy) {
+PackResult pack(const Workload& workload, AnyPolicy policy, const std::function<void()>& progress) {
+  constexpr std::size_t progress_every = 64;
   PackResult result{.cluster = make_cluster(workload.nodes)};
   Cluster& cluster = result.cluster;
   Placer placer{cluster, std::move(policy)};
@@ -55,6 +56,7 @@ PackResult pack(const Workload& workload, AnyPolicy policy) {
 
   const auto start = std::chrono::steady_clock::now();
   for (std::size_t task = 0; task < held.size(); ++task) {
+    if (progress && task % progress_every == 0) progress();
     if (const auto placed = placer.place(workload.tasks[task].request)) {
       held[task] = *cluster.commit(*placed);
     } else {

@@ -73,6 +73,7 @@ class SimulatedHost {
       while (arrived_ < jobs_.size() && jobs_[arrivals_[arrived_]].submit == *now) submit(*now);
       const Decisions decisions = scheduler_.decide(*now);
       carry_out(*now, decisions);
+      report_progress();
       watch_progress(*now, !decisions.stops.empty());
       // A periodic policy never stops asking for calls, so the replay cannot wait for that.
       if (is_idle() && !has_work_left()) break;
@@ -176,10 +177,12 @@ class SimulatedHost {
                 " could run: " + (wait ? to_string(*wait) : "it starts, and never finishes"));
   }
 
+  void report_progress() const {
+    if (options_.progress) options_.progress(arrived_, jobs_.size());
+  }
+
   void submit(Time now) {
-    constexpr std::size_t progress_every = 1024;
-    if (options_.progress && arrived_ % progress_every == 0)
-      options_.progress(arrived_, jobs_.size());
+    report_progress();
     const std::size_t at = arrivals_[arrived_++];
     const io::LoggedJob& job = jobs_[at];
     try {

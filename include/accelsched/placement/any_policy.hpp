@@ -121,7 +121,7 @@ class AnyPolicy {
     void restore(std::string_view state) override { hooks::restore(policy, state); }
     [[nodiscard]] bool has_check() const override { return detail::has_check(policy); }
     [[nodiscard]] std::vector<std::string> hook_names() const override {
-      return detail::hooks_of<Type>();
+      return detail::hooks_of(policy);
     }
 
     Type policy;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@ namespace accelsched::sim {
 
 /// The settings of `compare`.
 struct CompareOptions {
-  /// The policies to run, as `make_policy` names them. If empty, all.
+  /// The policies to run, as `make_policy` names them. If empty, all of those.
   std::vector<std::string> policies{};
   /// If set, each seed draws its own arrivals up to this load, with `inflate`.
   std::optional<double> load{};
@@ -20,8 +21,10 @@ struct CompareOptions {
   std::uint64_t first_seed = 1;
   /// The number of rounds; at least 1.
   std::size_t seeds = 1;
-  /// Called before the first run and after each.
+  /// Called now and then with the runs that are done, and their number in all. It may throw.
   std::function<void(std::size_t done, std::size_t total)> progress{};
+  /// Policies of your own, which `policies` may name too. Each run gets a copy.
+  std::map<std::string, AnyPolicy> own_policies{};
 };
 
 /// One policy's figures, as means over the seeds.

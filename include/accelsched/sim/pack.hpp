@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,8 @@ struct PackResult {
 Cluster make_cluster(const std::vector<NodeSpec>& nodes);
 
 /// Offers the tasks in order to an empty cluster. None ends, and one that does not fit is dropped.
-PackResult pack(const Workload& workload, AnyPolicy policy);
+/// `progress` is called every few tasks, and may throw to stop the run.
+PackResult pack(const Workload& workload, AnyPolicy policy,
+                const std::function<void()>& progress = {});
 
 }  // namespace accelsched::sim

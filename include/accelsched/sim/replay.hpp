@@ -45,7 +45,7 @@ struct ReplayOptions {
   std::optional<AnyPolicy> policy{};
   /// Queues with settings of their own. Any other that the log names gets the defaults.
   std::vector<QueueSpec> queues{};
-  /// Called now and then with the jobs submitted so far, and their number in all.
+  /// Called at each event with the jobs submitted so far, and their number in all. It may throw.
   std::function<void(std::size_t, std::size_t)> progress{};
   /// Whether `Replay::schedule` is filled in. With wide gangs it takes most of the memory.
   bool keeps_schedule = true;

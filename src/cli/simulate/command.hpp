@@ -32,6 +32,10 @@ struct SimulateOptions {
   std::string schedule;
   std::string report;
   bool json = false;
+  /// Whether a run keeps where each job ran, even without `schedule`.
+  bool keeps_schedule = false;
+  /// Whether `compare` without lists tries every order, under two backfills.
+  bool widens_lone_run = true;
 };
 
 /// Writes the files asked for, and returns what is to be printed.

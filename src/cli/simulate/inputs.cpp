@@ -11,7 +11,6 @@
 #include "../../io/limits.hpp"
 #include "../../io/table.hpp"
 #include "../../io/text.hpp"
-#include "../warnings.hpp"
 #include "study.hpp"
 
 namespace accelsched::cli::simulate {
@@ -111,14 +110,14 @@ QueueSpec queue_from(std::string_view text) {
   return queue;
 }
 
-void check_queue_names(const io::JobLog& log) {
+void check_queue_names(const Study& study) {
   constexpr std::size_t max_queues = 100'000;  // each has its own curve in the figures
   std::set<std::string> names;
-  for (const io::LoggedJob& job : log.jobs) {
+  for (const io::LoggedJob& job : study.log.jobs) {
     names.insert(job.queue);
     if (names.size() > max_queues) throw InvalidInput("the jobs are in over 100,000 queues");
   }
-  warn_of_similar_names("queues", names);
+  warn_of_similar_names("queues", names, study.caller.warn);
 }
 
 void check_model_and_partition_names(const Study& study) {
@@ -135,8 +134,8 @@ void check_model_and_partition_names(const Study& study) {
     models.insert(job.models.begin(), job.models.end());
     partitions.insert(job.partitions.begin(), job.partitions.end());
   }
-  warn_of_similar_names("models", models);
-  warn_of_similar_names("partitions", partitions);
+  warn_of_similar_names("models", models, study.caller.warn);
+  warn_of_similar_names("partitions", partitions, study.caller.warn);
 }
 
 /// A periodic policy is called every few minutes, so a time in the wrong unit would run for hours.
@@ -228,7 +227,7 @@ void list_runs(Study& study) {
   auto orders = chosen(options.orders, study, "order", "fifo");
   auto backfills = chosen(options.backfills, study, "backfill", "easy");
   const auto policies = chosen(options.policies, study, "policy", sim::policy_names().front());
-  if (options.compare &&
+  if (options.compare && options.widens_lone_run &&
       orders.size() * backfills.size() * policies.size() * study.clusters.size() == 1) {
     if (options.orders.empty()) orders = sim::order_names();
     if (options.backfills.empty()) backfills = {"easy", "trial"};
@@ -256,24 +255,26 @@ std::pair<std::string, std::string> name_and_value(std::string_view text, const 
           std::string(io::trimmed(text.substr(equals + 1)))};
 }
 
-Study read_study(const SimulateOptions& options) {
-  Study study{options};
+Study read_study(const SimulateOptions& options, const Caller& caller) {
+  Study study{options, caller};
   auto [job_format, node_format] = formats_of(options);
   if (!options.nodes.empty()) {
     std::vector<io::TextFile> files;
     files.reserve(options.nodes.size());
-    for (const std::string& path : options.nodes) files.push_back(io::read_text(path));
+    for (const std::string& path : options.nodes) files.push_back(caller.read(path));
     study.listing = io::parse_cluster(files, node_format);
   }
   job_format.labels = study.listing.label_columns;
-  study.log = io::parse_job_log(io::read_text(options.jobs), job_format);
+  study.log = io::parse_job_log(caller.read(options.jobs), job_format);
   if (options.nodes.empty() && options.clusters.empty())
     study.listing = std::move(study.log.cluster);
   io::apply_partition_limits(study.log, study.listing);
   list_clusters(study);
   choose_levels(study);
-  check_queue_names(study.log);
+  check_queue_names(study);
+
   check_model_and_partition_names(study);
+  study.queues = caller.queues;
   for (const std::string& queue : options.queues) study.queues.push_back(queue_from(queue));
   expect_queues_in_use(study.queues, study.log);
   study.queues.insert(study.queues.begin(), study.log.queues.begin(), study.log.queues.end());

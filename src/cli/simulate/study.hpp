@@ -8,6 +8,7 @@
 
 #include <accelsched/sim/replay_figures.hpp>
 
+#include "../caller.hpp"
 #include "command.hpp"
 
 namespace accelsched::cli::simulate {
@@ -25,6 +26,7 @@ struct Run {
 
 struct Study {
   const SimulateOptions& options;
+  const Caller& caller;
   io::JobLog log{};
   /// Its nodes have moved to `clusters`.
   io::ClusterListing listing{};
@@ -46,9 +48,14 @@ using Rows = std::vector<std::vector<std::string>>;
 // inputs.cpp
 
 /// Reads and checks the files, and lists the runs. Throws `InvalidInput`.
-Study read_study(const SimulateOptions& options);
+Study read_study(const SimulateOptions& options, const Caller& caller);
 /// "a=b" as its two parts. The error says that the text is not `form`.
 std::pair<std::string, std::string> name_and_value(std::string_view text, const char* form);
+
+// runs.cpp
+
+/// Replays each of the runs, and fills in its figures.
+void run_all(Study& study);
 
 // notes.cpp
 

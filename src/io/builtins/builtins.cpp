@@ -66,7 +66,8 @@ constexpr std::array<Maker<Defrag()>, 3> defrags{{
 }};
 
 [[noreturn]] AnyPolicy refuse_fgd(std::uint64_t /*seed*/) {
-  throw InvalidInput("fgd must be given a workload, which only C++ can do");
+  throw InvalidInput(
+      "fgd needs the workload in advance, so it has this name only in pack and simulate");
 }
 
 constexpr std::array<Maker<AnyPolicy(std::uint64_t)>, 7> policies{{

@@ -139,9 +139,11 @@ bool has_check(const Type& policy) {
   return HasCheck<Type>;
 }
 
-/// The names of the optional functions that the type has.
+/// The names of the optional functions that the policy has. A wrapper may know better than its
+/// type.
 template <class Type>
-std::vector<std::string> hooks_of() {
+std::vector<std::string> hooks_of(const Type& policy) {
+  if constexpr (requires { policy.hook_names(); }) return policy.hook_names();
   std::vector<std::string> names;
   if (HasScoreDomain<Type>) names.emplace_back("score_domain");
   if (HasCheck<Type>) names.emplace_back("check");
