@@ -214,6 +214,23 @@ TEST_CASE("Kubernetes: preemption takes one gang whole and no more, even through
   CHECK_FALSE(plane.node_of("urgent").empty());
 }
 
+TEST_CASE("Kubernetes: nobody is evicted while a protected pod is leaving enough room") {
+  FakePlane plane{preempting};
+  add_nodes(plane, 2);
+  plane.add(gated_pod("protected", 8, annotated({{"accelsched/preemptible", "false"}})));
+  plane.add(gated_pod("plain", 8));
+  plane.run_for(2s);
+  Json leaving = plane.pod("protected");
+  leaving["metadata"]["deletionTimestamp"] = "2024-01-01T00:00:00Z";
+  plane.add(leaving);
+  plane.add(gated_pod("urgent", 8, urgent));
+  plane.run_for(3s);
+  CHECK(plane.evicted.empty());
+  plane.finish_deleting();
+  plane.run_for(2s);
+  CHECK_FALSE(plane.node_of("urgent").empty());
+}
+
 TEST_CASE("Kubernetes: a replacement is preempted with the gang that it joined") {
   FakePlane plane{preempting};
   add_nodes(plane, 2);

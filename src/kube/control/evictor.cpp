@@ -93,8 +93,8 @@ void Evictor::begin_stop(Run& run, const char* why, Topic topic, const std::stri
                                   : parts_.site.tally.runs_preempted);
   log((parts_.site.settings.is_dry_run ? "would stop " : "stopping ") + run.group + ": " + message);
   for (const auto& entry : run.seats) {
-    const Pod* pod = parts_.site.mirror.pod(entry.first);
-    if (pod != nullptr && pod->is_alive()) parts_.reporter.say(*pod, topic, message);
+    const Pod* pod = parts_.site.mirror.alive_pod(entry.first);
+    if (pod != nullptr) parts_.reporter.say(*pod, topic, message);
   }
 }
 
@@ -129,8 +129,8 @@ void Evictor::step() {
 bool Evictor::mark(const Run& run) {
   bool is_marked = true;
   for (const auto& [uid, seat] : run.seats) {
-    const Pod* pod = parts_.site.mirror.pod(uid);
-    if (pod == nullptr || !pod->is_alive() || seat.wishes->group_size == 1U) continue;
+    const Pod* pod = parts_.site.mirror.alive_pod(uid);
+    if (pod == nullptr || seat.wishes->group_size == 1U) continue;
     // Its gate may be about to be lifted.
     if (pod->is_gated && parts_.writer.is_changing(*pod)) is_marked = false;
     if (pod->is_gated || !pod->stopping.empty() || pod->run.empty() ||
@@ -147,8 +147,8 @@ void Evictor::remove_pods(Run& run) {
   Writer& writer = parts_.writer;
   std::vector<std::string> still_gated;
   for (const auto& entry : run.seats) {
-    const Pod* pod = parts_.site.mirror.pod(entry.first);
-    if (pod == nullptr || !pod->is_alive()) continue;
+    const Pod* pod = parts_.site.mirror.alive_pod(entry.first);
+    if (pod == nullptr) continue;
     if (!pod->is_gated) run.stopping == stop::undone ? writer.remove(*pod) : writer.evict(*pod);
     if (pod->is_gated && !writer.is_changing(*pod)) still_gated.push_back(pod->uid);
   }

@@ -99,8 +99,8 @@ std::optional<std::size_t> Launcher::advance(Launch& launch) {
   std::vector<const Pod*> unbound;
   std::size_t progress = 0;
   for (const auto& entry : run->seats) {
-    const Pod* pod = parts_.site.mirror.pod(entry.first);
-    if (pod == nullptr || !pod->is_alive()) continue;
+    const Pod* pod = parts_.site.mirror.alive_pod(entry.first);
+    if (pod == nullptr) continue;
     if (pod->node.empty()) unbound.push_back(pod);
     progress += (pod->run == run->name ? 1U : 0U) + (pod->is_gated ? 0U : 1U) +
                 (pod->node.empty() ? 0U : 1U);

@@ -163,10 +163,7 @@ void Runs::follow_seated(Run& run, const Pod& pod) {
   const bool may_have_new_terms =
       !run.is_foreign() && (pod.is_deleting || fresh.wishes->terms != old.wishes->terms ||
                             fresh.wishes->queue != old.wishes->queue);
-  const bool is_protected_anew =
-      !run.is_foreign() && fresh.wishes->terms.preemptible != old.wishes->terms.preemptible;
   old.wishes = fresh.wishes;
-  if (is_protected_anew) withdraw(run);
   if (may_have_new_terms && run.job) revise(run);
 }
 
@@ -178,8 +175,7 @@ void Runs::follow_unseated(const Pod& pod) {
     if (run == nullptr || !run->is_let_go || !run->stopping.empty()) return;
     // If all that were let go have been deleted, nothing is left to finish.
     const auto is_alive = [&](const auto& entry) {
-      const Pod* peer = site_.mirror.pod(entry.first);
-      return peer != nullptr && peer->is_alive();
+      return site_.mirror.alive_pod(entry.first) != nullptr;
     };
     if (std::ranges::none_of(run->seats, is_alive)) return;
   } else if (!is_ours && pod.node.empty()) {
@@ -277,7 +273,7 @@ JobTerms Runs::terms_now(const Run& run) {
     wishes.push_back(seat.wishes.get());
     const Pod* pod = site_.mirror.pod(uid);
     if (some == nullptr && pod != nullptr && pod->wishes) some = pod;
-    is_leaving = is_leaving && (pod == nullptr || !pod->is_alive());
+    is_leaving = is_leaving && site_.mirror.alive_pod(uid) == nullptr;
   }
   JobTerms terms = terms_of(wishes);
   terms.preemptible = terms.preemptible && !run.is_shielded;
@@ -296,6 +292,8 @@ JobTerms Runs::terms_now(const Run& run) {
 
 void Runs::revise(Run& run) {
   const JobTerms terms = terms_now(run);
+  // An update cannot change this, so the run is adopted again.
+  if (terms.preemptible != run.terms.preemptible) return withdraw(run);
   if (terms.priority == run.terms.priority && terms.queue == run.terms.queue &&
       terms.limit == run.terms.limit)
     return;

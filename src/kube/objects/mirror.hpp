@@ -65,6 +65,11 @@ class Mirror {
     return found != map.end() ? &found->second : nullptr;
   }
   [[nodiscard]] const Pod* pod(const std::string& uid) const { return find(pods, uid); }
+  /// Null too if the pod is over, or is being deleted.
+  [[nodiscard]] const Pod* alive_pod(const std::string& uid) const {
+    const Pod* found = pod(uid);
+    return found != nullptr && found->is_alive() ? found : nullptr;
+  }
 
   std::string dra_driver;
   std::unordered_map<std::string, Pod> pods;
