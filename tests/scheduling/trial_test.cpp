@@ -54,6 +54,20 @@ TEST_CASE("Only the youngest runs on trial make way, and only once that is enoug
   CHECK(host.start_of("large") == 110);
 }
 
+TEST_CASE("Of two runs on trial, that of the lower priority makes way, though it loses more") {
+  Host host{on_trial, ByPriority{}};
+  host.add_nodes(1, 8);
+  host.submit("busy", gpu_task(2), 100, {.priority = 3});
+  host.submit("large", gpu_task(8), 50, {.priority = 3});
+  host.submit("small", gpu_task(1), 500, {.priority = 2});
+  host.submit("lowly", gpu_task(4), 500);
+  host.run_until(10);
+  host.submit("urgent", gpu_task(2), 20, {.priority = 4});
+  host.run_until(20);
+  CHECK(host.start_of("urgent") == 10);
+  CHECK(host.stopped == Names{"lowly"});
+}
+
 TEST_CASE("A job that may not be stopped, or asks to be left alone, is never on trial") {
   const JobTerms terms = GENERATE(JobTerms{.preemptible = false}, JobTerms{.min_run_time = 5s});
   Host host{on_trial};

@@ -207,7 +207,9 @@ class VictimSearch {
     std::vector<QueuePosition> whole;
     const bool has_more = take_whole_runs(most, whole);
     std::sort(whole.begin(), whole.end());
-    rank_limit_ = has_more_cheap ? INT64_MIN : has_more ? whole.back().key[0] : RunIndex::no_victim;
+    rank_limit_ = has_more_cheap ? Loss::trial_rank(INT32_MAX)
+                  : has_more     ? whole.back().key[0]
+                                 : RunIndex::no_victim;
     for (const std::vector<QueuePosition>* list : {&cheap, &whole}) {
       for (const QueuePosition& position : *list) found.push_back(position.job);
     }

@@ -17,7 +17,12 @@ namespace accelsched::detail {
 /// What an eviction costs. Preemption, quota enforcement and defragmentation all rank victims by
 /// it, and compare the fields in this order. Work is in billionths of the cluster for a tick.
 struct Loss {
-  /// The highest `Job::eviction_rank` among the firm runs that stop whole.
+  /// Runs on trial rank by their priorities, and below all other runs.
+  static constexpr std::int64_t trial_rank(std::int32_t priority) {
+    return INT64_MIN + (std::int64_t{priority} - INT32_MIN);
+  }
+
+  /// The highest `Job::eviction_rank` or `trial_rank` among the firm runs that stop whole.
   std::int64_t rank = INT64_MIN;
   /// The work lost by stopping those.
   Wide by_stopping = 0;
@@ -197,8 +202,13 @@ class Victims {
     }
     if (pricing_) {
       victim.loss = {0, pricing_(job)};
+    } else if (run.is_on_trial) {
+      // Or one of a higher priority could go, stop another in its turn, and start again in place.
+      const bool loses_work = !victim.is_unannounced && !victim.is_asked;
+      victim.loss = {.rank = Loss::trial_rank(loses_work ? job.terms.priority : INT32_MIN),
+                     .by_shrinking = lost};
     } else {
-      victim.loss = (victim.whole || victim.is_repair) && !run.is_revocable && !run.is_on_trial
+      victim.loss = (victim.whole || victim.is_repair) && !run.is_revocable
                         ? Loss{rank, lost}
                         : Loss{.by_shrinking = lost};
     }
