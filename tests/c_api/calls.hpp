@@ -91,4 +91,11 @@ struct CNode : WithDevices<accelsched_node_spec, accelsched_device> {
   const accelsched_node_spec* get() { return *this; }
 };
 
+template <class Struct>
+Struct initialised(void (*init)(Struct*, std::size_t)) {
+  Struct made{};
+  init(&made, sizeof(made));
+  return made;
+}
+
 }  // namespace accelsched::test
