@@ -6,6 +6,7 @@ option(ACCELSCHED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ACCELSCHED_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(ACCELSCHED_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ACCELSCHED_BUILD_FUZZERS "Build the fuzzer, with Clang and -fsanitize=address" OFF)
+option(ACCELSCHED_BUILD_PYTHON "Build the Python package, with nanobind" OFF)
 option(ACCELSCHED_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 set(ACCELSCHED_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
     "Public traces and listings; the tests and benchmarks that need them are skipped without it")

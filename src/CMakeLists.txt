@@ -239,6 +239,10 @@ if(has_command)
   endif()
 endif()
 
+if(ACCELSCHED_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+
 accelsched_find_packages(has_kube "accelsched-kube" "CURL 7.77" "CLI11 CONFIG" Threads)
 if(has_kube)
   add_subdirectory(kube)

@@ -1,0 +1,66 @@
+#pragma once
+
+// The few things that the bindings ask of the interpreter itself.
+
+#include <array>
+#include <chrono>
+
+#include <nanobind/nanobind.h>
+
+namespace accelsched::python {
+
+namespace nb = nanobind;
+
+/// Something that `accelsched/__init__.py` has imported, such as a record's class.
+nb::object from_package(const char* name);
+
+/// A name for `call_method` or `getattr`. It is never freed.
+nb::handle interned(const char* name);
+
+/// Calls `arguments[0].name(*arguments[1:])`.
+nb::object call_method(nb::handle name, PyObject* const* arguments, std::size_t count);
+
+template <class... Arguments>
+nb::object call_method(nb::handle self, nb::handle name, const Arguments&... arguments) {
+  const std::array<PyObject*, 1 + sizeof...(Arguments)> all{self.ptr(), arguments.ptr()...};
+  return call_method(name, all.data(), all.size());
+}
+
+/// Calls `function(*arguments, **keywords)`.
+nb::object call(nb::handle function, const nb::tuple& arguments, nb::handle keywords = {});
+
+/// Takes over the result of a function of Python's C API, or throws its error.
+nb::object checked(PyObject* result);
+
+/// Lets other Python threads run for as long as it lives.
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil();
+
+  /// Throws if a signal handler does, as Ctrl-C's will. It takes the GIL only ten times a second,
+  /// since a busy thread keeps it for 5 ms.
+  void check_signals();
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+  std::chrono::steady_clock::time_point checked_ = std::chrono::steady_clock::now();
+};
+
+/// Throws if a signal handler does. The caller has the GIL.
+void check_signals();
+
+/// Turns nesting that would overflow the stack into a `RecursionError`.
+class NestingGuard {
+ public:
+  NestingGuard() {
+    if (Py_EnterRecursiveCall(" in an argument to accelsched") != 0) throw nb::python_error();
+  }
+  NestingGuard(const NestingGuard&) = delete;
+  NestingGuard& operator=(const NestingGuard&) = delete;
+  ~NestingGuard() { Py_LeaveRecursiveCall(); }
+};
+
+}  // namespace accelsched::python
