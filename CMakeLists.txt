@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(accelsched VERSION 0.1.0 LANGUAGES CXX
+project(accelsched VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Schedules work onto GPUs and other accelerators")
 
 option(ACCELSCHED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include <accelsched/io/files.hpp>
-#include <accelsched/placement/any_policy.hpp>
 #include <accelsched/scheduling/order.hpp>
 #include <accelsched/scheduling/queue.hpp>
+#include <accelsched/sim/compare.hpp>
 
 #include "warnings.hpp"
 
@@ -21,7 +21,7 @@ struct Caller {
   /// Texts that stand in for the files of these names.
   std::map<std::string, std::string> texts{};
   /// Policies that the options may name, as they do the built-in ones.
-  std::map<std::string, AnyPolicy> policies{};
+  std::map<std::string, sim::PolicyMaker> policies{};
   /// Likewise, orders.
   std::map<std::string, AnyOrder> orders{};
   /// Queues, beside those of the options.

@@ -2,7 +2,7 @@
 
 // Binds a function of the library as it is declared. A call converts its arguments, takes the lock,
 // copies the result, and only then converts that. So the only Python code that runs under the lock
-// is a policy's, an order's or an observer's.
+// is a policy's or an order's.
 
 #include <functional>
 #include <span>
@@ -37,6 +37,12 @@ struct AsFields {};
 
 /// The record that was given, or else one made of these fields.
 nb::object record_from(PythonClass& record, const nb::args& given, const nb::kwargs& fields);
+
+/// Tells `help` where the keywords are listed.
+inline std::string doc_with_fields(const char* doc, const char* record) {
+  return std::string(doc) + "\n\nThe other arguments are those of `" + record +
+         "`, or one such record.";
+}
 
 namespace binding {
 
@@ -142,8 +148,9 @@ struct Definition {
   static void add(auto& scope, const char* name, auto function, const char* doc, AsFields /*last*/,
                   const Extras&... extras) {
     constexpr std::size_t named = sizeof...(Parameters) - 1;
+    const char* record = Record<Value<named>>::name.text;
     scope.def(name, spread<Self...>(function, {extras.name_...}, std::make_index_sequence<named>{}),
-              extras..., nb::arg(Record<Value<named>>::name.text), "fields"_a, doc);
+              extras..., nb::arg(record), "fields"_a, doc_with_fields(doc, record).c_str());
   }
 };
 

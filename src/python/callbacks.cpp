@@ -27,16 +27,25 @@ double number_from(nb::handle given, Label label) {
 }
 
 /// A score counts in billionths, as the built-in ones do. Beyond a billion that would overflow, so
-/// only the order is kept there, which will not do for a sum.
-Score score_from(nb::handle given, Label label, bool is_added) {
+/// only the order is kept there. That will not do for a sum, in which it has this `weight`.
+Score score_from(nb::handle given, Label label, std::optional<double> weight) {
   constexpr double billion = 1e9;
   const double score = number_from(given, label);
+  if (weight && std::abs(score) * std::max(std::abs(*weight), 1.0) > billion)
+    wrong_value(label, "a score that is added to others must be within ±1e9, times its weight");
   if (std::abs(score) <= billion) return std::llround(score * billion);
-  if (is_added) wrong_value(label, "a score that is added to others must be within ±1e9");
   const Score size =
       std::llround(billion * billion) + (in_order(std::abs(score)) - in_order(billion));
   return score < 0 ? -size : size;
 }
+
+/// What a policy is to the one that it is a part of.
+struct Use {
+  /// Whether it may lack `score`.
+  bool is_filter = false;
+  /// Set if its score is added to others.
+  std::optional<double> weight{};
+};
 
 /// A method that the user's object may lack.
 class Hook {
@@ -52,7 +61,7 @@ class Hook {
 
   /// For one without parameters, which may be a plain attribute too.
   [[nodiscard]] nb::object value(nb::handle self) const {
-    const nb::object found = nb::getattr(self, name_);
+    const nb::object found = attribute(self, name_);
     return PyCallable_Check(found.ptr()) != 0 ? call(found, {}) : found;
   }
 
@@ -76,6 +85,7 @@ class UserObject {
   UserObject& operator=(UserObject&&) = delete;
   ~UserObject() = default;
 
+  [[nodiscard]] nb::handle get() const { return object_; }
   [[nodiscard]] Retained& retained() const { return *retained_; }
 
   /// Returns `ask(object)`, and notes what that throws.
@@ -96,19 +106,18 @@ class UserObject {
 
 class PythonPolicy {
  public:
-  /// `is_filter` lets it lack `score`. `is_added` says that its score is part of a sum.
-  PythonPolicy(nb::handle given, Retained& retained, bool is_filter, bool is_added)
+  PythonPolicy(nb::handle given, Retained& retained, Use use)
       : hooks_(from_python<std::vector<std::string>>(
-            call(from_package("_policies").attr("hooks_of"), nb::make_tuple(given, is_filter)),
+            call(from_package("_policies").attr("hooks_of"), nb::make_tuple(given, use.is_filter)),
             {})),
         object_(given, retained),
-        is_added_(is_added || score_domain_) {}
+        weight_(score_domain_ ? use.weight.value_or(1) : use.weight) {}
 
   [[nodiscard]] Score score(const Candidate& candidate) const {
     if (!score_) return 0;
     return object_([&](nb::handle self) {
       return score_from(score_(self, Lent<Candidate>::Loan{candidate}), {"the result of score"},
-                        is_added_);
+                        weight_);
     });
   }
 
@@ -116,7 +125,7 @@ class PythonPolicy {
     if (!score_domain_) return 0;
     return object_([&](nb::handle self) {
       return score_from(score_domain_(self, to_python(domain), to_python(node_is_idle)),
-                        {"the result of score_domain"}, true);
+                        {"the result of score_domain"}, weight_);
     });
   }
 
@@ -225,50 +234,65 @@ class PythonPolicy {
   Hook save_{hooks_, "save"};
   Hook restore_{hooks_, "restore"};
   bool is_indexable_ = ask_indexable();
-  bool is_added_;
+  std::optional<double> weight_;
 };
 
-AnyPolicy part_from(nb::handle given, Retained& retained, bool is_filter, bool is_added);
+PolicyRecipe part_from(nb::handle given, Retained& retained, Use use);
 
 /// A sum of any length is a chain of sums of two.
-AnyPolicy sum_from(nb::handle given, Retained& retained, bool is_added) {
+PolicyRecipe sum_from(nb::handle given, Retained& retained, std::optional<double> outer_weight) {
   constexpr std::size_t most_parts = 64;
-  const Label label{"parts", "WeightedSum"};
   using Part = std::pair<std::int32_t, nb::object>;
-  const auto parts = from_python<std::vector<Part>>(given.attr("parts"), label);
-  if (parts.empty() || parts.size() > most_parts) wrong_value(label, "there must be 1 to 64");
-  is_added |=
-      std::ranges::any_of(parts.begin() + 1, parts.end(), &Part::first) || parts[0].first != 1;
-  const auto weighted = [&](const Part& part) {
-    return Weighted<AnyPolicy>{part.first,
-                               part_from(part.second, retained, part.first == 0, is_added)};
+  const auto parts =
+      from_python<std::vector<Part>>(given.attr("parts"), {"a WeightedSum's weight"});
+  if (parts.empty() || parts.size() > most_parts)
+    wrong_value({"parts", "WeightedSum"}, "there must be 1 to 64");
+  const bool adds = outer_weight || parts[0].first != 1 ||
+                    std::ranges::any_of(parts.begin() + 1, parts.end(), &Part::first);
+  std::vector<std::pair<std::int32_t, PolicyRecipe>> recipes;
+  for (const Part& part : parts) {
+    Use use{.is_filter = part.first == 0};
+    if (adds) use.weight = outer_weight.value_or(1) * part.first;
+    recipes.emplace_back(part.first, part_from(part.second, retained, use));
+  }
+  return [recipes](const MakeBuiltIn& make) {
+    AnyPolicy sum = WeightedSum<AnyPolicy>{{recipes[0].first, recipes[0].second(make)}};
+    for (std::size_t at = 1; at < recipes.size(); ++at) {
+      sum = WeightedSum<AnyPolicy, AnyPolicy>{{1, std::move(sum)},
+                                              {recipes[at].first, recipes[at].second(make)}};
+    }
+    return sum;
   };
-  AnyPolicy sum = WeightedSum<AnyPolicy>{weighted(parts[0])};
-  for (std::size_t at = 1; at < parts.size(); ++at)
-    sum = WeightedSum<AnyPolicy, AnyPolicy>{{1, std::move(sum)}, weighted(parts[at])};
-  return sum;
 }
 
-AnyPolicy part_from(nb::handle given, Retained& retained, bool is_filter, bool is_added) {
+PolicyRecipe copies_of(AnyPolicy policy) {
+  return [held = std::make_shared<const AnyPolicy>(std::move(policy))](
+             const MakeBuiltIn& /*make*/) { return *held; };
+}
+
+PolicyRecipe part_from(nb::handle given, Retained& retained, Use use) {
   static PythonClass sum_class{"WeightedSum"};
   const NestingGuard guard;
   const Label label{"policy"};
   if (nb::isinstance<nb::str>(given))
-    return io::builtins::make_policy(from_python<std::string>(given, label));
-  if (sum_class.has_instance(given)) return sum_from(given, retained, is_added);
-  if (is_filter && is_record<IdleDeviceReserve>(given))
-    return detail::Indifferent<IdleDeviceReserve>{from_python<IdleDeviceReserve>(given, label)};
-  return PythonPolicy{given, retained, is_filter, is_added};
+    return [name = from_python<std::string>(given, label)](const MakeBuiltIn& make) {
+      return make(name);
+    };
+  if (sum_class.has_instance(given)) return sum_from(given, retained, use.weight);
+  if (use.is_filter && is_record<IdleDeviceReserve>(given))
+    return copies_of(
+        detail::Indifferent<IdleDeviceReserve>{from_python<IdleDeviceReserve>(given, label)});
+  return copies_of(PythonPolicy{given, retained, use});
 }
 
 class PythonOrder {
  public:
-  PythonOrder(nb::handle given, Retained& retained) : object_(retained.keep(given)) {
+  PythonOrder(nb::handle given, Retained& retained) : object_(given, retained) {
     call(from_package("_policies").attr("check_order"), nb::make_tuple(given));
   }
 
   [[nodiscard]] OrderKey key(const JobFacts& job) const {
-    const nb::object given = call_method(object_, key_, to_python(job));
+    const nb::object given = call_method(object_.get(), key_, to_python(job));
     const nb::tuple parts =
         nb::isinstance<nb::tuple>(given) ? nb::borrow<nb::tuple>(given) : nb::make_tuple(given);
     const Label label{"the result of key"};
@@ -277,27 +301,32 @@ class PythonOrder {
     for (std::size_t at = 0; at < parts.size(); ++at) {
       nb::object part = parts[at];
       if (PyBool_Check(part.ptr())) part = nb::int_(part);
-      if (nb::hasattr(part, "total_seconds")) part = part.attr("total_seconds")();
+      if (nb::hasattr(part, "total_seconds")) part = call(part.attr("total_seconds"), {});
       key.at(at) = in_order(number_from(part, label));
     }
     return key;
   }
 
   [[nodiscard]] std::optional<FairSharing> sharing() const {
-    if (!nb::hasattr(object_, "sharing")) return std::nullopt;
-    return from_python<std::optional<FairSharing>>(Hook{{"sharing"}, "sharing"}.value(object_),
-                                                   {"sharing"});
+    if (!nb::hasattr(object_.get(), "sharing")) return std::nullopt;
+    return from_python<std::optional<FairSharing>>(
+        Hook{{"sharing"}, "sharing"}.value(object_.get()), {"sharing"});
   }
 
  private:
-  nb::handle object_;
+  UserObject object_;
   nb::handle key_ = interned("key");
 };
 
 }  // namespace
 
+PolicyRecipe recipe_from(nb::handle given, Retained& retained) {
+  return part_from(given, retained, {});
+}
+
 AnyPolicy policy_from(nb::handle given, Retained& retained) {
-  return part_from(given, retained, false, false);
+  return recipe_from(
+      given, retained)([](std::string_view name) { return io::builtins::make_policy(name); });
 }
 
 AnyOrder order_from(nb::handle given, Retained& retained) {

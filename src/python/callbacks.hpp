@@ -2,6 +2,8 @@
 
 // Policies and orders, as the names of built-in ones, as records, or as objects of the user's.
 
+#include <functional>
+
 #include <accelsched/placement/any_policy.hpp>
 #include <accelsched/scheduling/order.hpp>
 
@@ -10,7 +12,13 @@
 
 namespace accelsched::python {
 
+using MakeBuiltIn = std::function<AnyPolicy(std::string_view name)>;
+/// Makes a policy, whose built-in parts may need a workload and a seed. It needs the GIL only if
+/// some part is Python code.
+using PolicyRecipe = std::function<AnyPolicy(const MakeBuiltIn&)>;
+
 /// The result borrows from `retained`, which gains an object for each part that is Python code.
+PolicyRecipe recipe_from(nb::handle given, Retained& retained);
 AnyPolicy policy_from(nb::handle given, Retained& retained);
 AnyOrder order_from(nb::handle given, Retained& retained);
 

@@ -27,6 +27,9 @@ std::vector<NodeId> nodes_in(const Cluster& cluster) {
 }
 
 Total total_of(const Totals& totals, const std::string& resource) {
+  if (io::contains(resource, ":") && totals.of(resource).is_zero())
+    throw InvalidInput(
+        "only quotas count the devices of one model; ask for the kind, such as 'gpu'");
   if (!detail::misspells_built_in(resource)) return totals.of(resource);
   throw InvalidInput("there is no resource " + io::shown(resource) +
                      detail::did_you_mean(detail::built_in_resource_like(resource)));

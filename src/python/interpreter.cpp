@@ -5,22 +5,16 @@
 #include <accelsched/detail/on_exception.hpp>
 
 namespace accelsched::python {
-namespace {
-
-/// Makes a call into the interpreter that may wait for the GIL. At exit, Python before 3.14 unwinds
-/// a daemon thread that does so, which aborts the process from within C++. The thread sleeps
-/// instead.
-template <class Call>
-auto surviving_exit(Call call) {
-  return detail::on_exception(call, [] {
-    for (;;) std::this_thread::sleep_for(std::chrono::hours{1});
-  });
+ExitGuard::~ExitGuard() {
+  while (!has_returned) std::this_thread::sleep_for(std::chrono::hours{1});
 }
 
-}  // namespace
+nb::object attribute(nb::handle object, nb::handle name) {
+  return run_python([&] { return PyObject_GetAttr(object.ptr(), name.ptr()); });
+}
 
 nb::object from_package(const char* name) {
-  return checked(PyImport_ImportModule("accelsched")).attr(name);
+  return run_python([] { return PyImport_ImportModule("accelsched"); }).attr(name);
 }
 
 nb::handle interned(const char* name) {
@@ -28,13 +22,12 @@ nb::handle interned(const char* name) {
 }
 
 nb::object call_method(nb::handle name, PyObject* const* arguments, std::size_t count) {
-  return checked(surviving_exit(
-      [&] { return PyObject_VectorcallMethod(name.ptr(), arguments, count, nullptr); }));
+  return run_python(
+      [&] { return PyObject_VectorcallMethod(name.ptr(), arguments, count, nullptr); });
 }
 
 nb::object call(nb::handle function, const nb::tuple& arguments, nb::handle keywords) {
-  return checked(surviving_exit(
-      [&] { return PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()); }));
+  return run_python([&] { return PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()); });
 }
 
 nb::object checked(PyObject* result) {
@@ -42,15 +35,19 @@ nb::object checked(PyObject* result) {
   return nb::steal(result);
 }
 
-WithoutGil::~WithoutGil() {
-  surviving_exit([this] { PyEval_RestoreThread(state_); });
+WithoutGil::~WithoutGil() { retake(); }
+
+void WithoutGil::retake() {
+  ExitGuard guard;
+  PyEval_RestoreThread(state_);
+  guard.has_returned = true;
 }
 
 void WithoutGil::check_signals() {
   const auto now = std::chrono::steady_clock::now();
   if (now - checked_ < std::chrono::milliseconds{100}) return;
   checked_ = now;
-  surviving_exit([this] { PyEval_RestoreThread(state_); });
+  retake();
   detail::on_exception(python::check_signals, [] { PyEval_SaveThread(); });
   PyEval_SaveThread();
 }

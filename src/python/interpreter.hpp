@@ -32,6 +32,29 @@ nb::object call(nb::handle function, const nb::tuple& arguments, nb::handle keyw
 /// Takes over the result of a function of Python's C API, or throws its error.
 nb::object checked(PyObject* result);
 
+/// At exit, Python before 3.14 unwinds a daemon thread that waits for the GIL. C++ frames would
+/// then free objects without it, or abort. So the thread goes to sleep here, for good.
+struct ExitGuard {
+  ExitGuard() = default;
+  ExitGuard(const ExitGuard&) = delete;
+  ExitGuard& operator=(const ExitGuard&) = delete;
+  ~ExitGuard();
+
+  bool has_returned = false;
+};
+
+/// As `checked(call())`, for a function that may run Python code.
+template <class Call>
+nb::object run_python(Call call) {
+  ExitGuard guard;
+  PyObject* result = call();
+  guard.has_returned = true;
+  return checked(result);
+}
+
+/// For an attribute of the user's, which may be a property.
+nb::object attribute(nb::handle object, nb::handle name);
+
 /// Lets other Python threads run for as long as it lives.
 class WithoutGil {
  public:
@@ -45,6 +68,8 @@ class WithoutGil {
   void check_signals();
 
  private:
+  void retake();
+
   PyThreadState* state_ = PyEval_SaveThread();
   std::chrono::steady_clock::time_point checked_ = std::chrono::steady_clock::now();
 };

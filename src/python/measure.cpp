@@ -1,6 +1,7 @@
 // `pack` and `simulate` run the command's own code. accelsched/_measure.py gives them their form.
 
 #include <accelsched/io/cluster_listing.hpp>
+#include <accelsched/sim/policies.hpp>
 
 #include "../cli/pack_command.hpp"
 #include "../cli/pack_report.hpp"
@@ -15,6 +16,12 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+sim::PolicyMaker maker_of(PolicyRecipe recipe) {
+  return [recipe = std::move(recipe)](const sim::Workload& arrivals, std::uint64_t seed) {
+    return recipe([&](std::string_view name) { return sim::make_policy(name, arrivals, seed); });
+  };
+}
+
 /// A `_measure.Inputs`, as the command takes it.
 class Inputs {
  public:
@@ -23,7 +30,7 @@ class Inputs {
     caller_.texts = from_python<decltype(caller_.texts)>(given.attr("texts"), {"columns"});
     caller_.queues = from_python<std::vector<QueueSpec>>(given.attr("queues"), {"queues"});
     for (const auto& [name, policy] : from_python<Objects>(given.attr("policies"), {"policy"}))
-      caller_.policies.emplace(name, policy_from(policy, retained_));
+      caller_.policies.emplace(name, maker_of(recipe_from(policy, retained_)));
     for (const auto& [name, order] : from_python<Objects>(given.attr("orders"), {"order"}))
       caller_.orders.emplace(name, order_from(order, retained_));
     caller_.allows_threads = retained_.objects.empty();
@@ -163,7 +170,9 @@ void bind_measuring(nb::module_& module) {
              nb::sig("def simulate(inputs: object, **options: object) -> dict[str, Any]"));
   function(
       module, "parse_nodes",
-      [](const Path& path, const Text& text) { return io::parse_nodes(file_of(path, text)); },
+      [](const Path& path, const Text& text) {
+        return io::parse_cluster(std::array{file_of(path, text)}).nodes;
+      },
       "The nodes in the file, or in the text that stands for it.", "path"_a, "text"_a.none());
   function(
       module, "parse_tasks",

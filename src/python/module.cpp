@@ -10,7 +10,8 @@ namespace {
 
 void raise_as(const char* name, const Error& error, const auto&... details) {
   const nb::object type = from_package(name);
-  const nb::object raised = type(to_python<std::string_view>(error.what()), to_python(details)...);
+  const nb::object raised =
+      call(type, nb::make_tuple(to_python<std::string_view>(error.what()), to_python(details)...));
   PyErr_SetObject(type.ptr(), raised.ptr());
 }
 

@@ -15,6 +15,18 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
   return 0;
 }
 
+/// Nothing can reach the object any more, and no destructor of the library's calls a policy.
+int clear(PyObject* self) {
+  if (nb::inst_ready(self)) std::exchange(nb::inst_ptr<Object>(self)->retained.objects, {});
+  return 0;
+}
+
+/// A daemon thread that holds the lock then never lets it go.
+void expect_not_exiting() {
+  if (Py_IsInitialized() == 0)
+    throw Error("another thread was using the object when Python began to exit");
+}
+
 }  // namespace
 
 Lock::Entry::Entry(Lock& lock, Access access)
@@ -26,8 +38,7 @@ Lock::Entry::Entry(Lock& lock, Access access)
   } else if (!lock.allows_reads_) {
     throw Error("a policy or an order may not use the scheduler that is calling it");
   } else if (access != Access::read) {
-    throw Error(
-        "a policy or an observer may only read the cluster or scheduler that is calling it");
+    throw Error("a policy may only read the cluster of the placer that is calling it");
   }
 }
 
@@ -45,15 +56,20 @@ void Lock::wait_for_turn() {
       const WithoutGil released;
       std::this_thread::sleep_for(std::chrono::microseconds{100});
     }
-    detail::on_exception(check_signals, leave_line);
+    detail::on_exception(
+        [] {
+          check_signals();
+          expect_not_exiting();
+        },
+        leave_line);
   }
   leave_line();
 }
 
-// There is no `tp_clear`: a cycle has to pass through some object of the user's, which has one.
 nb::type_slots collectable() {
-  static std::array<PyType_Slot, 2> slots{
-      {{Py_tp_traverse, reinterpret_cast<void*>(traverse)}, {}}};
+  static std::array<PyType_Slot, 3> slots{{{Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                                           {Py_tp_clear, reinterpret_cast<void*>(clear)},
+                                           {}}};
   return {slots.data()};
 }
 

@@ -41,9 +41,6 @@ class Lock {
     bool is_outermost_;
   };
 
-  /// For a call that writes: says whether the state is fit to read just now.
-  void allow_reads(bool allows) { allows_reads_ = allows; }
-
  private:
   void wait_for_turn();
 
@@ -58,7 +55,8 @@ struct Retained {
   std::vector<nb::object> objects{};
   /// The texts of a policy's objections, to which the library keeps views.
   std::set<std::string, std::less<>> texts{};
-  /// Whether a copy of a policy is a deep one. If not, it is the user's own object still.
+  /// Whether a copy of a policy or an order is a deep one. If not, it is the user's own object
+  /// still.
   bool copies_deeply = false;
   /// If set, it gets what a policy throws, for a caller from whom the library would hide that.
   std::exception_ptr* failure = nullptr;

@@ -3,6 +3,7 @@
 #include <accelsched/detail/on_exception.hpp>
 
 #include "cluster.hpp"
+#include "deciding.hpp"
 #include "module.hpp"
 #include "scheduler_object.hpp"
 
@@ -23,7 +24,8 @@ void bind_lifetime(SchedulerClass& scheduler) {
             construct(self,
                       [&](SchedulerObject& made) { made.start(options_from(given, fields)); });
           },
-          "SchedulerOptions"_a, "fields"_a, "A scheduler with no nodes.")
+          "SchedulerOptions"_a, "fields"_a,
+          "A scheduler with no nodes. The arguments are those of `SchedulerOptions`.")
       .def_static(
           "restore",
           [](Argument<io::Snapshot> snapshot, Argument<Time> now, const nb::args& given,
@@ -76,11 +78,10 @@ void bind_lifetime(SchedulerClass& scheduler) {
 }
 
 void bind_jobs(SchedulerClass& scheduler) {
+  scheduler.type.def("decide", decide<SchedulerObject, Decisions>, "now"_a,
+                     "What to do about everything that has been reported.\n\n"
+                     "If it raises, the decisions so far come with the next call.");
   scheduler
-      .method("decide", &Scheduler::decide,
-              "What to do about everything that has been reported.\n\n"
-              "If a policy or the observer raises, the decisions so far come with the next call.",
-              "now"_a)
       .method(
           "submit",
           [](Scheduler& self, Time now, std::variant<Request, Gang> work, JobTerms terms) {

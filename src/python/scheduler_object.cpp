@@ -1,6 +1,5 @@
 #include "scheduler_object.hpp"
 
-#include <accelsched/detail/on_exception.hpp>
 #include <accelsched/io/journal.hpp>
 
 #include "../io/builtins/builtins.hpp"
@@ -9,23 +8,14 @@
 namespace accelsched::python {
 namespace {
 
-class PythonObserver : public Observer {
+/// Only collects the events, so that the user's function can run outside the lock.
+class EventCollector : public Observer {
  public:
-  PythonObserver(nb::handle function, Object& owner)
-      : function_(owner.retained.keep(function)), lock_(*owner.lock) {
-    if (PyCallable_Check(function.ptr()) == 0) wrong_type({"observer"}, "a function", function);
-  }
-
-  void on_event(const JobEvent& event) override {
-    const auto forbid_reads = [this] { lock_.allow_reads(false); };
-    lock_.allow_reads(true);
-    detail::on_exception([&] { call(function_, nb::make_tuple(to_python(event))); }, forbid_reads);
-    forbid_reads();
-  }
+  explicit EventCollector(std::deque<JobEvent>& events) : events_(events) {}
+  void on_event(const JobEvent& event) override { events_.push_back(event); }
 
  private:
-  nb::handle function_;
-  Lock& lock_;
+  std::deque<JobEvent>& events_;
 };
 
 /// The name of a built-in, if that is how it was given.
@@ -75,8 +65,11 @@ SchedulerObject::Settings SchedulerObject::settings_from(nb::handle options) {
   settings.options.defrag = defrag_from(options.attr("defrag"));
   if (settings.options.lending)
     settings.options.lending->estimator = estimator_from(options.attr("lending").attr("estimator"));
-  if (const nb::object observer = options.attr("observer"); !observer.is_none())
-    observer_ = std::make_unique<PythonObserver>(observer, *this);
+  if (const nb::object observer = options.attr("observer"); !observer.is_none()) {
+    if (PyCallable_Check(observer.ptr()) == 0) wrong_type({"observer"}, "a function", observer);
+    listener_ = retained.keep(observer);
+    observer_ = std::make_unique<EventCollector>(events_);
+  }
   settings.options.observer = observer_.get();
   return settings;
 }
@@ -113,6 +106,14 @@ void SchedulerObject::recover(const std::filesystem::path& journal, Time now, nb
 Scheduler& SchedulerObject::get() {
   if (!scheduler_) throw Error("the scheduler has been closed");
   return *scheduler_;
+}
+
+void SchedulerObject::tell_observer() {
+  while (!events_.empty()) {
+    const JobEvent event = events_.front();
+    events_.pop_front();
+    call(listener_, nb::make_tuple(to_python(event)));
+  }
 }
 
 void SchedulerObject::close() {

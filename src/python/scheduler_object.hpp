@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 
@@ -24,11 +25,17 @@ class SchedulerObject : public Object {
   /// Lets go of the journal or the event log, which another scheduler can then have.
   void close();
 
+  // For `decide`.
+  void tell_observer();
+  std::deque<Decisions> undelivered;
+
  private:
   struct Settings;
   Settings settings_from(nb::handle options);
   void record(Settings& settings);
 
+  nb::handle listener_;
+  std::deque<JobEvent> events_;
   std::unique_ptr<Observer> observer_;
   std::unique_ptr<Observer> log_;
   std::optional<Scheduler> scheduler_;

@@ -5,6 +5,7 @@
 
 #include "callbacks.hpp"
 #include "cluster.hpp"
+#include "deciding.hpp"
 #include "module.hpp"
 
 namespace accelsched::python {
@@ -12,17 +13,17 @@ namespace {
 
 struct StagesObject : Object {
   StageScheduler& get() { return *scheduler; }
+  static void tell_observer() {}
 
   std::optional<StageScheduler> scheduler;
+  std::deque<StageDecisions> undelivered;
 };
 
 void bind_stages_and_tasks(Class<StagesObject>& stages) {
-  stages
-      .method("decide", &StageScheduler::decide,
-              "What to do about everything that has been reported.\n\n"
-              "If the policy raises, the decisions so far come with the next call.",
-              "now"_a)
-      .method("submit", &StageScheduler::submit, "Submits one stage.", AsFields{}, "now"_a)
+  stages.type.def("decide", decide<StagesObject, StageDecisions>, "now"_a,
+                  "What to do about everything that has been reported.\n\n"
+                  "If it raises, the decisions so far come with the next call.");
+  stages.method("submit", &StageScheduler::submit, "Submits one stage.", AsFields{}, "now"_a)
       .method(
           "submit_graph",
           [](StageScheduler& self, Time now, std::vector<Stage> graph) {
@@ -89,7 +90,8 @@ void bind_stage_scheduler(nb::module_& module) {
                                      policy_from(options.attr("policy"), made.retained));
             });
           },
-          "StageSchedulerOptions"_a, "fields"_a, "A scheduler with no executors.")
+          "StageSchedulerOptions"_a, "fields"_a,
+          "A scheduler with no executors. The arguments are those of `StageSchedulerOptions`.")
       .def_prop_ro("executors", view_getter<StagesObject>(&StageScheduler::executors),
                    nb::rv_policy::take_ownership,
                    "The executors, as the nodes of a cluster: see `ExecutorId.node`.");

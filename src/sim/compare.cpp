@@ -53,11 +53,12 @@ std::vector<PolicyFigures> compare(const Workload& workload, const CompareOption
   const auto policy_named = [&](const std::string& name, const Workload& tasks,
                                 std::uint64_t seed) {
     const auto own = options.own_policies.find(name);
-    return own != options.own_policies.end() ? own->second : make_policy(name, tasks, seed);
+    return own != options.own_policies.end() ? own->second(tasks, seed)
+                                             : make_policy(name, tasks, seed);
   };
   std::vector<Averager> averagers;
   for (const std::string& name : options.policies.empty() ? policy_names() : options.policies) {
-    policy_named(name, {}, 0);  // a wrong name fails before any long run
+    if (!options.own_policies.contains(name)) make_policy(name, {});  // fails before any long run
     averagers.emplace_back(name);
   }
 

@@ -13,8 +13,8 @@ from conftest import SAMPLES, Tightest, at, command
 
 NODES, TASKS, JOBS = (SAMPLES / name for name in ("nodes.csv", "tasks.csv", "jobs.csv"))
 
-# The sample has a task that would also take a model which no node has.
-pytestmark = pytest.mark.filterwarnings("ignore:a task names the model 'L4'")
+# The samples have a task that names a model which no node has, and a job that is too large.
+pytestmark = pytest.mark.filterwarnings("ignore::accelsched.InputWarning")
 
 
 def untimed(figures):
@@ -202,3 +202,35 @@ def test_other_threads_run_during_a_run_of_days_and_ctrl_c_stops_it(run):
     threading.Timer(0.2, signal.pthread_kill, (main, signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         run()
+
+
+def test_a_built_in_policy_is_the_same_under_another_name_or_behind_a_filter():
+    policies = {"random": "random", "dice": "random", "fgd": "fgd", "filtered": acs.filtered("fgd")}
+    runs = acs.pack(policy=policies, seeds=2, inflate=1.1).runs
+    figures = list(zip(runs["allocated_percent"], runs["deviation"]))
+    assert figures[0] == figures[1] != figures[2] == figures[3]
+
+
+def test_each_run_of_a_comparison_has_its_own_copy_of_an_order():
+    class TakingTurns:
+        keys = 0
+
+        def key(self, job):
+            self.keys += 1
+            return self.keys % 2
+
+    jobs = {"submit": [0, 0, 0], "duration": [1, 10, 100], "gpus": [8, 8, 8]}
+    waits = acs.simulate(jobs, cluster=["1x8", "1x8"], order=TakingTurns()).runs["mean_wait"]
+    assert waits == [7, 7]
+
+
+def test_a_frame_that_has_lost_a_meaning_is_refused_and_a_timedelta_keeps_its_unit():
+    jobs = pandas.DataFrame({"submit": [at(45_000)], "duration": [at(6000)], "gpus": [8]})
+    done = acs.simulate(jobs, cluster="1x8", columns={"duration": "duration:min"}).jobs
+    assert (done["start"], done["end"]) == ([45_000], [51_000])
+    with pytest.raises(acs.InvalidInput, match="seems to hold bytes"):
+        acs.simulate(jobs.assign(memory=16 * acs.GiB), cluster="1x8")
+    with pytest.raises(acs.InvalidInput, match="dtype"):
+        acs.simulate(jobs.assign(JobID=100.0), cluster="1x8")
+    with pytest.warns(acs.InputWarning, match="1 jobs can never start"):
+        assert acs.simulate(jobs, cluster=["1x4", "1x8"]).runs["never_started"] == [1, 0]

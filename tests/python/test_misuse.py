@@ -111,19 +111,55 @@ def test_rules_nested_without_end_raise(cluster):
         acs.Placer(cluster).place(Request(labels=[rule]))
 
 
-@pytest.mark.parametrize("policy", ["'lookahead'", "Slow()"])
-def test_the_interpreter_can_exit_while_a_daemon_thread_packs(policy):
+@pytest.mark.parametrize(
+    "call",
+    [
+        "acs.pack(seeds=10**4)",
+        "acs.pack(policy=Slow())",
+        "acs.Placer(cluster).place(acs.Request(), within=(nap() for _ in range(10**4)))",
+        "acs.Cluster.restore(b'')",
+        "placer.place(acs.Request())",
+    ],
+)
+def test_the_interpreter_can_exit_while_a_daemon_thread_is_in_a_call(call):
     ended = in_new_python(f"""
-import threading, time, accelsched
+import contextlib, os, threading, time, accelsched as acs
+def nap():
+    time.sleep(0.001)
+    return 0
 class Slow:
+    epoch = property(lambda self: nap())
     def score(self, candidate):
-        time.sleep(0.001)
-        return 0
+        return nap()
+def work():
+    while True:
+        with contextlib.suppress(acs.FileError):
+            {call}
+cluster = acs.Cluster()
+cluster.add_node("a")
+placer = acs.Placer(cluster, Slow())
 class Lingering:
-    def __del__(self, sleep=time.sleep):
-        sleep(0.3)
-lingering = Lingering()
-threading.Thread(target=lambda: accelsched.pack(policy={policy}, seeds=10**4), daemon=True).start()
-time.sleep(0.2)
+    def __del__(self, sleep=time.sleep, nodes=cluster.nodes, error=Exception):
+        sleep(0.2)
+        try:
+            nodes()
+        except error:
+            pass
+os.lingering = Lingering()
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.1)
 """)
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+def test_a_subclass_that_observes_itself_is_collected():
+    class Host(acs.Scheduler):
+        def __init__(self):
+            super().__init__(observer=self.hear)
+
+        def hear(self, event):
+            pass
+
+    Host()
+    gc.collect()
+    assert not any(type(each) is Host for each in gc.get_objects())

@@ -135,3 +135,13 @@ def test_a_mistake_is_named_and_changes_nothing(cluster, call, error, words):
     with pytest.raises(error, match=words):
         call(cluster)
     assert cluster.snapshot() == before
+
+
+def test_replace_changes_an_amount_and_does_not_add_to_it():
+    request = acs.Request(cpus=1, gpus=1, devices=[acs.device("fpga")])
+    assert dataclasses.replace(request, cpus=0, gpus=2) == acs.Request(
+        devices=[acs.gpu(2), acs.device("fpga")]
+    )
+    node = acs.NodeSpec("a", gpus=8, model="A100")
+    assert dataclasses.replace(node, gpus=4) == acs.NodeSpec("a", gpus=4, model="A100")
+    assert dataclasses.replace(node, gpus=9, model="T4") == acs.NodeSpec("a", gpus=9, model="T4")

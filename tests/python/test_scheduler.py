@@ -168,3 +168,21 @@ def test_the_task_of_a_lost_executor_runs_again_on_another():
     (again,) = driver.decide(at(1)).launches
     assert driver.executors.node(second.node) == again.node and again.task.attempt == 2
     assert not driver.finished(at(2), launch.task) and driver.status(stage).running == 1
+
+
+def test_an_observer_may_ask_why_and_if_it_raises_no_decision_or_event_is_lost():
+    heard = []
+
+    def observer(event):
+        heard.append((event.kind, scheduler.why(event.run.job) is None))
+        if len(heard) == 1:
+            raise KeyboardInterrupt
+
+    scheduler = scheduler_of(1, observer=observer)
+    first, _ = (scheduler.submit(at(0), WHOLE) for _ in range(2))
+    with pytest.raises(KeyboardInterrupt):
+        scheduler.decide(at(0))
+    decisions = scheduler.decide(at(1))
+    assert ([start.run.job for start in decisions.starts], decisions.next_call) == ([first], at(1))
+    assert heard == [("submitted", True), ("submitted", False), ("started", True)]
+    assert scheduler.decide(at(1)).starts == ()

@@ -11,6 +11,9 @@
 
 namespace accelsched::sim {
 
+/// Makes a policy for one run, from its arrivals and its seed.
+using PolicyMaker = std::function<AnyPolicy(const Workload& arrivals, std::uint64_t seed)>;
+
 /// The settings of `compare`.
 struct CompareOptions {
   /// The policies to run, as `make_policy` names them. If empty, all of those.
@@ -23,8 +26,8 @@ struct CompareOptions {
   std::size_t seeds = 1;
   /// Called now and then with the runs that are done, and their number in all. It may throw.
   std::function<void(std::size_t done, std::size_t total)> progress{};
-  /// Policies of your own, which `policies` may name too. Each run gets a copy.
-  std::map<std::string, AnyPolicy> own_policies{};
+  /// Policies of your own, which `policies` may name too.
+  std::map<std::string, PolicyMaker> own_policies{};
 };
 
 /// One policy's figures, as means over the seeds.

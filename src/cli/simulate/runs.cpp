@@ -13,13 +13,14 @@ namespace {
 
 /// Makes the named policy. `fgd` needs the mix of requests in advance, and gets it from the log.
 AnyPolicy policy_for(const Study& study, const std::string& name) {
-  if (study.caller.policies.contains(name)) return study.caller.policies.at(name);
+  const bool is_callers = study.caller.policies.contains(name);
   sim::Workload workload;
   for (const io::LoggedJob& job : study.log.jobs) {
-    if (name != "fgd" || job.gpus > max_devices_per_node) continue;
+    if ((name != "fgd" && !is_callers) || job.gpus > max_devices_per_node) continue;
     workload.tasks.push_back({job.name, {{cpus(job.cpus), memory(job.memory)}, gpu(job.gpus)}});
   }
-  return sim::make_policy(name, workload);
+  return is_callers ? study.caller.policies.at(name)(workload, 0)
+                    : sim::make_policy(name, workload);
 }
 
 Multifactor multifactor_for(const Study& study, const Run& run) {

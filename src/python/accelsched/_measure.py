@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from ._errors import InputWarning, InvalidInput
 from ._jobs import QueueSpec
 from ._policies import AnyOrder, AnyPolicy
 from ._results import Packing, Simulation
-from ._tables import Columns, Table, path_and_text
+from ._tables import Columns, Table, columns_of, path_and_text
 
 __all__ = ["pack", "simulate"]
 
@@ -25,13 +26,13 @@ _Choices: TypeAlias = _Item | Sequence[_Item] | Mapping[str, _Item]
 
 
 def _is_several(given: object) -> bool:
-    return isinstance(given, (list, tuple, range, Mapping))
+    return isinstance(given, (list, tuple, range, Mapping)) or getattr(given, "ndim", 0) == 1
 
 
 def _listed(given: Any, what: str) -> list[Any]:
     if given is None:
         return []
-    if _is_several(given) and not given:
+    if _is_several(given) and len(given) == 0:
         raise InvalidInput(f"{what} is an empty list")
     return list(given) if _is_several(given) else [given]
 
@@ -41,12 +42,13 @@ class Inputs:
     """What cannot be said on a command line."""
 
     queues: Sequence[QueueSpec] = ()
+    with_units: Sequence[str] = ()
     texts: dict[StrPath, str] = field(default_factory=dict)
     policies: dict[str, object] = field(default_factory=dict)
     orders: dict[str, object] = field(default_factory=dict)
 
     def path_of(self, table: Table, name: str) -> StrPath:
-        path, text = path_and_text(table, name)
+        path, text = path_and_text(table, name, self.with_units)
         if text is not None:
             self.texts[path] = text
         return path
@@ -115,12 +117,29 @@ def _moment(given: str | timedelta | date | None) -> object:
     return given.isoformat() if isinstance(given, date) else "" if given is None else given
 
 
+def _with_times_in_seconds(jobs: Table, fields: dict[str, str]) -> Table:
+    """A timedelta can be a moment too, which files write in seconds. `fields` is told the unit."""
+    if isinstance(jobs, (str, os.PathLike)):
+        return jobs
+    columns = columns_of(jobs, "jobs")
+    for name in "submit", "start", "end":
+        column = fields.get(name, name).partition(":")[0]
+        values = columns.get(column, [])
+        if any(isinstance(value, timedelta) for value in values):
+            columns[column] = [
+                value.total_seconds() if isinstance(value, timedelta) else value for value in values
+            ]
+            fields[name] = column + ":s"
+    return columns
+
+
 def _runs_of(figures: dict[str, Any]) -> Columns:
     rows = [
         {
             **{name: value for name, value in run.items() if isinstance(value, (str, int, float))},
             **{name: value for name, value in run["finished"].items() if name != "jobs"},
             "finished": run["finished"]["jobs"],
+            "never_started": len(run["never_started"]),
         }
         for run in figures.get("runs", [figures])
     ]
@@ -144,22 +163,25 @@ def simulate(
     defrag: str | None = None,
     since: str | timedelta | date | None = None,
     until: str | timedelta | date | None = None,
-    why: str | None = None,
+    why: str | int | None = None,
     keep_schedule: bool = True,
 ) -> Simulation:
     """Replays a log of jobs through the scheduler, and measures how long they wait.
 
     The keywords are the options of `accelsched simulate`, with `since` for its `--from`. The nodes
-    come from `nodes`, or from a `cluster` such as "20x8". `columns` says where a field is, as in
-    `{"submit": "submit_time:us"}`. A list of clusters, node counts, orders, backfills or policies
-    makes a comparison of every mix, in which each run has its own copy of a policy.
+    come from a `cluster` such as "20x8", or from `nodes`, which may list Slurm's topology and
+    partitions too. `columns` says where a field is, as in `{"submit": "submit_time:us"}`. A list of
+    clusters, node counts, orders, backfills or policies makes a comparison of every mix, in which
+    each run has its own copy of a policy and an order.
     """
     if cluster is not None and (nodes is not None or node_count is not None):
         raise InvalidInput("cluster takes the place of nodes and node_count; give one or the other")
     compare = any(map(_is_several, (cluster, node_count, order, backfill, policy)))
     if compare and why is not None:
         raise InvalidInput("why needs one mix of settings, and not lists")
-    inputs = Inputs(queues)
+    fields = dict(columns or {})
+    jobs = _with_times_in_seconds(jobs, fields)
+    inputs = Inputs(queues, [text.partition(":")[0] for text in fields.values() if ":" in text])
     listings = nodes if isinstance(nodes, (list, tuple)) else [] if nodes is None else [nodes]
     done = _core.simulate(
         inputs,
@@ -170,7 +192,7 @@ def simulate(
         ],
         cluster=_listed(cluster, "cluster"),
         node_count=_listed(node_count, "node_count"),
-        columns=[f"{name}={column}" for name, column in dict(columns or {}).items()],
+        columns=[f"{name}={column}" for name, column in fields.items()],
         levels=levels,
         order=_names_of(order, "order", inputs.orders),
         backfill=_listed(backfill, "backfill"),
@@ -180,14 +202,18 @@ def simulate(
         defrag=defrag or "",
         since=_moment(since),
         until=_moment(until),
-        why=why or "",
+        why="" if why is None else str(why),
         compare=compare,
         keep_schedule=keep_schedule and not compare,
     )
     common = _common(done)
+    runs = _runs_of(common["figures"])
+    if stuck := max(runs["never_started"]):
+        text = f"up to {stuck} jobs can never start, and are left out of the waits"
+        warnings.warn(f"{text}; see never_started in runs and figures", InputWarning, stacklevel=2)
     return Simulation(
         **common,
-        runs=_runs_of(common["figures"]),
+        runs=runs,
         timeline=done["timeline"],
         _jobs=done.get("jobs"),
         _schedule=done.get("schedule"),

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY
-from typing import Literal, TypeAlias
+from dataclasses import KW_ONLY, replace
+from typing import Any, Literal, TypeAlias
 
 from . import _core
 from ._amounts import Resources
@@ -37,7 +37,7 @@ class Device(Record):
     address: str = ""
     """If empty, it becomes "0", "1" and so on."""
     model: str = ""
-    memory: int = 0
+    memory: float = 0
     capability: tuple[int, int] = (0, 0)
     health: Health = "healthy"
     finding: ProbeFinding | None = None
@@ -62,15 +62,24 @@ class DeviceLinks(Record):
 
 
 def devices_of(
-    gpus: int, model: str, memory: float, others: Iterable[Device]
+    gpus: int | None, model: str | None, memory: float | None, given: Iterable[Device]
 ) -> tuple[Device, ...]:
-    return (*_core.gpus(gpus, model, memory), *others)
+    """The keywords change the GPUs that are given, so that `replace` works with them too."""
+    devices = tuple(given)
+    if gpus is not None:
+        old = [each for each in devices if each.kind == "gpu"]
+        like = Device(model=old[0].model, memory=old[0].memory) if old else Device()
+        new = _core.gpus(gpus, like.model, like.memory)
+        devices = (*old[:gpus], *new[len(old):], *(each for each in devices if each.kind != "gpu"))
+    changes: dict[str, Any] = {"model": model, "memory": memory}
+    changes = {name: value for name, value in changes.items() if value is not None}
+    return tuple(replace(it, **changes) if changes and it.kind == "gpu" else it for it in devices)
 
 
 class NodeSpec(Record):
     """A node: `NodeSpec("a", cpus=64, memory=512 * GiB, gpus=8, model="H100")`.
 
-    `gpus`, `model` and `gpu_memory` describe equal GPUs, which come before `devices`.
+    `gpus`, `model` and `gpu_memory` set the number, model and memory of the GPUs in `devices`.
     """
 
     name: str
@@ -84,11 +93,11 @@ class NodeSpec(Record):
         self,
         name: str,
         *,
-        cpus: float = 0,
-        memory: float = 0,
-        gpus: int = 0,
-        model: str = "",
-        gpu_memory: float = 0,
+        cpus: float | None = None,
+        memory: float | None = None,
+        gpus: int | None = None,
+        model: str | None = None,
+        gpu_memory: float | None = None,
         resources: Mapping[str, float] | None = None,
         devices: Iterable[Device] = (),
         labels: Mapping[str, str] | None = None,

@@ -126,6 +126,6 @@ class SchedulerOptions(Record):
     confirm_stops: bool = False
     use_caches: bool = True
     observer: Callable[[JobEvent], object] | None = None
-    """Hears each event, at the end of `decide`. It may read the scheduler."""
+    """Hears each event, at the end of `decide`. It may make any call but `decide`."""
     event_log: StrPath | None = None
     """A file to which each call is added, for `accelsched replay`."""

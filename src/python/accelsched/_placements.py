@@ -56,6 +56,9 @@ class Placement(Record):
         """The positions of the devices of all the grants."""
         return tuple(sorted(device for grant in self.grants for device in grant.devices))
 
+    def __bool__(self) -> Literal[True]:
+        return True
+
 
 class AllocationTerms(Record):
     """For whom, and how firmly, resources are held. The host picks the owners' numbers."""

@@ -179,7 +179,9 @@ def _present(given: object, what: str, methods: Sequence[str], values: Sequence[
     for name in dir(type(given)):
         if name.startswith("_") or name in known:
             continue
-        for meant in difflib.get_close_matches(name.lower(), missing, n=1, cutoff=0.8):
+        is_method = callable(getattr(type(given), name))
+        likely = missing if is_method else [each for each in missing if each == "indexable"]
+        for meant in difflib.get_close_matches(name.lower(), likely, n=1, cutoff=0.8):
             raise InvalidInput(
                 f"{owner}.{name} would never be used; did you mean {meant}? "
                 "If it is a helper, start its name with an underscore"

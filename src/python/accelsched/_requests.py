@@ -8,7 +8,6 @@ from dataclasses import KW_ONLY, replace
 
 from . import _core
 from ._amounts import Bytes, MiB, Resources
-from ._errors import InvalidInput
 from ._record import Record, same
 
 __all__ = [
@@ -21,12 +20,10 @@ def names(given: str | Iterable[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
-def resources_of(named: Mapping[str, float] | None, **amounts: float) -> Resources:
-    """The keywords, with the named resources. Zeros are left out, as the library does."""
+def resources_of(named: Mapping[str, float] | None, **amounts: float | None) -> Resources:
+    """A keyword takes the place of the entry of its name, so that `replace` works with it too."""
     given = dict(named or {})
-    for name, amount in amounts.items():
-        if amount != 0 and given.setdefault(name, amount) is not amount:
-            raise InvalidInput(f"{name} is given twice: as a keyword, and in resources")
+    given.update((name, amount) for name, amount in amounts.items() if amount is not None)
     return Resources((name, amount) for name, amount in given.items() if amount != 0)
 
 
@@ -124,6 +121,7 @@ class Request(Record):
     """What one task needs, all on one node: `Request(cpus=4, memory=16 * GiB, gpus=0.5)`.
 
     `gpus` is an amount as for `gpu`, or what `gpu` returns. `labels` may be a dict of values.
+    `cpus`, `memory` and `gpus` take the place of what `resources` and `devices` say of those.
     """
 
     resources: Resources = same(Resources())
@@ -135,19 +133,19 @@ class Request(Record):
     def __init__(
         self,
         *,
-        cpus: float = 0,
-        memory: float = 0,
-        gpus: float | DeviceRequest = 0,
+        cpus: float | None = None,
+        memory: float | None = None,
+        gpus: float | DeviceRequest | None = None,
         resources: Mapping[str, float] | None = None,
         devices: Iterable[DeviceRequest] = (),
         labels: Mapping[str, str] | Iterable[LabelRule] = (),
         fallbacks: Iterable[Fallback] = (),
         tolerations: str | Iterable[str] = (),
     ) -> None:
-        if not isinstance(gpus, DeviceRequest) and gpus != 0:
-            gpus = device("gpu", gpus)
-        if isinstance(gpus, DeviceRequest) and gpus.count != 0:
-            devices = (gpus, *devices)
+        if gpus is not None:
+            asked = gpus if isinstance(gpus, DeviceRequest) else device("gpu", gpus)
+            others = [each for each in devices if each.kind != asked.kind]
+            devices = [asked, *others] if asked.count != 0 else others
         if isinstance(labels, Mapping):
             labels = [label(key, value) for key, value in labels.items()]
         self._set(

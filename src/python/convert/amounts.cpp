@@ -178,8 +178,9 @@ nb::object Convert<Time>::write(const Time& value) { return to_python(value.time
 std::filesystem::path Convert<std::filesystem::path>::read(nb::handle given, Label label) {
   if (!nb::isinstance<nb::str>(given) && !nb::hasattr(given, "__fspath__"))
     wrong_type(label, "a path", given);
+  const nb::object text = run_python([&] { return PyOS_FSPath(given.ptr()); });
   PyObject* encoded = nullptr;
-  if (PyUnicode_FSConverter(given.ptr(), static_cast<void*>(&encoded)) == 0)
+  if (PyUnicode_FSConverter(text.ptr(), static_cast<void*>(&encoded)) == 0)
     throw nb::python_error();
   return nb::steal<nb::bytes>(encoded).c_str();
 }

@@ -36,9 +36,7 @@ nb::object Convert<bool>::write(const bool& value) { return nb::bool_(value); }
 double Convert<double>::read(nb::handle given, Label label) {
   if (PyBool_Check(given.ptr()) || PyNumber_Check(given.ptr()) == 0)
     wrong_type(label, "a number", given);
-  const double value = PyFloat_AsDouble(given.ptr());
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return value;
+  return PyFloat_AsDouble(run_python([&] { return PyNumber_Float(given.ptr()); }).ptr());
 }
 
 nb::object Convert<double>::write(const double& value) { return nb::float_(value); }
@@ -63,7 +61,7 @@ nb::object Convert<std::string_view>::write(std::string_view value) {
 nb::object whole_number(nb::handle given, Label label, long long least, unsigned long long most) {
   if (PyBool_Check(given.ptr()) || PyIndex_Check(given.ptr()) == 0)
     wrong_type(label, "an int", given);
-  nb::object number = checked(PyNumber_Index(given.ptr()));
+  nb::object number = run_python([&] { return PyNumber_Index(given.ptr()); });
   if (number < nb::int_(least)) wrong_value(label, "must be at least " + std::to_string(least));
   if (number > nb::int_(most)) wrong_value(label, "must be at most " + std::to_string(most));
   return number;
@@ -76,7 +74,7 @@ nb::tuple items_of(nb::handle given, Label label) {
   if (!is_iterable || nb::isinstance<nb::str>(given) || nb::isinstance<nb::bytes>(given) ||
       nb::isinstance<nb::dict>(given))
     wrong_type(label, "a list or a tuple", given);
-  return nb::tuple(given);
+  return nb::tuple(run_python([&] { return PySequence_Tuple(given.ptr()); }));
 }
 
 nb::tuple pair_of(nb::handle given, Label label) {
@@ -89,7 +87,7 @@ nb::tuple pair_of(nb::handle given, Label label) {
 nb::list entries_of(nb::handle given, Label label) {
   if (nb::isinstance<nb::dict>(given)) return nb::borrow<nb::dict>(given).items();
   if (!nb::hasattr(given, "items")) wrong_type(label, "a dict", given);
-  return nb::list(given.attr("items")());
+  return nb::list(run_python([&] { return PyMapping_Items(given.ptr()); }));
 }
 
 nb::object new_mapping() {
