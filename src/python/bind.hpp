@@ -115,7 +115,8 @@ struct Definition {
   static Holder& object_in(Holder& holder) { return holder; }
 
   template <class... Self, std::size_t... At>
-  static auto plain(auto function, std::vector<const char*> names, std::index_sequence<At...>) {
+  static auto plain(auto function, const std::vector<const char*>& names,
+                    std::index_sequence<At...>) {
     return [function, names](Self... self, Argument<Value<At>>... arguments) {
       return run<Returned, Target>(object_in(self...), function,
                                    std::tuple<Value<At>...>{arguments.read(names[At])...});
@@ -123,7 +124,8 @@ struct Definition {
   }
 
   template <class... Self, std::size_t... At>
-  static auto spread(auto function, std::vector<const char*> names, std::index_sequence<At...>) {
+  static auto spread(auto function, const std::vector<const char*>& names,
+                     std::index_sequence<At...>) {
     using Last = Value<sizeof...(At)>;
     return [function, names](Self... self, Argument<Value<At>>... arguments, const nb::args& given,
                              const nb::kwargs& fields) {

@@ -5,6 +5,10 @@
 #include <accelsched/detail/on_exception.hpp>
 
 namespace accelsched::python {
+namespace {
+thread_local int nesting = 0;
+}
+
 ExitGuard::~ExitGuard() {
   while (!has_returned) std::this_thread::sleep_for(std::chrono::hours{1});
 }
@@ -55,5 +59,16 @@ void WithoutGil::check_signals() {
 void check_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
+
+NestingGuard::NestingGuard() {
+  constexpr int deepest = 100;
+  if (nesting == deepest) {
+    PyErr_SetString(PyExc_RecursionError, "an argument is nested over 100 deep");
+    throw nb::python_error();
+  }
+  ++nesting;
+}
+
+NestingGuard::~NestingGuard() { --nesting; }
 
 }  // namespace accelsched::python

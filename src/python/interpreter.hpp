@@ -77,15 +77,14 @@ class WithoutGil {
 /// Throws if a signal handler does. The caller has the GIL.
 void check_signals();
 
-/// Turns nesting that would overflow the stack into a `RecursionError`.
+/// Turns a value that contains itself into a `RecursionError`. Python's own limit allows for
+/// smaller frames than ours.
 class NestingGuard {
  public:
-  NestingGuard() {
-    if (Py_EnterRecursiveCall(" in an argument to accelsched") != 0) throw nb::python_error();
-  }
+  NestingGuard();
   NestingGuard(const NestingGuard&) = delete;
   NestingGuard& operator=(const NestingGuard&) = delete;
-  ~NestingGuard() { Py_LeaveRecursiveCall(); }
+  ~NestingGuard();
 };
 
 }  // namespace accelsched::python

@@ -45,7 +45,7 @@ void translate_or_pass_on(const std::exception_ptr& thrown, void* payload) {
 nb::object record_from(PythonClass& record, const nb::args& given, const nb::kwargs& fields) {
   if (given.size() != 1 || !record.has_instance(given[0]))
     return call(record.handle(), given, fields);
-  if (fields.size() == 0) return given[0];
+  if (fields.empty()) return given[0];
   throw nb::type_error(
       nb::str("give a {} or its fields, and not both").format(record.type()->tp_name).c_str());
 }

@@ -10,7 +10,7 @@ namespace {
 struct ProbeObject : Object {
   ProbeObject(std::unique_ptr<probe::Probe> given, const char* what)
       : source(std::move(given)), subject(what) {}
-  probe::Probe& get() { return *source; }
+  [[nodiscard]] probe::Probe& get() const { return *source; }
 
   std::unique_ptr<probe::Probe> source;
   const char* subject;

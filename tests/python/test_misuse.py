@@ -107,7 +107,7 @@ def test_an_object_that_was_never_or_twice_initialised_raises(cluster):
 def test_rules_nested_without_end_raise(cluster):
     rule = acs.label("x")
     vars(rule)["any_of"] = ((rule,),)
-    with pytest.raises((RecursionError, acs.InvalidInput)):
+    with pytest.raises(RecursionError):
         acs.Placer(cluster).place(Request(labels=[rule]))
 
 
