@@ -74,10 +74,13 @@ Table::Table(const TextFile& file, const std::vector<std::string_view>& required
 }
 
 std::optional<Table::Column> Table::find_column(std::string_view name) const {
-  if (const std::size_t bar = name.find('|'); bar != std::string_view::npos) {
-    const std::optional<Column> first = find_column(name.substr(0, bar));
-    return first ? first : find_column(name.substr(bar + 1));
+  for (const std::string_view choice : split(name, '|')) {
+    if (const std::optional<Column> found = find_exactly(choice)) return found;
   }
+  return std::nullopt;
+}
+
+std::optional<Table::Column> Table::find_exactly(std::string_view name) const {
   std::optional<Column> found;
   for (std::size_t at = 0; at < header_.fields.size(); ++at) {
     if (header_.fields[at] != name) continue;

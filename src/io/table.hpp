@@ -30,6 +30,8 @@ class Table {
   [[nodiscard]] char separator() const { return separator_; }
 
   [[nodiscard]] std::optional<Column> find_column(std::string_view name) const;
+  /// For a name from the file itself, in which a bar means nothing.
+  [[nodiscard]] std::optional<Column> find_exactly(std::string_view name) const;
   [[nodiscard]] const std::string& name_of(Column column) const {
     return header_.fields[static_cast<std::size_t>(column)];
   }

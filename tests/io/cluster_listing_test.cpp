@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <accelsched/io/cluster_listing.hpp>
+#include <accelsched/io/job_log.hpp>
 
 #include "support/catch.hpp"
 
@@ -19,6 +20,28 @@ io::ClusterListing cluster_in(const std::string& text, const io::ClusterOptions&
 }
 
 }  // namespace
+
+TEST_CASE("A label's column may have a bar in its name, for nodes and for jobs") {
+  const io::ClusterListing cluster = cluster_in("name,gpus,row|rack\na,8,r1\n");
+  CHECK(cluster.nodes.at(0).labels == Labels{{"row|rack", "r1"}});
+  const io::JobLog log = io::parse_job_log({"jobs", "submit,duration,gpus,row|rack\n0,1,1,r1\n"},
+                                           {.labels = cluster.label_columns});
+  CHECK(log.jobs.at(0).labels == LabelSelector{label("row|rack", "r1")});
+}
+
+TEST_CASE("An error in a node's cell gives its place once") {
+  CHECK_THROWS_WITH(cluster_in("sn,gpu,cpu_milli\na,8,many\n"),
+                    "nodes:2:3: cpu_milli: 'many' is not a number");
+}
+
+TEST_CASE("A field that is required cannot be left unread") {
+  const std::string field = GENERATE("name", "gpus");
+  CHECK_THROWS_WITH(cluster_in("name,gpus\na,8\n", {.columns = {{field, "-"}}}),
+                    mentions("cannot be left unread"));
+  CHECK_THROWS_WITH(
+      io::parse_job_log({"jobs", "submit,duration,gpus\n0,1,1\n"}, {.columns = {{"submit", "-"}}}),
+      mentions("submit cannot be left unread"));
+}
 
 TEST_CASE("Every listing of Slurm's gives the same nodes") {
   const io::ClusterListing cluster = slurm_cluster({GENERATE(

@@ -52,9 +52,11 @@ std::vector<Source> sources_of(const JobLogOptions& options) {
     if (std::ranges::count(names, name) + std::ranges::count(options.labels, name) != 0) continue;
     throw InvalidInput("a job has no field " + shown(name) + "; it has " + joined(names));
   }
-  std::erase_if(sources, [](const Source& it) {
-    return it.column == "_" && it.field->need != Need::required;
-  });
+  for (const Source& source : sources) {
+    if (source.column == "_" && source.field->need == Need::required)
+      throw InvalidInput("a job's " + std::string(source.field->name) + " cannot be left unread");
+  }
+  std::erase_if(sources, [](const Source& it) { return it.column == "_"; });
   return sources;
 }
 
@@ -72,7 +74,7 @@ class JobTable {
       const auto given = options.columns.find(key);
       const bool is_given = given != options.columns.end();
       if (!is_given && std::ranges::count(table_.unused_columns(), key) == 0) continue;
-      const auto column = table_.find_column(is_given ? column_name(given->second) : key);
+      const auto column = table_.find_exactly(is_given ? column_name(given->second) : key);
       if (!column && given->second != "-")
         throw FileError(file.name, "has no column " + shown(given->second));
       if (column) labels_.emplace_back(key, *column);

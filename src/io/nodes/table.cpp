@@ -33,7 +33,7 @@ class NodeTable {
         labels_.emplace_back(column_name(key), *found);
     }
     for (const std::string& name : table_.unused_columns())
-      labels_.emplace_back(name, *table_.find_column(name));
+      labels_.emplace_back(name, table_.find_exactly(name).value());
   }
 
   std::vector<std::string> read_into(const TextFile& file, NodeList& nodes) {
@@ -64,6 +64,8 @@ class NodeTable {
 
   std::vector<std::string_view> required() {
     required_ = {source_of("name").first, source_of("gpus").first};
+    if (std::ranges::count(required_, "_") != 0)
+      throw InvalidInput("the nodes' name and gpus cannot be left unread");
     for (const auto& given : options_.columns) required_.push_back(source_of(given.first).first);
     std::erase(required_, "_");
     return {required_.begin(), required_.end()};
@@ -76,6 +78,8 @@ class NodeTable {
     const std::string_view text = column ? table_.optional_text(*column) : "";
     try {
       return text.empty() ? decltype(read(text)){} : read(text);
+    } catch (const FileError&) {
+      throw;  // it says where already
     } catch (const InvalidInput& error) {
       table_.fail(*column, error.what());
     }
