@@ -41,3 +41,28 @@ target_compile_options(example_c_host PRIVATE -Wall -Wextra -Wpedantic)
 set_target_properties(example_c_host PROPERTIES LINKER_LANGUAGE CXX UNITY_BUILD OFF)
 accelsched_expect(c_host "waits: room for 3 of 4.* by 60 s\n.*rank 3: b, GPU 1\n$"
   $<TARGET_FILE:example_c_host> "")
+
+if(ACCELSCHED_BUILD_BENCHMARKS)
+  find_package(benchmark CONFIG REQUIRED)
+  accelsched_example(benchmark_policy "mine/fill/100/.*allocated_pct.*default/fill/100/.*p99_us"
+    accelsched::sim benchmark::benchmark TIMED)
+  if(ACCELSCHED_BUILD_TESTS)
+    set_tests_properties(example.benchmark_policy PROPERTIES ENVIRONMENT BENCHMARK_FILTER=/100/)
+  endif()
+endif()
+
+# What launch/run needs from this build.
+add_executable(launch_host launch/host.cpp)
+set_target_properties(launch_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_link_libraries(launch_host PRIVATE accelsched::compiled)
+target_compile_options(launch_host PRIVATE -O0)
+accelsched_own_code(launch_host)
+
+# What spark/run needs from this build.
+add_executable(stage_scheduler_side spark/bench/stage_scheduler_side.cpp)
+set_target_properties(stage_scheduler_side PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_link_libraries(stage_scheduler_side PRIVATE accelsched::compiled)
+accelsched_own_code(stage_scheduler_side)
+add_custom_target(accelsched_spark_parts)
+add_dependencies(accelsched_spark_parts accelsched_c accelsched_cli stage_scheduler_side)
