@@ -1,6 +1,7 @@
 #include "storm.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <accelsched/sim/playback.hpp>
 
@@ -9,10 +10,20 @@
 #include "support/catch.hpp"
 
 namespace accelsched::storm {
+namespace {
+
+/// ACCELSCHED_STORM_SEEDS replaces the usual number, for a build with sanitizers or a longer
+/// search.
+std::uint64_t seeds(std::uint64_t usual) {
+  const char* given = std::getenv("ACCELSCHED_STORM_SEEDS");
+  return given != nullptr ? std::stoull(given) : usual;
+}
+
+}  // namespace
 
 TEST_CASE("In a storm the scheduler is safe and keeps its promises, with caches or without") {
   Verdicts verdicts;
-  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds(500); ++seed) {
     if (const std::optional<Fault> fault = find_fault(scenario_for(seed), verdicts))
       FAIL_CHECK("seed " << seed << ": " << to_string(*fault));
   }
@@ -25,7 +36,7 @@ TEST_CASE("In a storm the scheduler is safe and keeps its promises, with caches 
 TEST_CASE("It keeps them too for a busy host, for gangs in segments, and for runs on trial") {
   const std::uint64_t first = GENERATE(first_busy_host_seed, first_level_seed, first_trial_seed);
   Verdicts verdicts;
-  for (std::uint64_t seed = first; seed < first + 250; ++seed) {
+  for (std::uint64_t seed = first; seed < first + seeds(250); ++seed) {
     const std::optional<Fault> fault = find_fault(scenario_for(seed), verdicts);
     CAPTURE(seed);
     CHECK((fault ? to_string(*fault) : "").empty());
