@@ -34,6 +34,11 @@ std::string path(const Network& network, const std::string& host) {
 
 }  // namespace
 
+TEST_CASE("A stray comma in topology.yaml is an error, and no endless read") {
+  CHECK_THROWS_WITH(io::parse_slurm_topology({"topology.yaml", "- topology: a\n,"}),
+                    mentions("stray comma"));
+}
+
 TEST_CASE("A Slurm host list has ranges, padding and products") {
   CHECK(hosts_in("n[08-10,15]") == Strings{"n08", "n09", "n10", "n15"});
   CHECK(hosts_in("r[0-1]g[1-2]") == Strings{"r0g1", "r0g2", "r1g1", "r1g2"});

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <sstream>
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include "../limits.hpp"
@@ -12,11 +14,37 @@
 namespace accelsched::io::slurm {
 namespace {
 
+struct IgnoredEvents : YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  void OnDocumentStart(Mark) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+};
+
+/// At a stray comma, `YAML::LoadAll` finds empty documents until memory runs out.
+void expect_few_documents(const TextFile& file) {
+  constexpr int most = 100;
+  std::istringstream text{file.text};
+  YAML::Parser parser{text};
+  IgnoredEvents events;
+  for (int count = 0; parser.HandleNextDocument(events); ++count) {
+    if (count == most) throw FileError(file.name, "has a stray comma, or over 100 documents");
+  }
+}
+
 class YamlReader {
  public:
   explicit YamlReader(const TextFile& file) : file_(file) {}
 
   [[nodiscard]] Network read(std::string_view name) const {
+    expect_few_documents(file_);
     const std::vector<YAML::Node> documents = YAML::LoadAll(file_.text);
     const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
     const auto root = std::ranges::find_if(documents, has_content);
